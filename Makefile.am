@@ -1,0 +1,53 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I$(builddir) \
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DSYSCONFDIR='"$(sysconfdir)"' \
+	$(OPENCL_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(MICROHTTPD_CFLAGS) $(CURL_CFLAGS) \
+	$(INIH_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	-Wno-unused-parameter $(WERROR)
+ARFLAGS = cr
+
+bin_PROGRAMS = svmsoak
+sbin_PROGRAMS = svmsoakd
+pkglibexec_PROGRAMS = svmsoak-worker
+noinst_LIBRARIES = libcore.a libworker.a libsupervisor.a
+
+include src/sources.am
+
+# Only the worker links OpenCL: the other two must outlive any driver.
+core_libs = libcore.a $(JANSSON_LIBS) $(SYSTEMD_LIBS)
+worker_libs = libworker.a $(OPENCL_LIBS)
+supervisor_libs = libsupervisor.a $(SQLITE_LIBS) $(INIH_LIBS)
+svmsoak_worker_LDADD = $(worker_libs) $(core_libs)
+svmsoakd_LDADD = $(supervisor_libs) $(core_libs) $(MICROHTTPD_LIBS)
+svmsoak_LDADD = $(supervisor_libs) $(core_libs) $(CURL_LIBS)
+svmsoak_worker_DEPENDENCIES = libworker.a libcore.a
+svmsoakd_DEPENDENCIES = libsupervisor.a libcore.a
+svmsoak_DEPENDENCIES = libsupervisor.a libcore.a
+
+BUILT_SOURCES = $(kernel_files:=.inc)
+$(BUILT_SOURCES): $(kernel_files)
+	$(AM_V_GEN)$(MKDIR_P) kernels && od -An -v -td1 $(srcdir)/$(@:.inc=) | $(SED) 's/[0-9][0-9]*/&,/g' >$@
+
+# The programs know where they are installed, so a new prefix must rebuild them.
+src/supervisor/spawn.$(OBJEXT) src/daemon/daemon.$(OBJEXT) src/daemon/main.$(OBJEXT): Makefile
+
+systemdunitdir = $(prefix)/lib/systemd/system
+sysusersdir = $(prefix)/lib/sysusers.d
+nodist_systemdunit_DATA = systemd/svmsoak.service
+dist_sysusers_DATA = systemd/svmsoak.conf
+systemd/svmsoak.service: systemd/svmsoak.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) systemd && \
+		$(SED) -e 's|@sbindir[@]|$(sbindir)|g' -e 's|@docdir[@]|$(docdir)|g' $(srcdir)/$@.in >$@
+
+# An installed configuration is the administrator's: it is never overwritten, and removed only if unchanged.
+installed_config = $(DESTDIR)$(sysconfdir)/svmsoak/svmsoak.conf
+install-data-local:
+	$(MKDIR_P) '$(installed_config).d'
+	test -e '$(installed_config)' || $(INSTALL_DATA) $(srcdir)/etc/svmsoak.conf '$(installed_config)'
+uninstall-local:
+	if cmp -s $(srcdir)/etc/svmsoak.conf '$(installed_config)'; then rm '$(installed_config)'; fi
+
+CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
+EXTRA_DIST = $(kernel_files) LICENSE etc/svmsoak.conf systemd/svmsoak.service.in
+
+include tests/tests.am

@@ -1,0 +1,153 @@
+/* Built twice where the device can race the host: with OpenCL 1.x atomics, and with C11 ones that the host shares. */
+#ifdef HAS_INT64_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+
+#ifdef SHARED_WITH_HOST
+
+#define SHARED memory_order_relaxed, memory_scope_all_svm_devices
+#define DEFINE_OPERATE(type, prefix)                                                                                   \
+	static inline type operate_##type(u32 operation, GLOBAL u8 *place, type operand, type comparand)               \
+	{                                                                                                              \
+		volatile GLOBAL atomic_##type *word = (volatile GLOBAL atomic_##type *)place;                          \
+		switch (operation) {                                                                                   \
+		case RACE_ADD:                                                                                         \
+			return atomic_fetch_add_explicit(word, operand, SHARED);                                       \
+		case RACE_SUB:                                                                                         \
+			return atomic_fetch_sub_explicit(word, operand, SHARED);                                       \
+		case RACE_XOR:                                                                                         \
+			return atomic_fetch_xor_explicit(word, operand, SHARED);                                       \
+		case RACE_EXCHANGE:                                                                                    \
+			return atomic_exchange_explicit(word, operand, SHARED);                                        \
+		case RACE_COMPARE_EXCHANGE:                                                                            \
+			atomic_compare_exchange_strong_explicit(word, &comparand, operand, memory_order_relaxed,       \
+								SHARED);                                               \
+			return comparand;                                                                              \
+		case RACE_MIN:                                                                                         \
+			return atomic_fetch_min_explicit(word, operand, SHARED);                                       \
+		case RACE_MAX:                                                                                         \
+			return atomic_fetch_max_explicit(word, operand, SHARED);                                       \
+		case RACE_AND:                                                                                         \
+			return atomic_fetch_and_explicit(word, operand, SHARED);                                       \
+		default:                                                                                               \
+			return atomic_fetch_or_explicit(word, operand, SHARED);                                        \
+		}                                                                                                      \
+	}
+#define HEARTBEAT(data) atomic_fetch_add_explicit((volatile GLOBAL atomic_uint *)(data), 1U, SHARED)
+
+#else
+
+#define DEFINE_OPERATE(type, prefix)                                                                                   \
+	static inline type operate_##type(u32 operation, GLOBAL u8 *place, type operand, type comparand)               \
+	{                                                                                                              \
+		volatile GLOBAL type *word = (volatile GLOBAL type *)place;                                            \
+		switch (operation) {                                                                                   \
+		case RACE_ADD:                                                                                         \
+			return prefix##_add(word, operand);                                                            \
+		case RACE_SUB:                                                                                         \
+			return prefix##_sub(word, operand);                                                            \
+		case RACE_XOR:                                                                                         \
+			return prefix##_xor(word, operand);                                                            \
+		case RACE_EXCHANGE:                                                                                    \
+			return prefix##_xchg(word, operand);                                                           \
+		case RACE_COMPARE_EXCHANGE:                                                                            \
+			return prefix##_cmpxchg(word, comparand, operand);                                             \
+		case RACE_MIN:                                                                                         \
+			return prefix##_min(word, operand);                                                            \
+		case RACE_MAX:                                                                                         \
+			return prefix##_max(word, operand);                                                            \
+		case RACE_AND:                                                                                         \
+			return prefix##_and(word, operand);                                                            \
+		default:                                                                                               \
+			return prefix##_or(word, operand);                                                             \
+		}                                                                                                      \
+	}
+#define HEARTBEAT(data)
+
+#endif
+
+DEFINE_OPERATE(uint, atomic)
+DEFINE_OPERATE(int, atomic)
+#ifdef HAS_INT64_ATOMICS
+DEFINE_OPERATE(ulong, atom)
+DEFINE_OPERATE(long, atom)
+#endif
+
+static inline u64 take_step(GLOBAL u8 *data, struct race race, u32 word, u32 step, u64 returned_before)
+{
+	GLOBAL u8 *place = data + race_word_offset(race, word);
+	const u64 operand = race_operand(race, word, step);
+	const u64 comparand =
+		race.operation == RACE_COMPARE_EXCHANGE ? race_comparand(race, word, step, returned_before) : 0;
+#ifdef HAS_INT64_ATOMICS
+	if (race.bits == 64)
+		return race.is_signed ? (u64)operate_long(race.operation, place, operand, comparand)
+				      : operate_ulong(race.operation, place, operand, comparand);
+#endif
+	return race.is_signed ? (u32)operate_int(race.operation, place, operand, comparand)
+			      : operate_uint(race.operation, place, operand, comparand);
+}
+
+#define FOR_ITEMS(item, count)                                                                                         \
+	for (u32 item = tile * RACE_TILE_ITEMS + get_local_id(0);                                                      \
+	     item < min((tile + 1) * RACE_TILE_ITEMS, (u32)(count)); item += GROUP_SIZE)
+
+/* Neighbouring work-items take neighbouring words, and the same ones when there are few. */
+static inline void run_tile(GLOBAL u8 *data, struct race race, u32 tile)
+{
+	FOR_ITEMS(item, race.words * (race.steps / 2)) {
+		const u32 word = item % race.words;
+		const u32 stride = item / race.words;
+		if (race_stride_is_hosts(race, stride))
+			continue;
+		GLOBAL u64 *returned = (GLOBAL u64 *)(data + race_returned_offset(race, word)) + 2 * stride;
+		const u64 first = take_step(data, race, word, 2 * stride, 0);
+		HEARTBEAT(data);
+		returned[1] = take_step(data, race, word, 2 * stride + 1, first);
+		returned[0] = first;
+	}
+}
+
+KERNEL race_run(COMMON_PARAMETERS, struct race race)
+{
+	FOR_TILES_THEN_STAMP(run_tile(data, race, tile));
+}
+
+#ifndef SHARED_WITH_HOST
+
+static inline void prepare_tile(GLOBAL u8 *data, struct race race, u32 tile)
+{
+	FOR_ITEMS(item, race.words + 2 * RACE_GUARD_WORDS) {
+		const u32 word = item - RACE_GUARD_WORDS;
+		GLOBAL u8 *place = data + race_word_offset(race, word);
+		if (race.bits == 32)
+			*(GLOBAL u32 *)place = race_planted_initial(race, word);
+		else
+			*(GLOBAL u64 *)place = race_planted_initial(race, word);
+	}
+}
+
+KERNEL race_prepare(COMMON_PARAMETERS, struct race race)
+{
+	FOR_TILES_THEN_STAMP(prepare_tile(data, race, tile));
+}
+
+/* A mismatch gives only the number of the flawed word. The host finds out what is wrong with it. */
+static inline void audit_tile(GLOBAL const u8 *data, struct race race, u32 tile, GLOBAL struct receipt *receipt)
+{
+	FOR_ITEMS(word, race.words) {
+		const u64 final = race_load(race, data + race_word_offset(race, word));
+		GLOBAL const u64 *returned = (GLOBAL const u64 *)(data + race_returned_offset(race, word));
+		const struct race_audit audit = race_audit_word(race, word, race_initial(race, word), final, returned);
+		if (audit.flaw != RACE_SOUND)
+			receipt_note(receipt, word, 0, 0);
+	}
+}
+
+KERNEL race_audit_all(COMMON_PARAMETERS, struct race race)
+{
+	FOR_TILES_THEN_STAMP(audit_tile(data, race, tile, receipts + launch.slot));
+}
+
+#endif

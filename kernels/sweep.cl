@@ -1,0 +1,94 @@
+/* A work-item moves a bundle of 16-byte vectors at once, so that several loads are in flight. */
+#define BUNDLE_VECTORS 4
+#define BUNDLE_WORDS (2 * BUNDLE_VECTORS)
+#define UNROLLED _Pragma("unroll")
+
+static inline u32 bundle_index(u32 first, u32 word)
+{
+	return first + word / 2 * 2 * GROUP_SIZE + word % 2;
+}
+
+#define RENDER(style)                                                                                                  \
+	UNROLLED for (u32 word = 0; word < BUNDLE_WORDS; word++) words[word] =                                         \
+		styled_word(style, pattern, bundle_index(first, word)) ^ pattern.inversion
+
+/* The style is chosen once a bundle: chosen once a word, a compiler may work out every style and keep one. */
+static inline void render_bundle(struct pattern pattern, u32 first, u64 *words)
+{
+	switch (pattern.style) {
+	case STYLE_ADDRESS:
+		RENDER(STYLE_ADDRESS);
+		break;
+	case STYLE_SOLID:
+		RENDER(STYLE_SOLID);
+		break;
+	case STYLE_WALKING:
+		RENDER(STYLE_WALKING);
+		break;
+	case STYLE_CHECKERBOARD:
+		RENDER(STYLE_CHECKERBOARD);
+		break;
+	case STYLE_MODULO:
+		RENDER(STYLE_MODULO);
+		break;
+	default:
+		RENDER(STYLE_RANDOM);
+	}
+}
+
+static inline void check_bundle(GLOBAL const u64 *block, struct pattern pattern, u32 first,
+				GLOBAL struct receipt *receipt)
+{
+	u64 actual[BUNDLE_WORDS];
+	u64 expected[BUNDLE_WORDS];
+	UNROLLED
+	for (u32 word = 0; word < BUNDLE_WORDS; word += 2) {
+		const ulong2 vector = *(GLOBAL const ulong2 *)(block + bundle_index(first, word));
+		actual[word] = vector.x;
+		actual[word + 1] = vector.y;
+	}
+	render_bundle(pattern, first, expected);
+
+	u64 difference = 0;
+	UNROLLED
+	for (u32 word = 0; word < BUNDLE_WORDS; word++)
+		difference |= actual[word] ^ expected[word];
+	if (difference == 0)
+		return;
+	UNROLLED
+	for (u32 word = 0; word < BUNDLE_WORDS; word++)
+		if (actual[word] != expected[word])
+			receipt_note(receipt, (u64)bundle_index(first, word) * 8, expected[word], actual[word]);
+}
+
+static inline void write_bundle(GLOBAL u64 *block, struct planted_pattern planted, u32 first)
+{
+	u64 words[BUNDLE_WORDS];
+	render_bundle(planted.pattern, first, words);
+	if ((u32)planted.plant_index - first < GROUP_SIZE * BUNDLE_WORDS) {
+		UNROLLED
+		for (u32 word = 0; word < BUNDLE_WORDS; word++)
+			words[word] ^= bundle_index(first, word) == planted.plant_index ? planted.plant_mask : 0;
+	}
+	UNROLLED
+	for (u32 word = 0; word < BUNDLE_WORDS; word += 2)
+		*(GLOBAL ulong2 *)(block + bundle_index(first, word)) = (ulong2)(words[word], words[word + 1]);
+}
+
+static inline void sweep_tile(GLOBAL u64 *block, struct sweep_job job, u32 tile, GLOBAL struct receipt *receipt)
+{
+	for (u32 done = 0; done < SWEEP_TILE_WORDS; done += GROUP_SIZE * BUNDLE_WORDS) {
+		const u32 first = tile * SWEEP_TILE_WORDS + done + 2 * (u32)get_local_id(0);
+		if (job.checks)
+			check_bundle(block, job.before, first, receipt);
+		if (job.writes)
+			write_bundle(block, job.after, first);
+	}
+}
+
+/* Checks each old word in the very kernel that overwrites it, so no flipped bit is ever written over unseen. */
+KERNEL sweep_pass(COMMON_PARAMETERS, struct sweep_job job)
+{
+	FOR_TILES_THEN_STAMP(sweep_tile((GLOBAL u64 *)data, job, (job.first + tile * job.step) % launch.tiles,
+					receipts + launch.slot));
+}

@@ -1,0 +1,26 @@
+#include "base/clock.h"
+
+#include <errno.h>
+
+uint64_t clock_usec(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec / 1000;
+}
+
+void clock_sleep(uint64_t usec)
+{
+	struct timespec left = { .tv_sec = (time_t)(usec / SECOND), .tv_nsec = (long)(usec % SECOND * 1000) };
+	while (nanosleep(&left, &left) < 0 && errno == EINTR)
+		continue;
+}
+
+struct timestamp clock_format(time_t time)
+{
+	struct timestamp stamp = { "" };
+	struct tm parts;
+	if (gmtime_r(&time, &parts))
+		strftime(stamp.text, sizeof stamp.text, "%FT%TZ", &parts);
+	return stamp;
+}

@@ -1,0 +1,15 @@
+/* Each takes the arguments after its name, and returns the exit status. */
+#pragma once
+
+#include "model/verdict.h"
+#include "supervisor/invocation.h"
+
+int command_run(char *const *arguments);
+int command_devices(char *const *arguments);
+int command_workloads(char *const *arguments);
+int command_status(char *const *arguments);
+
+/* Returns false if the command is over already, after its help or a mistake. */
+bool command_parse(const struct invocation *invocation, int *exit_status);
+/* Logs the error, and returns the status. */
+int command_fail(const struct error *error, int exit_status);

@@ -1,0 +1,69 @@
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "cli/commands.h"
+
+static const struct {
+	const char *name;
+	int (*run)(char *const *arguments);
+	const char *summary;
+} commands[] = {
+	{ "run", command_run, "Soak the devices once, with no daemon, and print the verdict" },
+	{ "devices", command_devices, "List the OpenCL devices" },
+	{ "workloads", command_workloads, "List the workloads, and what each device would run or skip" },
+	{ "status", command_status, "Show what the daemon is doing" },
+};
+
+int command_fail(const struct error *error, int exit_status)
+{
+	log_error("%s", error->message);
+	return exit_status;
+}
+
+bool command_parse(const struct invocation *invocation, int *exit_status)
+{
+	struct error error;
+	const int r = invocation_parse(invocation, &error);
+	*exit_status = r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS;
+	return r == 0;
+}
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: svmsoak COMMAND [--FLAG]...\n\nSoak OpenCL devices' shared virtual memory, and verify every "
+	      "result.\n\n",
+	      out);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n'svmsoak COMMAND --help' lists a command's flags.\n", out);
+}
+
+static int dispatch(const char *name, char *const *arguments)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcmp(name, commands[i].name) == 0)
+			return commands[i].run(arguments);
+	if (strcmp(name, "--version") == 0) {
+		puts("svmsoak " PACKAGE_VERSION);
+	} else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+		print_usage(stdout);
+	} else {
+		log_error("unknown command '%s'; try 'svmsoak --help'", name);
+		return STATUS_USAGE;
+	}
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_usage(stderr);
+		return STATUS_USAGE;
+	}
+	const int exit_status = dispatch(argv[1], argv + 2);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return exit_status;
+	/* A pass that nobody can read is none. */
+	log_error("cannot write the output: %m");
+	return exit_status == STATUS_PASS ? STATUS_INCOMPLETE : exit_status;
+}

@@ -1,0 +1,112 @@
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/progress_bar.h"
+#include "model/json_util.h"
+#include "report/text.h"
+#include "supervisor/supervisor.h"
+
+#define REDRAW_INTERVAL (250 * MSEC)
+
+struct runner {
+	sd_event *loop;
+	struct store *store;
+	struct supervisor supervisor;
+	struct progress_bar bar;
+	sd_event_source *timer;
+};
+
+static void on_changed(void *owner)
+{
+	struct runner *runner = owner;
+	if (!supervisor_is_running(&runner->supervisor))
+		sd_event_exit(runner->loop, 0);
+}
+
+static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *userdata)
+{
+	struct runner *runner = userdata;
+	log_info("stopping, after a last check of what was written");
+	supervisor_stop_run(&runner->supervisor);
+	return 0;
+}
+
+static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
+{
+	struct runner *runner = userdata;
+	progress_bar_show(&runner->bar, runner->supervisor.recorder.run);
+	loop_after(runner->loop, &runner->timer, REDRAW_INTERVAL, on_timer, runner);
+	return 0;
+}
+
+static int run_to_end(struct runner *runner, const struct plan *plan, struct error *error)
+{
+	if (loop_open(&runner->loop, error) < 0 || store_open(NULL, &runner->store, error) < 0 ||
+	    loop_on_signal(runner->loop, SIGINT, on_signal, runner, error) < 0 ||
+	    loop_on_signal(runner->loop, SIGTERM, on_signal, runner, error) < 0)
+		return -EIO;
+	supervisor_init(&runner->supervisor, runner->loop, runner->store, on_changed, runner);
+	const int r = supervisor_start_run(&runner->supervisor, plan, error);
+	if (r < 0)
+		return r;
+	on_timer(NULL, 0, runner);
+	loop_require(sd_event_loop(runner->loop));
+	progress_bar_erase();
+	return 0;
+}
+
+static int print_result(const struct run *run, bool as_json)
+{
+	json_auto_t *result = run_to_json_with_failures(run);
+	const json_t *reasons = json_object_get(result, "reasons");
+	if (as_json) {
+		for (size_t i = 0; i < json_array_size(reasons); i++)
+			log_info("%s: %s", member_text(result, "verdict"), element_text(reasons, i));
+		json_print(result, stdout);
+	} else {
+		report_run(result, stdout);
+	}
+	return verdict_exit_status(verdict_of_run(run, NULL));
+}
+
+int command_run(char *const *arguments)
+{
+	const char *config_path = NULL;
+	bool as_json = false;
+	const struct own_flag own_flags[] = {
+		{ "config", "Read this file and its drop-ins first", NULL, &config_path, "FILE" },
+		{ "json", "Print the run as JSON, and only that, on standard output", &as_json, NULL, NULL },
+		{ 0 },
+	};
+	const struct invocation invocation = {
+		.usage = "svmsoak run [--config FILE] [--KEY VALUE]... [--json]",
+		.summary = "Soak the devices once. Exit status: 0 pass, 1 fail, 2 usage or configuration error, 3 "
+			   "incomplete.",
+		.own_flags = own_flags,
+		.reach = RUN_OPTIONS,
+		.arguments = arguments,
+	};
+	int exit_status = 0;
+	if (!command_parse(&invocation, &exit_status))
+		return exit_status;
+
+	struct error error;
+	struct settings settings;
+	json_auto_t *catalog = NULL;
+	if (question_catalog(&catalog, &error) < 0)
+		return command_fail(&error, STATUS_INCOMPLETE);
+	if (invocation_settings(&invocation, config_path, true, catalog, &settings, &error) < 0)
+		return command_fail(&error, STATUS_USAGE);
+
+	struct runner runner = { 0 };
+	exit_status = run_to_end(&runner, &settings.plan, &error) < 0
+			      ? command_fail(&error, STATUS_INCOMPLETE)
+			      : print_result(runner.supervisor.recorder.run, as_json);
+	supervisor_clear(&runner.supervisor);
+	store_close(runner.store);
+	sd_event_source_unref(runner.timer);
+	sd_event_unref(runner.loop);
+	return exit_status;
+}

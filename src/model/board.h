@@ -1,0 +1,82 @@
+/*
+ * The board is memory that a worker shares with its supervisor: one slot a thread, saying where that thread is. It
+ * outlives a crash and needs no cooperation from a stuck process, which messages could not offer.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "model/bounds.h"
+
+/* A worker finds its socket and its board at these descriptors. Standard output is left to chatty drivers. */
+enum {
+	WORKER_SOCKET_FD = 3,
+	WORKER_BOARD_FD = 4,
+};
+
+enum activity_state {
+	ACTIVITY_IDLE, /* not started, or waiting for another of our threads */
+	ACTIVITY_BUSY,
+	ACTIVITY_COMPILING,
+};
+
+enum {
+	ACTIVITY_NAME_SIZE = 48
+};
+
+struct activity {
+	_Alignas(64) _Atomic uint64_t progress;
+	_Atomic uint32_t state;
+	_Atomic uint64_t bulk_bytes; /* how much memory the present step handles */
+	_Atomic bool killed_process;
+	uint64_t round;
+	char workload[ACTIVITY_NAME_SIZE];
+	char kind[ACTIVITY_NAME_SIZE];
+	char call[ACTIVITY_NAME_SIZE]; /* the driver call under way */
+};
+
+/* Slot 0 is the thread that sets up and tears down. */
+struct board {
+	struct activity slots[MOST_THREADS + 1];
+};
+
+static inline void activity_tick(struct activity *activity)
+{
+	atomic_fetch_add_explicit(&activity->progress, 1, memory_order_relaxed);
+}
+
+static inline void activity_set_state(struct activity *activity, enum activity_state state)
+{
+	activity_tick(activity);
+	atomic_store(&activity->state, state);
+}
+
+static inline void activity_set_name(char name[ACTIVITY_NAME_SIZE], const char *text)
+{
+	const size_t length = strnlen(text, ACTIVITY_NAME_SIZE - 1);
+	memcpy(name, text, length);
+	name[length] = '\0';
+}
+
+static inline void activity_enter_round(struct activity *activity, const char *workload, const char *kind,
+					uint64_t round)
+{
+	activity_set_name(activity->workload, workload);
+	activity_set_name(activity->kind, kind);
+	activity->round = round;
+	activity_tick(activity);
+}
+
+static inline void activity_enter_call(struct activity *activity, const char *call)
+{
+	activity_set_name(activity->call, call);
+}
+
+static inline void activity_leave_call(struct activity *activity)
+{
+	activity->call[0] = '\0';
+	activity_tick(activity);
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* Of one workload on one memory kind. They count what was verified, never what was only enqueued. */
+struct counters {
+	uint64_t rounds;
+	uint64_t operations;
+	uint64_t bytes_moved;    /* read plus written */
+	uint64_t bytes_verified; /* compared with what they should be */
+	uint64_t overlaps;       /* host atomics during which the device was seen at work on the same words */
+	uint64_t inconclusive;   /* races whose two sides never met */
+	uint64_t refused;        /* allocations that the driver turned down */
+};
+
+void counters_add(struct counters *sum, const struct counters *more);
+void counters_write(const struct counters *counters, json_t *object);
+struct counters counters_read(const json_t *object);

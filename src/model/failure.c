@@ -1,0 +1,135 @@
+#include "model/failure.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/json_util.h"
+
+static const struct {
+	const char *name;
+	const char *one;
+	const char *many;
+	bool is_warning;
+} classes[CLASS_COUNT] = {
+	[CLASS_MISCOMPARE] = { "miscompare", "miscompare", "miscompares", false },
+	[CLASS_ATOMICITY] = { "atomicity", "atomicity failure", "atomicity failures", false },
+	[CLASS_ORDERING] = { "ordering", "ordering failure", "ordering failures", false },
+	[CLASS_API_ERROR] = { "api_error", "API error", "API errors", false },
+	[CLASS_HANG] = { "hang", "hang", "hangs", false },
+	[CLASS_CRASH] = { "crash", "crash", "crashes", false },
+	[CLASS_DEVICE_LOST] = { "device_lost", "loss of the device", "losses of the device", false },
+	[CLASS_CONFORMANCE] = { "conformance", "conformance warning", "conformance warnings", true },
+	[CLASS_INTERRUPTED] = { "interrupted", "interruption", "interruptions", true },
+};
+
+struct failure failure_make(enum failure_class category, const char *check, const char *format, ...)
+{
+	struct failure failure = { .category = category, .count = 1 };
+	TEXT_COPY(failure.check, check);
+	va_list arguments;
+	va_start(arguments, format);
+	text_vformat(failure.message, sizeof failure.message, format, arguments);
+	va_end(arguments);
+	return failure;
+}
+
+const char *failure_class_name(enum failure_class category)
+{
+	return classes[category].name;
+}
+
+const char *failure_class_noun(enum failure_class category, uint64_t count)
+{
+	return count == 1 ? classes[category].one : classes[category].many;
+}
+
+bool failure_is_warning(const struct failure *failure)
+{
+	return classes[failure->category].is_warning;
+}
+
+const char *failure_severity(const struct failure *failure)
+{
+	return failure_is_warning(failure) ? "warning" : "failure";
+}
+
+bool failure_is_alike(const struct failure *first, const struct failure *second)
+{
+	return first->category == second->category && strcmp(first->device, second->device) == 0 &&
+	       strcmp(first->workload, second->workload) == 0 && strcmp(first->kind, second->kind) == 0;
+}
+
+bool failure_is_repeat(const struct failure *first, const struct failure *second)
+{
+	return failure_is_alike(first, second) && strcmp(first->check, second->check) == 0;
+}
+
+static void set_hex_if_known(json_t *object, const char *key, struct maybe number)
+{
+	if (number.known)
+		member_set_hex(object, key, number.value);
+}
+
+static void set_count_if_known(json_t *object, const char *key, struct maybe number)
+{
+	if (number.known)
+		member_set_count(object, key, number.value);
+}
+
+json_t *failure_to_json(const struct failure *failure)
+{
+	json_t *object = json_object();
+	member_set_count(object, "id", failure->id);
+	member_set_text(object, "time", clock_format(failure->time).text);
+	member_set_text(object, "device", failure->device);
+	member_set_text(object, "workload", failure->workload);
+	member_set_text(object, "kind", failure->kind);
+	member_set_text(object, "class", failure_class_name(failure->category));
+	member_set_text(object, "severity", failure_severity(failure));
+	member_set_text(object, "check", failure->check);
+	member_set_count(object, "count", failure->count);
+	member_set_text(object, "message", failure->message);
+	set_hex_if_known(object, "seed", failure->seed);
+	set_count_if_known(object, "round", failure->round);
+	set_count_if_known(object, "block", failure->block);
+	set_hex_if_known(object, "address", failure->address);
+	set_hex_if_known(object, "offset", failure->offset);
+	set_hex_if_known(object, "expected", failure->expected);
+	set_hex_if_known(object, "actual", failure->actual);
+	return object;
+}
+
+static struct maybe read_hex(const json_t *object, const char *key)
+{
+	struct maybe number = { 0 };
+	number.known = member_hex(object, key, &number.value);
+	return number;
+}
+
+static struct maybe read_count(const json_t *object, const char *key)
+{
+	return (struct maybe){ json_object_get(object, key) != NULL, member_count(object, key) };
+}
+
+int failure_from_json(struct failure *failure, const json_t *object)
+{
+	enum failure_class category = 0;
+	while (category < CLASS_COUNT && strcmp(classes[category].name, member_text(object, "class")) != 0)
+		category++;
+	if (category == CLASS_COUNT || member_count(object, "count") == 0)
+		return -EINVAL;
+
+	*failure = failure_make(category, member_text(object, "check"), "%s", member_text(object, "message"));
+	failure->count = member_count(object, "count");
+	TEXT_COPY(failure->workload, member_text(object, "workload"));
+	TEXT_COPY(failure->kind, member_text(object, "kind"));
+	failure->round = read_count(object, "round");
+	failure->block = read_count(object, "block");
+	failure->address = read_hex(object, "address");
+	failure->offset = read_hex(object, "offset");
+	failure->expected = read_hex(object, "expected");
+	failure->actual = read_hex(object, "actual");
+	return 0;
+}

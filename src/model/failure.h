@@ -1,0 +1,72 @@
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "base/macros.h"
+#include "model/bounds.h"
+
+/* Further repeats of one check only raise the last record's count. */
+enum {
+	RECORDS_PER_CHECK = 5
+};
+
+enum failure_class {
+	CLASS_MISCOMPARE,
+	CLASS_ATOMICITY,
+	CLASS_ORDERING,
+	CLASS_API_ERROR,
+	CLASS_HANG,
+	CLASS_CRASH,
+	CLASS_DEVICE_LOST,
+	CLASS_CONFORMANCE,
+	CLASS_INTERRUPTED,
+	CLASS_COUNT,
+};
+
+struct maybe {
+	bool known;
+	uint64_t value;
+};
+
+static inline struct maybe known(uint64_t value)
+{
+	return (struct maybe){ true, value };
+}
+
+struct failure {
+	uint64_t id;
+	time_t time;
+	enum failure_class category;
+	uint64_t count;
+	char device[NAME_SIZE];
+	char workload[NAME_SIZE];
+	char kind[NAME_SIZE];
+	char check[NAME_SIZE];
+	char message[SENTENCE_SIZE];
+	struct maybe seed;
+	struct maybe round;
+	struct maybe block;   /* which of the sweep's blocks */
+	struct maybe address; /* of the allocation */
+	struct maybe offset;  /* in bytes, within it */
+	struct maybe expected;
+	struct maybe actual;
+};
+
+struct failure failure_make(enum failure_class category, const char *check, const char *format, ...) PRINTF_LIKE(3);
+
+const char *failure_class_name(enum failure_class category);
+/* Such as "miscompare" or "miscompares". */
+const char *failure_class_noun(enum failure_class category, uint64_t count);
+bool failure_is_warning(const struct failure *failure);
+const char *failure_severity(const struct failure *failure);
+
+/* Whether both are of one class on one device, workload and kind; and whether they come from one check as well. */
+bool failure_is_alike(const struct failure *first, const struct failure *second);
+bool failure_is_repeat(const struct failure *first, const struct failure *second);
+
+json_t *failure_to_json(const struct failure *failure);
+/* Reads what a worker knows: all but id, time, device and seed. */
+int failure_from_json(struct failure *failure, const json_t *object);

@@ -1,0 +1,28 @@
+/* Typed access to the members of a JSON object. A missing member reads as empty, zero or false. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+const char *member_text(const json_t *object, const char *key);
+const char *element_text(const json_t *array, size_t index);
+uint64_t member_count(const json_t *object, const char *key);
+uint64_t member_usec(const json_t *object, const char *key);
+bool member_flag(const json_t *object, const char *key);
+bool member_hex(const json_t *object, const char *key, uint64_t *value);
+
+/* What is unknown is left out: empty text sets nothing. */
+void member_set_text(json_t *object, const char *key, const char *text);
+void member_set_count(json_t *object, const char *key, uint64_t count);
+void member_set_seconds(json_t *object, const char *key, uint64_t usec);
+void member_set_hex(json_t *object, const char *key, uint64_t value);
+
+/* Adds a sentence to an array, unless it is there already. Returns whether it was new. */
+bool sentences_add(json_t *sentences, const char *text);
+
+/* Flags for every JSON text that leaves the programs: enough digits for milliseconds over years, and no noise. */
+#define JSON_OUTPUT_FLAGS JSON_REAL_PRECISION(12)
+
+/* Indented, with a newline at the end. */
+void json_print(const json_t *value, FILE *out);

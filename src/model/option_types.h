@@ -1,0 +1,14 @@
+/* How each type of option value is read and written. */
+#pragma once
+
+#include "model/options.h"
+
+extern const struct option_type option_boolean;
+extern const struct option_type option_count;
+extern const struct option_type option_duration;
+extern const struct option_type option_list;
+extern const struct option_type option_loopback_address;
+extern const struct option_type option_memory;
+extern const struct option_type option_seed;
+extern const struct option_type option_size;
+extern const struct option_type option_text;

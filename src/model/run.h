@@ -1,0 +1,68 @@
+/* A run while the supervisor builds it. Its JSON is what is stored, served and rendered. */
+#pragma once
+
+#include "model/counters.h"
+#include "model/device.h"
+#include "model/failure.h"
+#include "model/plan.h"
+
+enum {
+	FAILURES_IN_RUN = 100
+};
+
+/* One workload on one memory kind. */
+struct pair {
+	char workload[NAME_SIZE];
+	char kind[NAME_SIZE];
+	char reason[256]; /* why it is skipped or set aside */
+	bool skipped;
+	bool set_aside;
+	bool races_host; /* so it has a mode */
+	uint32_t workers_killed;
+	struct counters counters;
+};
+
+struct run_device {
+	struct device device;
+	char phase[16];
+	struct pair *pairs;
+	size_t pair_count;
+	uint64_t threads;
+	uint64_t budget_bytes;
+	uint64_t covered_bytes;
+	uint64_t tested_usec;
+	bool all_verified;  /* its last worker checked all that it had written, and said so */
+	json_t *shortfalls; /* sentences on what could not be tested; any one rules out a pass */
+	json_t *notes;      /* sentences that are worth knowing and no fault */
+};
+
+struct run {
+	uint64_t id;
+	struct plan plan;
+	char host_name[128];
+	char host_kernel[128];
+	time_t started;
+	time_t ended;
+	bool has_ended;
+	struct run_device *devices;
+	size_t device_count;
+	struct failure *failures;
+	size_t failure_count;
+	json_t *shortfalls;
+};
+
+struct run *run_new(const struct plan *plan);
+void run_free(struct run *run);
+
+/* `offers` is the device's table of workloads against kinds; the plan selects from it. Moves the other devices. */
+struct run_device *run_add_device(struct run *run, const struct device *device, const json_t *offers);
+struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind);
+bool pair_is_runnable(const struct pair *pair);
+
+/* Makes a record, or folds the failure into an earlier one. Returns that record. */
+const struct failure *run_add_failure(struct run *run, const struct failure *failure);
+
+/* Without the failure records, which the store keeps apart. */
+json_t *run_to_json(const struct run *run);
+/* With the first FAILURES_IN_RUN of them. */
+json_t *run_to_json_with_failures(const struct run *run);

@@ -1,0 +1,49 @@
+#include "opencl/api.h"
+
+#include "base/macros.h"
+
+#define NAMED(status) status, #status
+
+static const struct {
+	cl_int status;
+	const char *name;
+} statuses[] = {
+	{ NAMED(CL_DEVICE_NOT_FOUND) },
+	{ NAMED(CL_DEVICE_NOT_AVAILABLE) },
+	{ NAMED(CL_COMPILER_NOT_AVAILABLE) },
+	{ NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE) },
+	{ NAMED(CL_OUT_OF_RESOURCES) },
+	{ NAMED(CL_OUT_OF_HOST_MEMORY) },
+	{ NAMED(CL_MEM_COPY_OVERLAP) },
+	{ NAMED(CL_BUILD_PROGRAM_FAILURE) },
+	{ NAMED(CL_MAP_FAILURE) },
+	{ NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) },
+	{ NAMED(CL_INVALID_VALUE) },
+	{ NAMED(CL_INVALID_PLATFORM) },
+	{ NAMED(CL_INVALID_DEVICE) },
+	{ NAMED(CL_INVALID_CONTEXT) },
+	{ NAMED(CL_INVALID_COMMAND_QUEUE) },
+	{ NAMED(CL_INVALID_MEM_OBJECT) },
+	{ NAMED(CL_INVALID_BUILD_OPTIONS) },
+	{ NAMED(CL_INVALID_PROGRAM) },
+	{ NAMED(CL_INVALID_PROGRAM_EXECUTABLE) },
+	{ NAMED(CL_INVALID_KERNEL_NAME) },
+	{ NAMED(CL_INVALID_KERNEL) },
+	{ NAMED(CL_INVALID_ARG_VALUE) },
+	{ NAMED(CL_INVALID_ARG_SIZE) },
+	{ NAMED(CL_INVALID_KERNEL_ARGS) },
+	{ NAMED(CL_INVALID_WORK_GROUP_SIZE) },
+	{ NAMED(CL_INVALID_EVENT_WAIT_LIST) },
+	{ NAMED(CL_INVALID_EVENT) },
+	{ NAMED(CL_INVALID_OPERATION) },
+	{ NAMED(CL_INVALID_BUFFER_SIZE) },
+	{ NAMED(CL_PLATFORM_NOT_FOUND_KHR) },
+};
+
+const char *opencl_status_name(cl_int status)
+{
+	for (size_t i = 0; i < COUNT_OF(statuses); i++)
+		if (statuses[i].status == status)
+			return statuses[i].name;
+	return "an error";
+}

@@ -1,0 +1,59 @@
+#include "opencl/context.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+
+int context_open(struct context *context, struct activity *activity)
+{
+	const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
+						     (cl_context_properties)context->target->platform, 0 };
+	pthread_mutex_init(&context->lock, NULL);
+	return CHECKED_CREATE(context, activity, context->handle, clCreateContext, properties, 1,
+			      &context->target->handle, NULL, NULL);
+}
+
+int context_close(struct context *context, struct activity *activity)
+{
+	for (size_t i = 0; i < context->kernel_count && !context->broken; i++)
+		CHECKED(context, activity, clReleaseProgram, context->kernels[i].program);
+	return context->broken ? -EIO : CHECKED(context, activity, clReleaseContext, context->handle);
+}
+
+static void deliver(const struct context *context, const struct activity *activity, struct failure *failure)
+{
+	TEXT_COPY(failure->workload, activity->workload);
+	TEXT_COPY(failure->kind, activity->kind);
+	failure->round = (struct maybe){ *activity->workload, activity->round };
+	context->report(context->listener, failure);
+}
+
+void context_report(const struct context *context, const struct activity *activity, struct failure *failure)
+{
+	if (!context->broken)
+		deliver(context, activity, failure);
+}
+
+int context_break(struct context *context, const struct activity *activity, struct failure *failure)
+{
+	/* Under the lock, so that no thread sees the context broken before the reason has been passed on. */
+	pthread_mutex_lock(&context->lock);
+	if (!context->broken) {
+		deliver(context, activity, failure);
+		context->first_error = *failure;
+	}
+	context->broken = true;
+	pthread_mutex_unlock(&context->lock);
+	return -EIO;
+}
+
+int context_check(struct context *context, struct activity *activity, cl_int status)
+{
+	if (status != CL_SUCCESS) {
+		struct failure failure = failure_make(CLASS_API_ERROR, activity->call, "%s returned %s (%d)",
+						      activity->call, opencl_status_name(status), status);
+		context_break(context, activity, &failure);
+	}
+	activity_leave_call(activity);
+	return context->broken ? -EIO : 0;
+}

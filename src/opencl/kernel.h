@@ -1,0 +1,30 @@
+/* Building and launching our kernels, each of which has to prove by its receipt that it ran whole. */
+#pragma once
+
+#include "opencl/lane.h"
+#include "opencl/memory.h"
+
+/* Builds the kernel and launches it once. Call it for every kernel before other threads start. */
+int kernel_prepare(struct lane *lane, const struct kernel_source *kernel);
+
+/* Launches a prepared kernel with nothing to do, to see whether the device still answers. */
+int kernel_probe(struct lane *lane);
+
+/* Sends the first bytes of lane->table ahead of the next launch. They must stay as they are until the next wait. */
+int kernel_send_table(struct lane *lane, size_t bytes);
+
+/* The nth launch since the last kernel_collect() answers in lane->receipts[n]. */
+int kernel_launch(struct lane *lane, const struct kernel_source *kernel, const struct block *block, const void *job,
+		  uint32_t tiles);
+
+/* Waits, and fetches the receipts. A kernel that did not run whole is reported, and spoils the result: -EBADMSG. */
+int kernel_collect(struct lane *lane);
+
+/* One launch and its collection. */
+int kernel_run(struct lane *lane, const struct kernel_source *kernel, const struct block *block, const void *job,
+	       uint32_t tiles);
+
+static inline uint32_t kernel_tiles(uint64_t items, uint64_t items_per_tile)
+{
+	return (uint32_t)(round_up(items, items_per_tile) / items_per_tile);
+}

@@ -1,0 +1,151 @@
+#include "opencl/memory.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/heap.h"
+
+struct live_range {
+	uintptr_t begin;
+	uintptr_t end;
+};
+
+/* Ranges that overlap compare as equal. */
+static int compare_ranges(const void *first, const void *second)
+{
+	const struct live_range *a = first;
+	const struct live_range *b = second;
+	return (a->begin >= b->end) - (a->end <= b->begin);
+}
+
+static struct live_range range_of(const struct block *block)
+{
+	return (struct live_range){ (uintptr_t)block->pointer, (uintptr_t)block->pointer + block->size };
+}
+
+static int claim_range(struct lane *lane, const struct block *block)
+{
+	struct context *context = lane->context;
+	struct live_range *range = heap_zeroed(1, sizeof *range);
+	*range = range_of(block);
+
+	pthread_mutex_lock(&context->lock);
+	struct live_range *const *node = tsearch(range, &context->live_ranges, compare_ranges);
+	const bool claimed = node && *node == range;
+	const struct live_range other = node ? **node : *range;
+	pthread_mutex_unlock(&context->lock);
+	if (claimed)
+		return 0;
+	free(range);
+	if (!node)
+		return -ENOMEM;
+
+	struct failure failure = failure_make(
+		CLASS_MISCOMPARE, "allocation.overlap",
+		"a new allocation of %" PRIu64 " bytes at %p overlaps a live one of %" PRIuPTR " bytes at 0x%" PRIxPTR,
+		block->size, (void *)block->pointer, other.end - other.begin, other.begin);
+	failure.address = known((uintptr_t)block->pointer);
+	lane_report(lane, &failure);
+	return -EBADMSG;
+}
+
+static void unclaim_range(struct context *context, const struct block *block)
+{
+	const struct live_range wanted = range_of(block);
+	pthread_mutex_lock(&context->lock);
+	struct live_range *range = *(struct live_range **)tfind(&wanted, &context->live_ranges, compare_ranges);
+	tdelete(&wanted, &context->live_ranges, compare_ranges);
+	pthread_mutex_unlock(&context->lock);
+	free(range);
+}
+
+static int check_alignment(const struct lane *lane, const struct block *block)
+{
+	const uint32_t alignment = block->alignment ? block->alignment : WIDEST_ALIGNMENT;
+	if ((uintptr_t)block->pointer % alignment == 0)
+		return 0;
+	struct failure failure = failure_make(CLASS_API_ERROR, "allocation.alignment",
+					      "an allocation of %" PRIu64 " bytes is at %p, and must be aligned to %u",
+					      block->size, (void *)block->pointer, alignment);
+	failure.address = known((uintptr_t)block->pointer);
+	lane_report(lane, &failure);
+	return -EBADMSG;
+}
+
+int block_allocate(struct lane *lane, struct block *block)
+{
+	int r = block->kind->allocate(lane, block);
+	if (r < 0 || !memory_kind_can(block->kind, CAN_BE_POINTED_AT))
+		return r;
+
+	/* One that overlaps is never freed, since that might free the other. */
+	r = claim_range(lane, block);
+	if (r < 0) {
+		block->pointer = NULL;
+		return r;
+	}
+	r = check_alignment(lane, block);
+	if (r < 0)
+		block_free(lane, block);
+	return r;
+}
+
+void block_free(struct lane *lane, struct block *block)
+{
+	if ((block->pointer || block->buffer) && lane_wait(lane) != -EIO) {
+		if (memory_kind_can(block->kind, CAN_BE_POINTED_AT))
+			unclaim_range(lane->context, block);
+		block->kind->release(lane, block);
+	}
+	block->pointer = NULL;
+	block->buffer = NULL;
+}
+
+int block_bind(struct lane *lane, const struct block *block, cl_kernel kernel, cl_uint argument)
+{
+	if (block->buffer)
+		return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &block->buffer);
+	return LANE_CALL(lane, clSetKernelArgSVMPointer, kernel, argument, block->pointer);
+}
+
+int block_open(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, cl_map_flags use)
+{
+	int r = 0;
+	if (!memory_kind_can(block->kind, CAN_HOST_TOUCH))
+		r = LANE_ENQUEUE(lane, 0, clEnqueueSVMMap, CL_TRUE, use, block->pointer + offset, length);
+	return r < 0 ? r : lane_wait(lane);
+}
+
+int block_close(struct lane *lane, const struct block *block, uint64_t offset)
+{
+	int r = 0;
+	if (!memory_kind_can(block->kind, CAN_HOST_TOUCH))
+		r = LANE_ENQUEUE(lane, 0, clEnqueueSVMUnmap, block->pointer + offset);
+	return r < 0 ? r : lane_wait(lane);
+}
+
+static int read_through_relay(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, void *to)
+{
+	/* The relay starts as a copy of the destination, or an earlier read could pass for this one. */
+	if (LANE_ENQUEUE(lane, 0, clEnqueueWriteBuffer, lane->relay_buffer, CL_TRUE, 0, length, to) < 0 ||
+	    LANE_ENQUEUE(lane, 0, clEnqueueCopyBuffer, block->buffer, lane->relay_buffer, offset, 0, length) < 0)
+		return -EIO;
+	return LANE_ENQUEUE(lane, 0, clEnqueueReadBuffer, lane->relay_buffer, CL_TRUE, 0, length, to);
+}
+
+int block_read(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, void *to)
+{
+	assert(length <= LANE_RELAY_BYTES);
+	if (memory_kind_can(block->kind, CAN_HOST_TOUCH)) {
+		memcpy(to, block->pointer + offset, length);
+		activity_tick(lane->activity);
+		return 0;
+	}
+	const int r = block->buffer
+			      ? read_through_relay(lane, block, offset, length, to)
+			      : LANE_ENQUEUE(lane, 0, clEnqueueSVMMemcpy, CL_TRUE, to, block->pointer + offset, length);
+	return r < 0 ? r : lane_wait(lane);
+}

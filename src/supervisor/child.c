@@ -1,0 +1,273 @@
+#include "supervisor/child.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/json_util.h"
+#include "supervisor/spawn.h"
+#include "supervisor/watch.h"
+
+#define LOOK_INTERVAL (200 * MSEC)
+#define STOP_PATIENCE (5 * SECOND)
+#define EXIT_PATIENCE (3 * SECOND)
+#define DEATH_PATIENCE (30 * SECOND) /* the kernel takes its time over tens of GiB of pinned memory */
+#define LONGEST_MESSAGE (4 * MIB)
+#define READ_SIZE (64 * KIB)
+
+struct child {
+	sd_event *loop;
+	const struct child_listener *listener;
+	void *owner;
+	struct spawned process;
+	sd_event_source *on_readable;
+	sd_event_source *on_exit;
+	sd_event_source *timer;
+
+	char *input;
+	size_t input_length;
+
+	struct watch watch;
+	uint64_t hang_timeout_usec;
+	uint64_t last_look;
+	uint64_t cpu_ticks;
+	bool is_soaking;
+	bool stopping;
+	bool ended;
+	uint64_t exit_patience_usec;
+	uint64_t ended_at;
+};
+
+static void kill_process(const struct child *child)
+{
+	kill(-child->process.pid, SIGKILL);
+}
+
+static void release(struct child *child)
+{
+	sd_event_source_disable_unref(child->on_readable);
+	sd_event_source_disable_unref(child->timer);
+	sd_event_source_unref(child->on_exit);
+	spawned_release(&child->process);
+	free(child->input);
+	free(child);
+}
+
+void child_discard(struct child *child)
+{
+	if (!child)
+		return;
+	kill_process(child);
+	/* The loop still reaps it, whenever it dies. */
+	sd_event_source_set_userdata(child->on_exit, NULL);
+	sd_event_source_set_floating(child->on_exit, true);
+	release(child);
+}
+
+static void end(struct child *child, struct child_ending *ending)
+{
+	child->ended = true;
+	child->ended_at = clock_usec();
+	const bool holds_memory = child->is_soaking && !member_flag(ending->last_message, "clean");
+	child->exit_patience_usec = holds_memory ? DEATH_PATIENCE : EXIT_PATIENCE;
+	sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
+	ending->highest_round = watch_highest_round(&child->watch);
+	child->listener->ended(child->owner, ending);
+}
+
+static void end_by_force(struct child *child, enum child_fate fate, int slot, struct failure failure)
+{
+	struct child_ending ending = { .fate = fate, .failure = failure };
+	watch_describe(&child->watch, slot, &ending.failure);
+	kill_process(child);
+	end(child, &ending);
+}
+
+static void end_for_nonsense(struct child *child)
+{
+	end_by_force(child, CHILD_FAILED, watch_find_culprit(&child->watch),
+		     failure_make(CLASS_CRASH, "worker.protocol", "the worker sent something that is not a message"));
+}
+
+static void take_line(struct child *child, const char *line, size_t length)
+{
+	json_auto_t *message = json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL);
+	if (!*member_text(message, "type"))
+		end_for_nonsense(child);
+	else if (strcmp(member_text(message, "type"), "end") == 0)
+		end(child, &(struct child_ending){ .fate = CHILD_FINISHED, .last_message = message });
+	else if (child->listener->message)
+		child->listener->message(child->owner, message);
+}
+
+/* Returns whether there may be more. */
+static bool read_some(struct child *child)
+{
+	child->input = heap_resize(child->input, child->input_length + READ_SIZE, 1);
+	const ssize_t count = recv(child->process.socket, child->input + child->input_length, READ_SIZE, MSG_DONTWAIT);
+	if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+		sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
+	if (count <= 0)
+		return false;
+
+	const char *line = child->input;
+	const char *limit = child->input + child->input_length + count;
+	for (const char *newline; !child->ended && (newline = memchr(line, '\n', (size_t)(limit - line)));
+	     line = newline + 1)
+		take_line(child, line, (size_t)(newline - line));
+	child->input_length = (size_t)(limit - line);
+	memmove(child->input, line, child->input_length);
+	if (!child->ended && child->input_length > LONGEST_MESSAGE)
+		end_for_nonsense(child);
+	return !child->ended;
+}
+
+static void read_what_is_left(struct child *child)
+{
+	while (!child->ended && read_some(child))
+		continue;
+}
+
+static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	read_some(userdata);
+	return 0;
+}
+
+static void end_for_exit(struct child *child, const siginfo_t *info)
+{
+	const bool exited = info->si_code == CLD_EXITED;
+	const int signal = exited ? 0 : info->si_status;
+	/* Batch systems end a job by signalling all of its processes at once. */
+	const bool stopped_with_us = child->stopping && (signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
+	struct child_ending ending = {
+		.fate = stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED,
+		.failure = exited ? failure_make(CLASS_CRASH, "worker.exit",
+						 "the worker exited unasked, with status %d", info->si_status)
+				  : failure_make(CLASS_CRASH, "worker.signal",
+						 "the worker was killed by signal %d (%s)%s", signal, strsignal(signal),
+						 signal == SIGKILL ? ", perhaps for want of host memory" : ""),
+		.killed_from_outside = signal == SIGKILL || signal == SIGTERM,
+	};
+	watch_describe(&child->watch, watch_find_culprit(&child->watch), &ending.failure);
+	end(child, &ending);
+}
+
+static int on_exited(sd_event_source *source, const siginfo_t *info, void *userdata)
+{
+	struct child *child = userdata;
+	if (!child) {
+		sd_event_source_set_floating(source, false);
+		return 0;
+	}
+	/* It is not reaped yet, so its group is still its own. A compiler that it started may be in there. */
+	kill_process(child);
+	read_what_is_left(child);
+	if (!child->ended)
+		end_for_exit(child, info);
+
+	const struct child_listener *listener = child->listener;
+	void *owner = child->owner;
+	release(child);
+	listener->gone(owner);
+	return 0;
+}
+
+static void look_for_hang(struct child *child)
+{
+	/* If we were suspended ourselves, the worker may have been too: a long gap between two looks counts as short.
+	 */
+	const uint64_t now = clock_usec();
+	const uint64_t elapsed = MIN(now - child->last_look, 2 * LOOK_INTERVAL);
+	child->last_look = now;
+
+	const uint64_t ticks_before = child->cpu_ticks;
+	if (watch_sees_compiler(&child->watch) && !child->stopping)
+		child->cpu_ticks = spawned_cpu_ticks(&child->process);
+	watch_look(&child->watch, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
+
+	const int hung = watch_find_hung(&child->watch, child->hang_timeout_usec);
+	const int slow = child->stopping ? watch_find_hung(&child->watch, STOP_PATIENCE) : NO_SLOT;
+	if (hung == NO_SLOT && slow == NO_SLOT)
+		return;
+	read_what_is_left(child);
+	if (child->ended)
+		return;
+	if (hung != NO_SLOT)
+		end_by_force(child, CHILD_FAILED, hung,
+			     failure_make(CLASS_HANG, "worker.progress",
+					  "a thread made no progress within the hang_timeout of %s",
+					  units_exact_duration(child->hang_timeout_usec).text));
+	else
+		end_by_force(child, CHILD_ABANDONED, slow,
+			     failure_make(CLASS_HANG, "worker.stop",
+					  "the worker was killed, as it made no progress for %s when told to stop",
+					  units_exact_duration(STOP_PATIENCE).text));
+}
+
+static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
+{
+	struct child *child = userdata;
+	if (!child->ended)
+		look_for_hang(child);
+	const uint64_t patience = child->stopping ? EXIT_PATIENCE : child->exit_patience_usec;
+	if (!child->ended || clock_usec() < child->ended_at + patience) {
+		loop_after(child->loop, &child->timer, LOOK_INTERVAL, on_timer, child);
+		return 0;
+	}
+	const struct child_listener *listener = child->listener;
+	void *owner = child->owner;
+	child_discard(child);
+	listener->gone(owner);
+	return 0;
+}
+
+int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, const struct child_listener *listener,
+		void *owner, struct child **result, struct error *error)
+{
+	struct spawned process;
+	const int r = spawn_worker(mode, &process, error);
+	if (r < 0)
+		return r;
+
+	struct child *child = heap_zeroed(1, sizeof *child);
+	*child = (struct child){
+		.loop = loop,
+		.listener = listener,
+		.owner = owner,
+		.process = process,
+		.watch = { .board = process.board },
+		.hang_timeout_usec = hang_timeout_usec,
+		.last_look = clock_usec(),
+		.is_soaking = strcmp(mode, "soak") == 0,
+	};
+	loop_require(sd_event_add_io(loop, &child->on_readable, process.socket, EPOLLIN, on_readable, child));
+	loop_require(sd_event_add_child(loop, &child->on_exit, process.pid, WEXITED, on_exited, child));
+	loop_after(loop, &child->timer, LOOK_INTERVAL, on_timer, child);
+	*result = child;
+	return 0;
+}
+
+/* Our messages are few and fit the socket's buffer. If one is lost the worker is dead, and that is noticed elsewhere.
+ */
+void child_send(struct child *child, json_t *message)
+{
+	char *line = json_dumps(message, JSON_COMPACT);
+	json_decref(message);
+	loop_require(line ? 0 : -ENOMEM);
+	struct iovec parts[] = { { line, line ? strlen(line) : 0 }, { "\n", 1 } };
+	sendmsg(child->process.socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = COUNT_OF(parts) },
+		MSG_DONTWAIT | MSG_NOSIGNAL);
+	free(line);
+}
+
+void child_stop(struct child *child)
+{
+	if (!child->stopping)
+		child_send(child, json_pack("{ss}", "type", "stop"));
+	child->stopping = true;
+}

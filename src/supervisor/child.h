@@ -1,0 +1,38 @@
+/* A worker process, watched from outside. Nothing here waits for it: stuck in a kernel driver, it may outlive SIGKILL.
+ */
+#pragma once
+
+#include "model/failure.h"
+#include "supervisor/loop.h"
+
+struct child;
+
+enum child_fate {
+	CHILD_FINISHED,  /* it sent its last message */
+	CHILD_FAILED,    /* it hung, crashed or exited unasked */
+	CHILD_ABANDONED, /* told to stop, it did not finish in time, though not for so long as to have hung */
+};
+
+struct child_ending {
+	enum child_fate fate;
+	json_t *last_message;   /* if it finished */
+	struct failure failure; /* if not: what happened, and where its threads were */
+	bool killed_from_outside;
+	uint64_t highest_round;
+};
+
+struct child_listener {
+	void (*message)(void *owner, const json_t *message);
+	void (*ended)(void *owner, const struct child_ending *ending);
+	/* After `ended`: the process and its memory are gone, or we have given up on that. The child has been freed. */
+	void (*gone)(void *owner);
+};
+
+int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, const struct child_listener *listener,
+		void *owner, struct child **result, struct error *error);
+/* Takes the reference. */
+void child_send(struct child *child, json_t *message);
+/* Asks it to finish, and from now on has little patience with it. */
+void child_stop(struct child *child);
+/* Kills and frees it, and tells the listener nothing more. */
+void child_discard(struct child *child);

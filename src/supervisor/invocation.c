@@ -1,0 +1,160 @@
+#include "supervisor/invocation.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "model/json_util.h"
+#include "model/option_types.h"
+#include "supervisor/config_file.h"
+
+struct flag {
+	char name[NAME_SIZE];
+	const char *attached_value; /* after "=" */
+	char *const *rest;          /* the arguments that follow */
+};
+
+struct spelling {
+	char text[NAME_SIZE];
+};
+
+static struct spelling flag_spelling(const struct option_row *row)
+{
+	struct spelling name;
+	TEXT_COPY(name.text, row->name);
+	for (char *underscore = strchr(name.text, '_'); underscore; underscore = strchr(underscore, '_'))
+		*underscore = '-';
+	return name;
+}
+
+static bool is_in_reach(const struct invocation *invocation, const struct option_row *row)
+{
+	return row &&
+	       (invocation->reach == ALL_OPTIONS || (invocation->reach == RUN_OPTIONS && row->section == SECTION_RUN));
+}
+
+static int take_value(struct flag *flag, const char **value, struct error *error)
+{
+	if (!flag->attached_value && (!*flag->rest || strncmp(*flag->rest, "--", 2) == 0))
+		return error_set(error, -EINVAL, "--%s needs a value", flag->name);
+	*value = flag->attached_value ? flag->attached_value : *flag->rest++;
+	return 0;
+}
+
+static int apply_own_flag(const struct own_flag *own, struct flag *flag, struct error *error)
+{
+	if (own->value)
+		return take_value(flag, own->value, error);
+	if (flag->attached_value)
+		return error_set(error, -EINVAL, "--%s takes no value", flag->name);
+	*own->is_set = true;
+	return 0;
+}
+
+static int refuse_unknown(const struct invocation *invocation, const struct flag *flag, struct error *error)
+{
+	const struct option_row *nearest = option_nearest(flag->name);
+	if (option_find(flag->name))
+		return error_set(error, -EINVAL, "--%s is not an option of this command; try --help", flag->name);
+	if (is_in_reach(invocation, nearest))
+		return error_set(error, -EINVAL, "unknown option --%s; did you mean --%s?", flag->name,
+				 flag_spelling(nearest).text);
+	return error_set(error, -EINVAL, "unknown option --%s; try --help", flag->name);
+}
+
+static int apply_flag(const struct invocation *invocation, struct flag *flag, struct settings *settings,
+		      struct error *error)
+{
+	for (const struct own_flag *own = invocation->own_flags; own->name; own++)
+		if (strcasecmp(own->name, flag->name) == 0)
+			return apply_own_flag(own, flag, error);
+
+	const struct option_row *negated = strncasecmp(flag->name, "no-", 3) == 0 ? option_find(flag->name + 3) : NULL;
+	if (is_in_reach(invocation, negated) && negated->type == &option_boolean && !flag->attached_value)
+		return settings_set(settings, negated, "false", error);
+
+	const struct option_row *row = option_find(flag->name);
+	if (!is_in_reach(invocation, row))
+		return refuse_unknown(invocation, flag, error);
+	const char *value = "true";
+	const bool bare =
+		row->type == &option_boolean && !flag->attached_value && (!*flag->rest || **flag->rest == '-');
+	const int r = bare ? 0 : take_value(flag, &value, error);
+	return r < 0 ? r : settings_set(settings, row, value, error);
+}
+
+static int apply_flags(const struct invocation *invocation, struct settings *settings, struct error *error)
+{
+	for (char *const *next = invocation->arguments; *next;) {
+		if (strncmp(*next, "--", 2) != 0)
+			return error_set(error, -EINVAL, "unexpected argument '%.80s'; try --help", *next);
+		const char *equals = strchr(*next, '=');
+		struct flag flag = { .attached_value = equals ? equals + 1 : NULL, .rest = next + 1 };
+		TEXT_FORMAT(flag.name, "%.*s", (int)strcspn(*next + 2, "="), *next + 2);
+		const int r = apply_flag(invocation, &flag, settings, error);
+		if (r < 0)
+			return r;
+		next = flag.rest;
+	}
+	return 0;
+}
+
+static void print_flag(const char *name, const char *placeholder, const char *help, const char *fallback)
+{
+	char flag[NAME_SIZE];
+	TEXT_FORMAT(flag, "--%s %s", name, placeholder ? placeholder : "");
+	printf("  %-22s %s%s%s%s\n", flag, help, *fallback ? " [" : "", fallback, *fallback ? "]" : "");
+}
+
+static void print_help(const struct invocation *invocation)
+{
+	printf("Usage: %s\n\n%s\n\n", invocation->usage, invocation->summary);
+	for (const struct own_flag *own = invocation->own_flags; own->name; own++)
+		print_flag(own->name, own->placeholder, own->help, "");
+	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
+		if (is_in_reach(invocation, row))
+			print_flag(flag_spelling(row).text, row->type->placeholder, row->help,
+				   option_fallback(row, invocation->reach == ALL_OPTIONS));
+	if (invocation->reach != NO_OPTIONS)
+		puts("\nDefaults are in brackets. --no-NAME turns a switch off.");
+}
+
+int invocation_parse(const struct invocation *invocation, struct error *error)
+{
+	for (char *const *argument = invocation->arguments; *argument; argument++)
+		if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0) {
+			print_help(invocation);
+			return 1;
+		}
+	struct settings scratch;
+	settings_init(&scratch, false);
+	return apply_flags(invocation, &scratch, error);
+}
+
+static int check_names(const struct name_list *list, const char *option, const json_t *catalog, struct error *error)
+{
+	const json_t *entries = json_object_get(catalog, option);
+	for (uint32_t n = 0; n < list->count; n++) {
+		char offered[SENTENCE_SIZE] = "";
+		bool exists = strcmp(list->names[n], "all") == 0;
+		for (size_t i = 0; i < json_array_size(entries); i++) {
+			const char *name = member_text(json_array_get(entries, i), "name");
+			exists |= strcmp(name, list->names[n]) == 0;
+			TEXT_APPEND(offered, "%s, ", name);
+		}
+		if (!exists)
+			return error_set(error, -EINVAL, "bad %s '%s': expected %sor all", option, list->names[n],
+					 offered);
+	}
+	return 0;
+}
+
+int invocation_settings(const struct invocation *invocation, const char *config_path, bool config_must_exist,
+			const json_t *catalog, struct settings *settings, struct error *error)
+{
+	settings_init(settings, invocation->reach == ALL_OPTIONS);
+	if ((config_path && config_file_apply(settings, config_path, config_must_exist, error) < 0) ||
+	    apply_flags(invocation, settings, error) < 0 ||
+	    check_names(&settings->plan.workloads, "workloads", catalog, error) < 0)
+		return -EINVAL;
+	return check_names(&settings->plan.kinds, "kinds", catalog, error);
+}

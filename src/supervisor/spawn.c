@@ -1,0 +1,121 @@
+#include "supervisor/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define WORKER_NAME "svmsoak-worker"
+
+/* Beside us in a build tree, then in an installed tree that may have been moved, then where it was configured to be. */
+static void find_worker(char path[PATH_MAX])
+{
+	static const char *const relative_places[] = { ".", "../libexec/svmsoak" };
+	char self[PATH_MAX] = "";
+	const char *folder = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? dirname(self) : NULL;
+	for (size_t i = 0; folder && i < COUNT_OF(relative_places); i++)
+		if (snprintf(path, PATH_MAX, "%s/%s/" WORKER_NAME, folder, relative_places[i]) < PATH_MAX &&
+		    access(path, X_OK) == 0)
+			return;
+	snprintf(path, PATH_MAX, "%s/" WORKER_NAME, PKGLIBEXECDIR);
+}
+
+static int start_process(const char *path, const char *mode, int socket, int board, pid_t *pid)
+{
+	/* The board goes by way of a spare descriptor, since it may be sitting in the socket's place. */
+	const int spare = MAX(socket, MAX(board, WORKER_BOARD_FD)) + 1;
+	posix_spawn_file_actions_t actions;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, board, spare);
+	posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET_FD);
+	posix_spawn_file_actions_adddup2(&actions, spare, WORKER_BOARD_FD);
+	posix_spawn_file_actions_addclose(&actions, spare);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+
+	sigset_t no_signals;
+	sigemptyset(&no_signals);
+	posix_spawnattr_t attributes;
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &no_signals);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+
+	char *const arguments[] = { (char *)path, (char *)mode, NULL };
+	const int code = posix_spawn(pid, path, &actions, &attributes, arguments, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&actions);
+	return -code;
+}
+
+static int spawn_with_board(const char *mode, int board, struct spawned *spawned, struct error *error)
+{
+	void *shared = ftruncate(board, sizeof(struct board)) == 0
+			       ? mmap(NULL, sizeof(struct board), PROT_READ, MAP_SHARED, board, 0)
+			       : MAP_FAILED;
+	if (shared == MAP_FAILED)
+		return error_set(error, -EIO, "cannot share memory with a worker: %m");
+	spawned->board = shared;
+
+	int sockets[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
+		return error_set(error, -EIO, "cannot make a socket for a worker: %m");
+	spawned->socket = sockets[0];
+
+	char path[PATH_MAX];
+	find_worker(path);
+	const int r = start_process(path, mode, sockets[1], board, &spawned->pid);
+	close(sockets[1]);
+	return r < 0 ? error_set(error, r, "cannot start %s: %s", path, strerror(-r)) : 0;
+}
+
+int spawn_worker(const char *mode, struct spawned *spawned, struct error *error)
+{
+	*spawned = (struct spawned){ .socket = -1 };
+	const int board = memfd_create("svmsoak-board", MFD_CLOEXEC);
+	if (board < 0)
+		return error_set(error, -EIO, "cannot share memory with a worker: %m");
+	const int r = spawn_with_board(mode, board, spawned, error);
+	close(board);
+	if (r < 0)
+		spawned_release(spawned);
+	return r;
+}
+
+void spawned_release(struct spawned *spawned)
+{
+	if (spawned->socket >= 0)
+		close(spawned->socket);
+	if (spawned->board)
+		munmap(spawned->board, sizeof *spawned->board);
+}
+
+uint64_t spawned_cpu_ticks(const struct spawned *spawned)
+{
+	enum {
+		FIRST_TIME_FIELD = 14,
+		LAST_TIME_FIELD = 17
+	};
+	char line[1024];
+	TEXT_FORMAT(line, "/proc/%d/stat", spawned->pid);
+	FILE *file = fopen(line, "re");
+	if (!file)
+		return 0;
+	char *rest = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+	fclose(file);
+
+	uint64_t ticks = 0;
+	for (int field = 2; rest && field <= LAST_TIME_FIELD; field++) {
+		const char *text = strsep(&rest, " ");
+		ticks += field >= FIRST_TIME_FIELD ? strtoull(text, NULL, 10) : 0;
+	}
+	return ticks;
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "model/board.h"
+
+struct spawned {
+	pid_t pid; /* leads a process group of its own, out of reach of the terminal's signals */
+	int socket;
+	struct board *board;
+};
+
+/* Starts `svmsoak-worker MODE` with our environment. */
+int spawn_worker(const char *mode, struct spawned *spawned, struct error *error);
+/* Closes the socket and the board. The process is the caller's to reap. */
+void spawned_release(struct spawned *spawned);
+/* The processor time that it and its finished children have used, in clock ticks. */
+uint64_t spawned_cpu_ticks(const struct spawned *spawned);

@@ -1,0 +1,37 @@
+/* How much memory a worker takes, and for what. Arithmetic only. */
+#pragma once
+
+#include "base/error.h"
+#include "model/failure.h"
+#include "model/plan.h"
+#include "opencl/memory.h"
+
+/* Left free on a card, for the driver's own needs. */
+#define CARD_HEADROOM (256 * MIB)
+
+struct budget_request {
+	struct memory_request memory;
+	const struct target *target;
+	struct maybe card_free;
+	uint64_t host_share; /* this device's part of the host's available memory */
+	bool needs_pool;
+	const struct memory_kind
+		*field_kinds[MOST_KINDS]; /* in the order of memory_kinds; none if nothing covers the field */
+	size_t field_kind_count;
+};
+
+struct budget {
+	uint64_t wanted; /* what the plan's words come to */
+	uint64_t total;  /* what can be had of that */
+	uint64_t pool;
+	uint64_t field[MOST_KINDS]; /* for each of the request's kinds */
+	uint64_t plot_size;
+};
+
+/* -ENOMEM if the plan names an amount that is not to be had. */
+int budget_divide(const struct budget_request *request, struct budget *budget, struct error *error);
+
+static inline bool memory_request_is_auto(struct memory_request request)
+{
+	return request.bytes == 0 && request.percent_hundredths == 0;
+}

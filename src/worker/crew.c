@@ -1,0 +1,113 @@
+#include "worker/crew.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/units.h"
+#include "worker/channel.h"
+#include "worker/culprit.h"
+
+enum {
+	AUTO_THREADS = 4,
+	STACK_BYTES = 8 * 1024 * 1024, /* rounds keep their batches there, whatever `ulimit -s` says */
+};
+
+struct hand {
+	struct soak *soak;
+	sem_t *finished;
+	pthread_t thread;
+	uint32_t index;
+	struct lane lane;
+};
+
+static int run_assignment(struct hand *hand, const struct assignment *assignment)
+{
+	struct soak *soak = hand->soak;
+	struct round round = {
+		.ground = &soak->ground,
+		.lane = &hand->lane,
+		.workload = assignment->workload->name,
+		.kind = assignment->stage->kind,
+		.number = assignment->round,
+		.part = assignment->part,
+	};
+	round_begin(&round);
+	const int r = assignment->workload->run(&round);
+	if (r == 0 && round.tally.bytes_verified > 0)
+		round.tally.rounds = schedule_verified(&soak->schedule, assignment);
+	if (r == -ENOMEM && schedule_give_up(&soak->schedule, assignment))
+		channel_send_sentence("shortfall", "%s on %s memory was refused an allocation of %s again and again",
+				      round.workload, round.kind->name, units_size(round.refused_size).text);
+	ledger_add_round(&soak->ledger, &round, r);
+	round_end(&round);
+	return r;
+}
+
+static void *work(void *argument)
+{
+	struct hand *hand = argument;
+	struct soak *soak = hand->soak;
+	struct activity *activity = &soak->board->slots[hand->index + 1];
+	culprit_enter_thread(activity);
+	activity_set_state(activity, ACTIVITY_BUSY);
+
+	int r = lane_open(&hand->lane, &soak->context, activity);
+	struct assignment assignment;
+	while (r != -EIO && !soak->ground.stopping &&
+	       schedule_next(&soak->schedule, clock_usec(), hand->index, soak->ledger.failed, &assignment))
+		r = run_assignment(hand, &assignment);
+	if (r != -EIO)
+		lane_close(&hand->lane);
+
+	activity_set_state(activity, ACTIVITY_IDLE);
+	sem_post(hand->finished);
+	return NULL;
+}
+
+static uint32_t start_hands(struct hand *hands, uint32_t wanted)
+{
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	uint32_t started = 0;
+	while (started < wanted && pthread_create(&hands[started].thread, &attributes, work, &hands[started]) == 0)
+		started++;
+	pthread_attr_destroy(&attributes);
+	if (started < wanted)
+		channel_send_sentence("shortfall", "the host would start only %u of the %u threads", started, wanted);
+	return started;
+}
+
+int crew_work(struct soak *soak)
+{
+	static sem_t finished;
+	sem_init(&finished, 0, 0);
+	const uint32_t wanted = soak->order.plan.threads ? (uint32_t)soak->order.plan.threads : AUTO_THREADS;
+	struct hand *hands = heap_zeroed(wanted, sizeof *hands);
+	for (uint32_t i = 0; i < wanted; i++) {
+		hands[i].soak = soak;
+		hands[i].finished = &finished;
+		hands[i].index = i;
+	}
+
+	ledger_set_means(&soak->ledger, wanted, soak->field.bytes + soak->ground.pool.size);
+	ledger_set_phase(&soak->ledger, "testing");
+	ledger_start_clock(&soak->ledger);
+	schedule_start(&soak->schedule, clock_usec(), soak->order.plan.duration_usec);
+	const uint32_t started = start_hands(hands, wanted);
+
+	activity_set_state(soak->lane.activity, ACTIVITY_IDLE);
+	for (uint32_t ended = 0; ended < started && !soak->context.broken;)
+		ended += sem_wait(&finished) == 0;
+	activity_set_state(soak->lane.activity, ACTIVITY_BUSY);
+	if (soak->context.broken)
+		return -EIO; /* NOLINT(clang-analyzer-unix.Malloc): the threads may still use their hands */
+
+	for (uint32_t i = 0; i < started; i++)
+		pthread_join(hands[i].thread, NULL);
+	free(hands);
+	return 0;
+}

@@ -1,0 +1,114 @@
+#include "worker/inventory.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "model/json_util.h"
+#include "sensors/host_memory.h"
+#include "workloads/workload.h"
+
+json_t *inventory_catalog(void)
+{
+	json_t *all_workloads = json_array();
+	for (const struct workload *const *workload = workloads; *workload; workload++) {
+		json_t *kinds = json_array();
+		for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
+			if (memory_kind_can(*kind, (*workload)->needs))
+				json_array_append_new(kinds, json_string((*kind)->name));
+		json_array_append_new(all_workloads, json_pack("{ssssso}", "name", (*workload)->name, "summary",
+							       (*workload)->summary, "kinds", kinds));
+	}
+	json_t *all_kinds = json_array();
+	for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
+		json_array_append_new(all_kinds,
+				      json_pack("{ssss}", "name", (*kind)->name, "summary", (*kind)->summary));
+	return json_pack("{soso}", "workloads", all_workloads, "kinds", all_kinds);
+}
+
+static json_t *describe_offer(const struct target *target, const struct workload *workload,
+			      const struct memory_kind *kind)
+{
+	const char *obstacle =
+		*target->device.unusable ? "the device is unusable" : workload_obstacle(workload, kind, target);
+	json_t *offer = json_pack("{ssssss}", "name", workload->name, "kind", kind->name, "state",
+				  obstacle ? "skipped" : "ready");
+	member_set_text(offer, "reason", obstacle);
+	if (!obstacle && workload->races_host)
+		member_set_text(offer, "mode", can_race_host(kind, target) ? "concurrent" : "relay");
+	return offer;
+}
+
+static json_t *describe_target(const struct target *target)
+{
+	json_t *offers = json_array();
+	for (const struct workload *const *workload = workloads; *workload; workload++)
+		for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
+			json_array_append_new(offers, describe_offer(target, *workload, *kind));
+
+	json_t *object = device_to_json(&target->device);
+	member_set_count(object, "max_allocation_bytes", target->max_allocation);
+	json_object_set_new(object, "workloads", offers);
+	return object;
+}
+
+static void advise_on_device_nodes(json_t *advice)
+{
+	glob_t nodes;
+	if (glob("/dev/{dri/renderD*,kfd,nvidiactl,nvidia-uvm}", GLOB_BRACE, NULL, &nodes) != 0)
+		return;
+	for (size_t i = 0; i < nodes.gl_pathc; i++)
+		if (access(nodes.gl_pathv[i], R_OK | W_OK) < 0) {
+			json_array_append_new(
+				advice,
+				json_sprintf("this user may not open %s: add it to the group that owns that file",
+					     nodes.gl_pathv[i]));
+			break;
+		}
+	globfree(&nodes);
+}
+
+static void advise_on_missing_gpu(const struct target_list *list, json_t *advice)
+{
+	const size_t advice_before = json_array_size(advice);
+	if (!strstr(list->platforms, "NVIDIA") && dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL))
+		sentences_add(
+			advice,
+			"NVIDIA's OpenCL driver is installed but not loaded. If no .icd file names it, run: "
+			"mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd "
+			"(or put that file in any folder, and name the folder in OCL_ICD_VENDORS)");
+	advise_on_device_nodes(advice);
+	if (json_array_size(advice) == advice_before)
+		sentences_add(
+			advice,
+			"to test a GPU, install its vendor's OpenCL driver and see that an .icd file in "
+			"/etc/OpenCL/vendors names it; "
+			"containers often lack NVIDIA's: a file nvidia.icd that holds the line libnvidia-opencl.so.1");
+	if (getenv("OCL_ICD_VENDORS"))
+		sentences_add(advice,
+			      "OCL_ICD_VENDORS is set, so the loader looks there and not in /etc/OpenCL/vendors");
+}
+
+json_t *inventory_devices(struct activity *activity)
+{
+	struct target_list list;
+	target_list_find(&list, activity);
+
+	json_t *devices = json_array();
+	bool has_gpu = false;
+	for (size_t i = 0; i < list.count; i++) {
+		json_array_append_new(devices, describe_target(&list.targets[i]));
+		has_gpu |= device_matches(&list.targets[i].device, "gpu");
+	}
+	json_t *advice = json_array();
+	if (!has_gpu)
+		advise_on_missing_gpu(&list, advice);
+
+	json_t *inventory = json_pack("{soso}", "devices", devices, "advice", advice);
+	member_set_text(inventory, "platforms", list.platforms);
+	member_set_text(inventory, "problem", list.problem);
+	member_set_count(inventory, "host_available_bytes", host_memory_available(""));
+	target_list_free(&list);
+	return inventory;
+}

@@ -1,0 +1,130 @@
+#include "worker/ledger.h"
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "model/json_util.h"
+#include "worker/channel.h"
+#include "workloads/field.h"
+
+void ledger_init(struct ledger *ledger)
+{
+	*ledger = (struct ledger){ .lock = PTHREAD_MUTEX_INITIALIZER, .phase = "preparing" };
+}
+
+void ledger_set_phase(struct ledger *ledger, const char *phase)
+{
+	pthread_mutex_lock(&ledger->lock);
+	ledger->phase = phase;
+	pthread_mutex_unlock(&ledger->lock);
+	ledger_flush(ledger);
+}
+
+void ledger_set_means(struct ledger *ledger, uint64_t threads, uint64_t budget_bytes)
+{
+	pthread_mutex_lock(&ledger->lock);
+	ledger->threads = threads;
+	ledger->budget_bytes = budget_bytes;
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+static void advance_clock(struct ledger *ledger)
+{
+	if (ledger->testing_since)
+		ledger->tested_usec = clock_usec() - ledger->testing_since;
+}
+
+void ledger_start_clock(struct ledger *ledger)
+{
+	pthread_mutex_lock(&ledger->lock);
+	ledger->testing_since = clock_usec();
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+void ledger_stop_clock(struct ledger *ledger)
+{
+	pthread_mutex_lock(&ledger->lock);
+	advance_clock(ledger);
+	ledger->testing_since = 0;
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+static struct ledger_pair *find_pair(struct ledger *ledger, const struct round *round)
+{
+	for (size_t i = 0; i < ledger->pair_count; i++)
+		if (ledger->pairs[i].workload == round->workload && ledger->pairs[i].kind == round->kind->name)
+			return &ledger->pairs[i];
+	ledger->pairs[ledger->pair_count] =
+		(struct ledger_pair){ .workload = round->workload, .kind = round->kind->name };
+	return &ledger->pairs[ledger->pair_count++];
+}
+
+void ledger_add_round(struct ledger *ledger, const struct round *round, int result)
+{
+	const struct counters refusals = { .refused = round->tally.refused };
+	pthread_mutex_lock(&ledger->lock);
+	counters_add(&find_pair(ledger, round)->unsent, result == 0 ? &round->tally : &refusals);
+	ledger->pool_covered = MAX(ledger->pool_covered, round->pool_covered);
+	ledger->field_covered = round->ground->field->covered_bytes;
+	advance_clock(ledger);
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+static void send_progress(struct ledger *ledger)
+{
+	json_t *pairs = json_array();
+	for (size_t i = 0; i < ledger->pair_count; i++) {
+		struct ledger_pair *pair = &ledger->pairs[i];
+		if (memcmp(&pair->unsent, &(struct counters){ 0 }, sizeof pair->unsent) == 0)
+			continue;
+		json_t *object = json_pack("{ssss}", "name", pair->workload, "kind", pair->kind);
+		counters_write(&pair->unsent, object);
+		json_array_append_new(pairs, object);
+		pair->unsent = (struct counters){ 0 };
+	}
+	json_t *message = json_pack("{ssso}", "phase", ledger->phase, "added", pairs);
+	member_set_count(message, "threads", ledger->threads);
+	member_set_count(message, "budget_bytes", ledger->budget_bytes);
+	member_set_count(message, "covered_bytes", ledger->field_covered + ledger->pool_covered);
+	member_set_count(message, "tested_usec", ledger->tested_usec);
+	channel_send("progress", message);
+}
+
+static void send_check(struct ledger_check *check)
+{
+	check->latest.count = check->unsent;
+	check->sent += check->unsent;
+	check->unsent = 0;
+	channel_send("failure", failure_to_json(&check->latest));
+}
+
+void ledger_add_failure(void *listener, const struct failure *failure)
+{
+	struct ledger *ledger = listener;
+	pthread_mutex_lock(&ledger->lock);
+	size_t index = 0;
+	while (index < ledger->check_count && !failure_is_repeat(&ledger->checks[index].latest, failure))
+		index++;
+	if (index == ledger->check_count) {
+		ledger->checks = heap_resize(ledger->checks, ++ledger->check_count, sizeof *ledger->checks);
+		ledger->checks[index] = (struct ledger_check){ 0 };
+	}
+
+	struct ledger_check *check = &ledger->checks[index];
+	check->latest = *failure;
+	check->unsent++;
+	if (check->sent < RECORDS_PER_CHECK)
+		send_check(check);
+	if (!failure_is_warning(failure))
+		ledger->failed = true;
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+void ledger_flush(struct ledger *ledger)
+{
+	pthread_mutex_lock(&ledger->lock);
+	for (size_t i = 0; i < ledger->check_count; i++)
+		if (ledger->checks[i].unsent)
+			send_check(&ledger->checks[i]);
+	send_progress(ledger);
+	pthread_mutex_unlock(&ledger->lock);
+}

@@ -1,0 +1,49 @@
+/* What a worker has to tell its supervisor, gathered from all threads and sent a few times a second. */
+#pragma once
+
+#include "workloads/workload.h"
+
+struct ledger_pair {
+	const char *workload;
+	const char *kind;
+	struct counters unsent;
+};
+
+/* The first few of a check go out at once, and later ones as a count, so that a million a second cost nothing. */
+struct ledger_check {
+	struct failure latest;
+	uint64_t sent;
+	uint64_t unsent;
+};
+
+struct ledger {
+	pthread_mutex_t lock;
+	const char *phase;
+	uint64_t threads;
+	uint64_t budget_bytes;
+	uint64_t field_covered;
+	uint64_t pool_covered;
+	uint64_t testing_since; /* 0 while the clock is stopped */
+	uint64_t tested_usec;
+	_Atomic bool failed;
+
+	struct ledger_pair pairs[MOST_WORKLOADS * MOST_KINDS];
+	size_t pair_count;
+	struct ledger_check *checks;
+	size_t check_count;
+};
+
+void ledger_init(struct ledger *ledger);
+void ledger_set_phase(struct ledger *ledger, const char *phase);
+void ledger_set_means(struct ledger *ledger, uint64_t threads, uint64_t budget_bytes);
+
+/* The clock moves only as rounds come in, so the time that a driver hangs for is not called tested. */
+void ledger_start_clock(struct ledger *ledger);
+void ledger_stop_clock(struct ledger *ledger);
+
+/* `result` is the round's. Of one that could not be judged, only the refusals count. */
+void ledger_add_round(struct ledger *ledger, const struct round *round, int result);
+/* Fits context.report. */
+void ledger_add_failure(void *listener, const struct failure *failure);
+
+void ledger_flush(struct ledger *ledger);

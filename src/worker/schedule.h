@@ -1,0 +1,56 @@
+/*
+ * A sweep that saturates the card starves all else. So the workloads take turns, each on all threads, and then all run
+ * mixed; that is one lap. Within a workload, rounds go through the memory kinds in order.
+ */
+#pragma once
+
+#include "workloads/workload.h"
+
+struct stage {
+	const struct memory_kind *kind;
+	uint32_t parts; /* of one round */
+	uint64_t parts_verified;
+	bool given_up; /* for want of memory */
+};
+
+struct course {
+	const struct workload *workload;
+	struct stage stages[MOST_KINDS];
+	size_t stage_count;
+	uint64_t parts; /* of one round on every kind */
+	uint64_t parts_issued;
+};
+
+struct schedule {
+	pthread_mutex_t lock;
+	struct course courses[MOST_WORKLOADS];
+	size_t course_count;
+	uint64_t first_round;
+	uint64_t deadline;
+	uint64_t turn_usec;
+	uint64_t turn; /* counts on through the laps */
+	uint64_t turn_began;
+	uint64_t turn_parts_issued;
+};
+
+struct assignment {
+	const struct workload *workload;
+	struct stage *stage;
+	uint64_t round;
+	uint32_t part;
+};
+
+void schedule_init(struct schedule *schedule, uint64_t first_round);
+/* A workload's kinds are added one after the other. */
+void schedule_add(struct schedule *schedule, const struct workload *workload, const struct memory_kind *kind,
+		  uint32_t parts);
+/* A duration of 0 is for ever. */
+void schedule_start(struct schedule *schedule, uint64_t now, uint64_t duration_usec);
+
+/* False when the time is up and, unless the run has failed, every pair has had a round. */
+bool schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
+		   struct assignment *assignment);
+/* Returns whether that part completed a round. */
+bool schedule_verified(struct schedule *schedule, const struct assignment *assignment);
+/* Returns whether it is the first time for that pair. It still gets rounds, but the run no longer waits for one. */
+bool schedule_give_up(struct schedule *schedule, const struct assignment *assignment);

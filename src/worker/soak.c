@@ -1,0 +1,199 @@
+#include "worker/soak.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "model/json_util.h"
+#include "model/options.h"
+#include "worker/channel.h"
+#include "worker/crew.h"
+#include "worker/provision.h"
+
+enum {
+	REPORT_INTERVAL_MSEC = 250
+};
+
+bool soak_includes(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
+{
+	for (size_t i = 0; i < json_array_size(soak->order.set_aside); i++) {
+		const json_t *pair = json_array_get(soak->order.set_aside, i);
+		if (strcmp(member_text(pair, "name"), workload->name) == 0 &&
+		    strcmp(member_text(pair, "kind"), kind->name) == 0)
+			return false;
+	}
+	return plan_selects(&soak->order.plan, workload->name, kind->name) &&
+	       !workload_obstacle(workload, kind, soak->context.target);
+}
+
+static void receive_order(struct order *order)
+{
+	json_auto_t *message = channel_receive(-1);
+	struct error error;
+	if (plan_from_json(&order->plan, json_object_get(message, "plan"), &error) < 0) {
+		log_error("%s", error.message);
+		_exit(EXIT_FAILURE);
+	}
+	TEXT_COPY(order->device_id, member_text(message, "device"));
+	order->host_share = member_count(message, "host_share_bytes");
+	order->first_round = member_count(message, "first_round");
+	order->has_failed = member_flag(message, "has_failed");
+	order->set_aside = json_incref(json_object_get(message, "set_aside"));
+}
+
+/* This thread never enters the driver, so counters keep flowing and a stop is heard whatever the others do. */
+static void *keep_in_touch(void *argument)
+{
+	struct soak *soak = argument;
+	for (;;) {
+		json_auto_t *message = channel_receive(REPORT_INTERVAL_MSEC);
+		if (strcmp(member_text(message, "type"), "stop") == 0)
+			soak->ground.stopping = true;
+		ledger_flush(&soak->ledger);
+	}
+	return NULL;
+}
+
+static int find_target(struct soak *soak, struct activity *activity)
+{
+	target_list_find(&soak->targets, activity);
+	const char *trouble = "the driver no longer lists it";
+	for (size_t i = 0; i < soak->targets.count; i++) {
+		const struct target *target = &soak->targets.targets[i];
+		if (strcmp(target->device.id, soak->order.device_id) != 0)
+			continue;
+		trouble = target->device.unusable;
+		soak->context.target = target;
+	}
+	if (!*trouble)
+		return 0;
+	const struct failure failure =
+		failure_make(CLASS_DEVICE_LOST, "device.listed", "the device is gone: %s", trouble);
+	ledger_add_failure(&soak->ledger, &failure);
+	return -ENODEV;
+}
+
+static int prepare_kernels(struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
+{
+	int r = 0;
+	for (const struct kernel_source *const *kernel = workload->kernels; *kernel && r == 0 && !soak->ground.stopping;
+	     kernel++)
+		if (!(*kernel)->program->shares_atomics_with_host || can_race_host(kind, soak->context.target))
+			r = kernel_prepare(&soak->lane, *kernel);
+	return r;
+}
+
+static int prepare_pairs(struct soak *soak)
+{
+	const struct target *target = soak->context.target;
+	for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
+		if (name_list_selects(&soak->order.plan.kinds, (*kind)->name) && !memory_kind_obstacle(*kind, target))
+			soak->ground.kinds[soak->ground.kind_count++] = *kind;
+
+	for (const struct workload *const *workload = workloads; *workload; workload++)
+		for (size_t k = 0; k < soak->ground.kind_count; k++) {
+			if (!soak_includes(soak, *workload, soak->ground.kinds[k]))
+				continue;
+			if (prepare_kernels(soak, *workload, soak->ground.kinds[k]) < 0)
+				return -EIO;
+			if ((*workload)->races_host && !target->has_int64_atomics)
+				channel_send_sentence("note",
+						      "64-bit atomics are skipped: the device lacks their extensions");
+		}
+	return 0;
+}
+
+static void fill_schedule(struct soak *soak)
+{
+	schedule_init(&soak->schedule, soak->order.first_round);
+	for (const struct workload *const *workload = workloads; *workload; workload++)
+		for (size_t k = 0; k < soak->ground.kind_count; k++) {
+			const struct memory_kind *kind = soak->ground.kinds[k];
+			const uint32_t parts = (*workload)->covers_field ? field_count_plots(&soak->field, kind) : 1;
+			if (parts && soak_includes(soak, *workload, kind))
+				schedule_add(&soak->schedule, *workload, kind, parts);
+		}
+}
+
+static int test_device(struct soak *soak, struct activity *activity)
+{
+	if (context_open(&soak->context, activity) < 0 || lane_open(&soak->lane, &soak->context, activity) < 0 ||
+	    prepare_pairs(soak) < 0)
+		return -EIO;
+
+	int r = provision_memory(soak);
+	if (r == 0 && !soak->ground.stopping) {
+		fill_schedule(soak);
+		r = crew_work(soak);
+	}
+	if (r == -EIO || provision_verify_field(soak) < 0)
+		return -EIO;
+	ledger_stop_clock(&soak->ledger);
+	ledger_set_phase(&soak->ledger, "releasing");
+	if (provision_release_field(soak) < 0 || lane_close(&soak->lane) < 0)
+		return -EIO;
+	return context_close(&soak->context, activity);
+}
+
+static void keep_message(void *listener, const struct failure *failure)
+{
+	struct failure *lost = listener;
+	TEXT_APPEND(lost->message, "%s", failure->message);
+}
+
+/* After a failed call, a fresh context tells a fault in one command from a device that is gone. */
+static void probe_with_fresh_context(struct soak *soak, struct activity *activity)
+{
+	static struct lane lane;
+	static struct context context;
+	static struct failure lost;
+	lost = soak->context.first_error;
+	lost.category = CLASS_DEVICE_LOST;
+	TEXT_COPY(lost.check, "device.fresh_context");
+	TEXT_COPY(lost.message, "after a failed call, a fresh context fails too: ");
+	context = (struct context){ .target = soak->context.target, .report = keep_message, .listener = &lost };
+
+	activity_set_state(activity, ACTIVITY_BUSY);
+	activity_enter_round(activity, lost.workload, lost.kind, lost.round.value);
+	if (context_open(&context, activity) < 0 || lane_open(&lane, &context, activity) < 0 ||
+	    kernel_send_table(&lane, KIB) < 0 || lane_wait(&lane) < 0)
+		ledger_add_failure(&soak->ledger, &lost);
+}
+
+void soak_run(struct board *board)
+{
+	/* Static, since other threads use it until the process ends. */
+	static struct soak soak;
+	struct activity *activity = &board->slots[0];
+	receive_order(&soak.order);
+	soak.board = board;
+	soak.ground.plan = &soak.order.plan;
+	soak.ground.field = &soak.field;
+	soak.context.report = ledger_add_failure;
+	soak.context.listener = &soak.ledger;
+	ledger_init(&soak.ledger);
+	soak.ledger.failed = soak.order.has_failed;
+
+	pthread_t courier;
+	if (pthread_create(&courier, NULL, keep_in_touch, &soak) != 0) {
+		channel_send_sentence("shortfall", "the host would not start a thread");
+		channel_send("end", json_pack("{sb}", "clean", true));
+		return;
+	}
+	pthread_detach(courier);
+
+	int r = find_target(&soak, activity);
+	if (r == 0)
+		r = test_device(&soak, activity);
+	if (r == -EIO)
+		probe_with_fresh_context(&soak, activity);
+	ledger_flush(&soak.ledger);
+	channel_send("end", json_pack("{sbssss}", "clean", r == 0, "workload", soak.context.first_error.workload,
+				      "kind", soak.context.first_error.kind));
+	/* Threads may still be in the driver, which is no state to run its destructors in. */
+	if (r < 0)
+		_exit(EXIT_FAILURE);
+}

@@ -1,0 +1,35 @@
+/* One worker's life on one device: set up, run the threads, verify what is left, tear down. */
+#pragma once
+
+#include "sensors/card.h"
+#include "worker/ledger.h"
+#include "worker/schedule.h"
+#include "workloads/field.h"
+
+/* What the supervisor asks of this worker. */
+struct order {
+	struct plan plan; /* its duration is the time that is left */
+	char device_id[NAME_SIZE];
+	uint64_t host_share;
+	uint64_t first_round;
+	bool has_failed;
+	json_t *set_aside; /* pairs to leave out */
+};
+
+struct soak {
+	struct order order;
+	struct board *board;
+	struct target_list targets;
+	struct card card;
+	struct context context;
+	struct lane lane; /* the first thread's, for set-up and the last check */
+	struct ground ground;
+	struct field field;
+	struct schedule schedule;
+	struct ledger ledger;
+};
+
+/* Takes its order from the channel, and tells the outcome there. */
+void soak_run(struct board *board);
+
+bool soak_includes(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind);

@@ -1,0 +1,83 @@
+/* Every allocation is checked for alignment and overlap as it is made (opencl/memory.c). This adds the churn. */
+#include "workloads/oracle.h"
+#include "workloads/workload.h"
+
+enum {
+	MOST_ALIVE = 32,
+	LONG_LIVED = 8, /* these slots stay as they are for the whole round, as witnesses */
+	ALLOCATIONS = 96,
+};
+
+#define LARGEST_ORDINARY (256 * KIB + 1)
+
+struct tenant {
+	struct block block;
+	struct image image;
+};
+
+static int move_in(struct round *round, struct tenant *tenant, uint64_t size)
+{
+	struct dice *dice = &round->dice;
+	tenant->block = (struct block){ .kind = round->kind, .size = size };
+	tenant->block.alignment = (1U << dice_below(dice, 9)) / 2;
+	tenant->block.access = dice_one_in(dice, 2) ? KERNELS_READ_WRITE : KERNELS_READ_ONLY + dice_below(dice, 2);
+	tenant->image = oracle_background(dice, dice_below(dice, size));
+	return oracle_create(round, &tenant->block, &tenant->image);
+}
+
+static int move_out(struct round *round, struct tenant *tenant)
+{
+	if (!tenant->block.pointer)
+		return 0;
+	const int r = oracle_check(round, &tenant->block, &tenant->image);
+	block_free(round->lane, &tenant->block);
+	round->tally.operations++;
+	return r;
+}
+
+static int churn(struct round *round, struct tenant *tenants, uint64_t largest, uint64_t first_size)
+{
+	struct dice *dice = &round->dice;
+	/* All threads favour the same size, so an address that one frees is soon another's. */
+	const uint64_t common_size = MIN(largest, 4 * KIB << round->number / 64 % 6);
+	int r = move_in(round, &tenants[0], first_size);
+	for (uint32_t made = 1; made < ALLOCATIONS && r == 0 && !round->ground->stopping; made++) {
+		struct tenant *tenant =
+			&tenants[made < MOST_ALIVE ? made : LONG_LIVED + dice_below(dice, MOST_ALIVE - LONG_LIVED)];
+		r = move_out(round, tenant);
+		if (r == 0)
+			r = move_in(round, tenant, dice_one_in(dice, 3) ? common_size : dice_size(dice, largest));
+		if (r == 0 && made == ALLOCATIONS / 2 && round->number % 4 == 0)
+			r = lane_renew(round->lane);
+	}
+	return r;
+}
+
+static int alloc_round(struct round *round)
+{
+	const uint64_t pool_size = round->ground->pool.size;
+	const uint64_t largest = round_cap(round, MIN(LARGEST_ORDINARY, pool_size / 4 / MOST_ALIVE));
+	const uint64_t ordinary_bytes = largest * MOST_ALIVE;
+	const uint64_t room = round_cap(round, MIN(round_room(round), pool_size - ordinary_bytes));
+	const uint64_t first_size =
+		round->number % 2 ? dice_large_size(&round->dice, room) : dice_size(&round->dice, largest);
+	round_reserve(round, ordinary_bytes + first_size);
+
+	struct tenant tenants[MOST_ALIVE] = { 0 };
+	int r = churn(round, tenants, largest, first_size);
+	/* Whatever went wrong, those that are left are verified before they are freed. */
+	for (size_t i = MOST_ALIVE; i > 0; i--) {
+		const int moved = move_out(round, &tenants[i - 1]);
+		r = r < 0 ? r : moved;
+	}
+	return r;
+}
+
+const struct workload workload_alloc = {
+	.name = "alloc",
+	.summary =
+		"Allocate and free from all threads: each block is aligned, overlaps no other and keeps its contents",
+	.needs = CAN_BE_POINTED_AT,
+	.kernels = oracle_kernels,
+	.run = alloc_round,
+};

@@ -1,0 +1,197 @@
+#include <errno.h>
+
+#include "workloads/host_atomics.h"
+#include "workloads/race_audit.h"
+#include "workloads/workload.h"
+
+enum {
+	MOST_HOT_WORDS = 1025,
+	HOT_OPERATIONS = 32 * 1024,
+	MOST_WIDE_WORDS = 4 * 1024 * 1024 + 1,
+	WIDE_STEPS = 4,
+};
+
+static const char header_text[] = {
+#include "kernels/race.h.inc"
+	0
+};
+
+static const char body_text[] = {
+#include "kernels/atomics.cl.inc"
+	0
+};
+
+static const struct program_source program = { .header = header_text, .body = body_text };
+static const struct program_source shared_program = { .header = header_text,
+						      .body = body_text,
+						      .shares_atomics_with_host = true };
+static const struct kernel_source prepare_kernel = { &program, "race_prepare", sizeof(struct race) };
+static const struct kernel_source run_kernel = { &program, "race_run", sizeof(struct race) };
+static const struct kernel_source audit_kernel = { &program, "race_audit_all", sizeof(struct race) };
+static const struct kernel_source shared_run_kernel = { &shared_program, "race_run", sizeof(struct race) };
+static const struct kernel_source *const kernels[] = { &prepare_kernel, &run_kernel, &audit_kernel, &shared_run_kernel,
+						       NULL };
+
+/* Every operation, signed and unsigned, in each width that the device has. */
+static uint32_t count_sorts(const struct round *round)
+{
+	return RACE_OPERATION_COUNT * (round->lane->context->target->has_int64_atomics ? 4 : 2);
+}
+
+static struct race make_race(struct dice *dice, uint32_t sort, uint32_t words, uint32_t steps)
+{
+	struct race race = {
+		.key = dice_roll(dice),
+		.operation = sort % RACE_OPERATION_COUNT,
+		.is_signed = sort / RACE_OPERATION_COUNT % 2,
+		.bits = sort < 2 * RACE_OPERATION_COUNT ? 32 : 64,
+		.words = words,
+		.steps = steps,
+		.planted_word = UINT32_MAX,
+	};
+	/* At the top, operands cross the sign; lower down, they tie in their upper bits. */
+	const uint32_t top = race.bits - (uint32_t)__builtin_ctz(steps);
+	race.rank_shift = dice_one_in(dice, 2) ? top : 8 + (uint32_t)dice_below(dice, top - 8);
+	return race;
+}
+
+static uint64_t size_of(struct race race)
+{
+	return race_returned_offset(race, race.words);
+}
+
+static int prepare(struct round *round, const struct block *block, const void *job)
+{
+	const struct race *race = job;
+	return kernel_run(round->lane, &prepare_kernel, block, race,
+			  kernel_tiles(race->words + 2 * RACE_GUARD_WORDS, RACE_TILE_ITEMS));
+}
+
+static int launch_race(struct round *round, const struct kernel_source *kernel, const struct block *block,
+		       struct race race)
+{
+	return kernel_launch(round->lane, kernel, block, &race,
+			     kernel_tiles(race.words * race.steps / 2, RACE_TILE_ITEMS));
+}
+
+/* A receipt is stamped with an atomic too, so the audit goes ahead after a bad one, to tell what else is wrong. */
+static bool can_audit(int collected)
+{
+	return collected == 0 || collected == -EBADMSG;
+}
+
+static void count_race(struct round *round, struct race race)
+{
+	const uint64_t operations = (uint64_t)race.words * race.steps;
+	const uint64_t width = race.bits / 8;
+	round->tally.operations += operations;
+	round->tally.bytes_moved += 2 * (race.words * width + operations * (width + sizeof(uint64_t)));
+	round->tally.bytes_verified += (race.words + operations) * width;
+	round->pool_covered = MAX(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
+}
+
+/* Host, device and host again, with the memory changing hands in between. */
+static int relay(struct round *round, const struct block *block, struct race race)
+{
+	struct lane *lane = round->lane;
+	if (block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
+		return -EIO;
+	host_take_turn(race, block->pointer, 0);
+	if (block_close(lane, block, 0) < 0 || launch_race(round, &run_kernel, block, race) < 0)
+		return -EIO;
+	const int collected = kernel_collect(lane);
+	if (!can_audit(collected) || block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
+		return -EIO;
+	host_take_turn(race, block->pointer, 1);
+	race_audit_on_host(round, block, race);
+	count_race(round, race);
+	return block_close(lane, block, 0) < 0 ? -EIO : collected;
+}
+
+static int contend(struct round *round, const struct block *block, struct race race)
+{
+	struct lane *lane = round->lane;
+	host_race_prepare(block->pointer);
+	if (launch_race(round, &shared_run_kernel, block, race) < 0 || LANE_CALL(lane, clFlush, lane->queue) < 0)
+		return -EIO;
+	const uint64_t overlaps = host_race(race, block->pointer);
+	const int collected = kernel_collect(lane);
+	if (!can_audit(collected))
+		return collected;
+	race_audit_on_host(round, block, race);
+	if (overlaps)
+		count_race(round, race);
+	round->tally.overlaps += overlaps;
+	round->tally.inconclusive += overlaps == 0;
+	return collected;
+}
+
+static struct race make_hot_race(struct dice *dice, uint32_t sort, uint32_t operations)
+{
+	const uint32_t words = (uint32_t)dice_size(dice, MIN(MOST_HOT_WORDS, operations / 8));
+	uint32_t steps = 8;
+	while (2 * steps * words <= operations)
+		steps *= 2;
+	struct race race = make_race(dice, sort, words, steps);
+	race.with_host = true;
+	return race;
+}
+
+/* Host and device on a few hot words, once for each sort of operation. */
+static int run_hot_races(struct round *round)
+{
+	const uint32_t operations = (uint32_t)MIN(HOT_OPERATIONS, round_room(round) / 4 / 16);
+	const bool concurrent = can_race_host(round->kind, round->lane->context->target);
+	struct block block = { .kind = round->kind, .size = (uint64_t)operations * 16 };
+	round_reserve(round, block.size);
+
+	int r = 0;
+	for (uint32_t sort = 0; sort < count_sorts(round) && r == 0; sort++) {
+		const struct race race = make_hot_race(&round->dice, sort, operations);
+		r = sort == 0 ? round_obtain(round, &block, prepare, &race) : prepare(round, &block, &race);
+		if (r == 0)
+			r = concurrent ? contend(round, &block, race) : relay(round, &block, race);
+	}
+	block_free(round->lane, &block);
+	return r;
+}
+
+/* The device alone on up to millions of words, which it also audits. */
+static int run_wide_race(struct round *round)
+{
+	struct dice *dice = &round->dice;
+	const uint64_t bytes_per_word = (1 + WIDE_STEPS) * sizeof(uint64_t);
+	const uint64_t most_words = MIN(MOST_WIDE_WORDS, (round_room(round) - 4 * KIB) / bytes_per_word);
+	const uint64_t words = dice_one_in(dice, 4) ? dice_large_size(dice, most_words) : dice_size(dice, most_words);
+	struct race race = make_race(dice, round->number / 2 % count_sorts(round), (uint32_t)words, WIDE_STEPS);
+	race.planted_word = (uint32_t)dice_below(dice, words);
+
+	struct block block = { .kind = round->kind, .size = size_of(race) };
+	round_reserve(round, block.size);
+	int r = round_obtain(round, &block, prepare, &race);
+	if (r == 0)
+		r = launch_race(round, &run_kernel, &block, race);
+	if (r == 0)
+		r = kernel_run(round->lane, &audit_kernel, &block, &race, kernel_tiles(words, RACE_TILE_ITEMS));
+	if (r == 0)
+		r = race_audit_receipt(round, &block, race, &round->lane->receipts[1]);
+	if (r == 0)
+		count_race(round, race);
+	block_free(round->lane, &block);
+	return r;
+}
+
+static int atomics_round(struct round *round)
+{
+	return round->number % 2 ? run_wide_race(round) : run_hot_races(round);
+}
+
+const struct workload workload_atomics = {
+	.name = "atomics",
+	.summary =
+		"Race every atomic operation on one to millions of words, host against device where the driver allows",
+	.needs = CAN_BE_POINTED_AT,
+	.kernels = kernels,
+	.races_host = true,
+	.run = atomics_round,
+};

@@ -1,0 +1,89 @@
+#include "workloads/batch.h"
+
+enum {
+	WIDEST_GAP = 257,
+	END_GUARD = 256, /* what is kept free for the guard at the end */
+};
+
+static const struct {
+	uint32_t commands;
+	uint64_t longest;
+	uint64_t widest_boundary;
+} classes[] = {
+	[SMALL_COMMANDS] = { MOST_OVERLAYS, 4 * KIB + 1, 256 },
+	[MEDIUM_COMMANDS] = { 64, 512 * KIB + 1, 64 * KIB },
+	[ONE_LARGE_COMMAND] = { 1, UINT64_MAX, 2 * MIB },
+};
+
+enum size_class batch_size_class(uint64_t round_number)
+{
+	static const enum size_class turns[] = { SMALL_COMMANDS, MEDIUM_COMMANDS, SMALL_COMMANDS, ONE_LARGE_COMMAND };
+	return turns[round_number % COUNT_OF(turns)];
+}
+
+/* A multiple of the grain. An edge such as 4097 goes to the multiple on either side. */
+static uint64_t choose_length(struct dice *dice, enum size_class size_class, uint64_t longest, uint64_t grain)
+{
+	const uint64_t size =
+		size_class == ONE_LARGE_COMMAND ? dice_large_size(dice, longest) : dice_size(dice, longest);
+	const uint64_t rounded = dice_one_in(dice, 2) ? round_up(size, grain) : round_down(size, grain);
+	return MAX(grain, MIN(rounded, round_down(longest, grain)));
+}
+
+/* After a gap. One in three begins or ends at a boundary, or one grain to either side of it. */
+static uint64_t choose_offset(struct dice *dice, enum size_class size_class, uint64_t after, uint64_t length,
+			      uint64_t grain)
+{
+	static const uint64_t boundaries[] = { 64, 128, 4 * KIB, 64 * KIB, 2 * MIB };
+	const uint64_t earliest = round_up(after + dice_size(dice, WIDEST_GAP), grain);
+	const uint64_t boundary = MAX(grain, boundaries[dice_below(dice, COUNT_OF(boundaries))]);
+	/* Wide boundaries waste room, so small commands go to a page's only now and then. */
+	const bool affordable =
+		boundary <= classes[size_class].widest_boundary || (boundary == 4 * KIB && dice_one_in(dice, 4));
+	if (!affordable || !dice_one_in(dice, 3))
+		return earliest;
+	const uint64_t lead = dice_one_in(dice, 2) ? length : 0;
+	return round_up(earliest + lead + grain, boundary) - lead - grain + grain * dice_below(dice, 3);
+}
+
+void batch_lay_out(struct batch *batch, struct round *round, const struct batch_request *request)
+{
+	struct dice *dice = &round->dice;
+	const enum size_class size_class = request->size_class;
+	/* Small rounds leave most of the pool to the other threads. */
+	const uint64_t room = size_class == ONE_LARGE_COMMAND ? request->room : request->room / 4;
+	const uint64_t longest =
+		round_cap(round, MIN(classes[size_class].longest, room - WIDEST_ALIGNMENT - END_GUARD));
+	const uint32_t commands = MAX(1, classes[size_class].commands / request->shares);
+
+	/* The plant needs a byte of background, so a batch touches at most one end of its allocation. */
+	const uint64_t end_to_touch = request->keep_off_ends ? UINT64_MAX : dice_below(dice, 4);
+	const bool touches_first_byte = end_to_touch == 0;
+	const bool touches_last_byte = end_to_touch == 1;
+
+	uint32_t count = 0;
+	uint64_t end = 0;
+	batch->longest = 0;
+	for (uint64_t turn = dice_roll(dice) >> 8; count < commands; count++, turn++) {
+		uint64_t grain = UINT64_C(1) << turn % 8;
+		while (grain > MIN(request->widest_grain, longest))
+			grain /= 2;
+		const uint64_t length = choose_length(dice, size_class, longest, grain);
+		uint64_t offset =
+			count == 0 && touches_first_byte ? 0 : choose_offset(dice, size_class, end, length, grain);
+		if (offset + length + END_GUARD > room) {
+			if (count > 0)
+				break;
+			offset = WIDEST_ALIGNMENT;
+		}
+		batch->overlays[count] =
+			(struct overlay){ .span = { .begin = offset, .period = grain }, .length = length };
+		batch->longest = MAX(batch->longest, length);
+		end = offset + length;
+	}
+
+	batch->size = touches_last_byte ? end : end + END_GUARD - dice_below(dice, END_GUARD / 2);
+	batch->image = oracle_background(dice, touches_last_byte ? 0 : batch->size - 1);
+	batch->image.overlays = batch->overlays;
+	batch->image.overlay_count = count;
+}

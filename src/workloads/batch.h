@@ -1,0 +1,30 @@
+/* Where the commands of one batch of fills or copies go: disjoint ranges of one allocation, with guards between them.
+ */
+#pragma once
+
+#include "workloads/oracle.h"
+
+/* The rounds take turns, so that small commands are most of the count and large ones still come often. */
+enum size_class {
+	SMALL_COMMANDS,
+	MEDIUM_COMMANDS,
+	ONE_LARGE_COMMAND,
+};
+
+struct batch_request {
+	enum size_class size_class;
+	uint32_t shares;       /* how many batches the round has, and so what part of its commands this one gets */
+	uint64_t room;         /* the most that the allocation may take */
+	uint32_t widest_grain; /* each range is aligned to, and a multiple of, a power of two up to this */
+	bool keep_off_ends;    /* of the allocation */
+};
+
+struct batch {
+	struct overlay overlays[MOST_OVERLAYS]; /* with their places, and their grain as `period` */
+	struct image image;                     /* has the overlays */
+	uint64_t size;
+	uint64_t longest;
+};
+
+enum size_class batch_size_class(uint64_t round_number);
+void batch_lay_out(struct batch *batch, struct round *round, const struct batch_request *request);

@@ -1,0 +1,180 @@
+#include "base/text.h"
+#include "workloads/batch.h"
+#include "workloads/workload.h"
+
+enum {
+	SOURCE_SLACK = 512, /* lets even the longest copy choose its source's alignment */
+	SOURCE_TRIES = 16,
+};
+
+/* A route without a source kind stays within one allocation. */
+struct route {
+	const struct memory_kind *from;
+	const struct memory_kind *to;
+};
+
+struct transfer {
+	struct batch batch;
+	struct block destination;
+	struct block own_source;
+	struct image own_source_image;
+	/* The part of either block that the copies read. */
+	const struct block *source;
+	uint64_t source_key;
+	uint64_t source_begin;
+	uint64_t source_length;
+};
+
+/* Every kind is the destination in rounds of its own, so together they cross every pair in both directions. */
+static size_t list_routes(const struct round *round, struct route *routes)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < round->ground->kind_count; i++)
+		if (memory_kind_can(round->ground->kinds[i], CAN_BE_POINTED_AT))
+			routes[count++] = (struct route){ round->ground->kinds[i], round->kind };
+	routes[count++] = (struct route){ NULL, round->kind };
+	routes[count++] = (struct route){ &host_memory, round->kind };
+	routes[count++] = (struct route){ round->kind, &host_memory };
+	return count;
+}
+
+/* Anywhere at any alignment, and now and then from the source's very first byte or up to its last. */
+static void choose_source(struct dice *dice, const struct transfer *transfer, struct overlay *copy)
+{
+	const uint64_t latest = transfer->source_length - copy->length;
+	copy->span.key = transfer->source_key;
+	copy->span.period = 0;
+	for (uint32_t attempt = 0; attempt < SOURCE_TRIES; attempt++) {
+		const uint64_t anywhere = dice_below(dice, latest + 1);
+		const uint64_t choices[] = { 0, latest, round_down(anywhere, 64), anywhere, anywhere, anywhere };
+		copy->span.shift =
+			transfer->source_begin + choices[dice_below(dice, COUNT_OF(choices))] - copy->span.begin;
+		if (overlay_edges_show(copy, &transfer->batch.image))
+			return;
+	}
+}
+
+static void plan_transfer(struct transfer *transfer, struct round *round, struct route route,
+			  const struct batch_request *request)
+{
+	struct batch *batch = &transfer->batch;
+	batch_lay_out(batch, round, request);
+	transfer->source_length = batch->longest + SOURCE_SLACK;
+	transfer->destination = (struct block){ .kind = route.to, .size = batch->size };
+	transfer->own_source = (struct block){ .kind = route.from };
+	transfer->own_source_image = (struct image){ .key = dice_roll(&round->dice) };
+
+	if (route.from) {
+		transfer->own_source.size = transfer->source_length;
+		transfer->source = &transfer->own_source;
+		transfer->source_key = transfer->own_source_image.key;
+		transfer->source_begin = 0;
+	} else {
+		/* The source follows the destinations, and touches the last of them if that has no guard. */
+		transfer->destination.size += transfer->source_length;
+		transfer->source = &transfer->destination;
+		transfer->source_key = batch->image.key;
+		transfer->source_begin = batch->size;
+	}
+	for (uint32_t i = 0; i < batch->image.overlay_count; i++)
+		choose_source(&round->dice, transfer, &batch->overlays[i]);
+}
+
+static void invert_ends(uint8_t *bytes, uint64_t length)
+{
+	bytes[length - 1] ^= UINT8_MAX;
+	if (length > 1)
+		bytes[0] ^= UINT8_MAX;
+}
+
+/* Host memory is ours again as soon as a blocking copy returns: a destination is whole, and a source may change. */
+static int use_host_end_at_once(struct round *round, const struct transfer *transfer, const struct overlay *copy)
+{
+	if (transfer->destination.kind == &host_memory) {
+		const uint64_t tail = MIN(copy->length, 64);
+		struct image so_far = transfer->batch.image;
+		so_far.overlays = copy;
+		so_far.overlay_count = 1;
+		return oracle_check_on_host(round, &transfer->destination, &so_far,
+					    copy->span.begin + copy->length - tail, tail);
+	}
+	if (transfer->source->kind != &host_memory)
+		return 0;
+	uint8_t *source = transfer->source->pointer + (copy->span.begin + copy->span.shift);
+	invert_ends(source, copy->length);
+	const int r = lane_wait(round->lane);
+	invert_ends(source, copy->length);
+	return r;
+}
+
+static int enqueue_copies(struct round *round, const struct transfer *transfer)
+{
+	const uint32_t count = transfer->batch.image.overlay_count;
+	int r = 0;
+	for (uint32_t i = 0; i < count && r == 0; i++) {
+		const struct overlay *copy = &transfer->batch.overlays[i];
+		const bool blocking = dice_one_in(&round->dice, count < 16 ? 2 : 16);
+		r = LANE_ENQUEUE(round->lane, CL_COMMAND_SVM_MEMCPY, clEnqueueSVMMemcpy, blocking,
+				 transfer->destination.pointer + copy->span.begin,
+				 transfer->source->pointer + (copy->span.begin + copy->span.shift), copy->length);
+		if (r == 0 && blocking)
+			r = use_host_end_at_once(round, transfer, copy);
+		round->tally.operations++;
+		round->tally.bytes_moved += 2 * copy->length;
+	}
+	return r;
+}
+
+static int copy_along(struct round *round, struct route route, enum size_class size_class, uint32_t shares)
+{
+	const struct batch_request request = {
+		.size_class = size_class,
+		.shares = shares,
+		.room = round_room(round) / 2 - SOURCE_SLACK,
+		.widest_grain = 1,
+		.keep_off_ends = route.to == &host_memory,
+	};
+	struct transfer transfer;
+	plan_transfer(&transfer, round, route, &request);
+	char command[NAME_SIZE] = "copy within the allocation";
+	if (route.from)
+		TEXT_FORMAT(command, "%s-to-%s copy", route.from->name, route.to->name);
+	transfer.batch.image.command = command;
+
+	round_reserve(round, transfer.destination.size + transfer.own_source.size);
+	int r = oracle_create(round, &transfer.destination, &transfer.batch.image);
+	if (r == 0 && route.from)
+		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
+	if (r == 0)
+		r = enqueue_copies(round, &transfer);
+	if (r == 0)
+		r = oracle_check(round, &transfer.destination, &transfer.batch.image);
+	if (r == 0 && route.from)
+		r = oracle_check(round, &transfer.own_source, &transfer.own_source_image);
+	block_free(round->lane, &transfer.own_source);
+	block_free(round->lane, &transfer.destination);
+	return r;
+}
+
+static int copy_round(struct round *round)
+{
+	struct route routes[MOST_KINDS + 3];
+	const size_t count = list_routes(round, routes);
+	const enum size_class size_class = batch_size_class(round->number);
+	if (size_class == ONE_LARGE_COMMAND)
+		return copy_along(round, routes[dice_below(&round->dice, count)], size_class, 1);
+
+	int r = 0;
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = copy_along(round, routes[i], size_class, (uint32_t)count);
+	return r;
+}
+
+const struct workload workload_copy = {
+	.name = "copy",
+	.summary = "Copy between all kinds, host memory and one allocation's own parts, at any alignment, blocking and "
+		   "not",
+	.needs = CAN_BE_POINTED_AT,
+	.kernels = oracle_kernels,
+	.run = copy_round,
+};

@@ -1,0 +1,236 @@
+#include "workloads/oracle.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "workloads/findings.h"
+
+enum {
+	SAMPLE_BYTES = 4096
+};
+
+static const char header_text[] = {
+#include "kernels/image.h.inc"
+	0
+};
+
+static const char body_text[] = {
+#include "kernels/image.cl.inc"
+	0
+};
+
+static const struct program_source program = { .header = header_text, .body = body_text };
+static const struct kernel_source write_kernel = { &program, "image_write", sizeof(struct image_job) };
+static const struct kernel_source check_kernel = { &program, "image_check", sizeof(struct image_job) };
+const struct kernel_source *const oracle_kernels[] = { &write_kernel, &check_kernel, NULL };
+
+static_assert((2 * MOST_OVERLAYS + 2) * sizeof(struct span) <= LANE_TABLE_BYTES, "the spans fit the lane's table");
+
+/* An image as host and device read it. */
+struct model {
+	const struct span *spans;
+	struct image_job job;
+	uint32_t cursor;
+};
+
+static struct model build_model(struct lane *lane, const struct block *block, const struct image *image,
+				uint32_t overlay_count)
+{
+	struct span *spans = (struct span *)lane->table;
+	uint32_t count = 0;
+	spans[count++] = (struct span){ .key = image->key };
+	for (uint32_t i = 0; i < overlay_count; i++) {
+		const struct overlay *overlay = &image->overlays[i];
+		spans[count++] = overlay->span;
+		spans[count++] = (struct span){ .begin = overlay->span.begin + overlay->length, .key = image->key };
+	}
+	spans[count] = (struct span){ .begin = ALL_ONES };
+	return (struct model){ .spans = spans, .job = { block->size, count, image->plant_offset, image->plant_mask } };
+}
+
+static uint64_t model_word(void *context, uint64_t offset)
+{
+	struct model *model = context;
+	if (model->spans[model->cursor].begin > offset)
+		model->cursor = span_search(model->spans, (uint32_t)model->job.span_count, offset);
+	return image_word(model->spans, &model->cursor, offset) ^ image_plant_in_word(model->job, offset);
+}
+
+static int run_image_kernel(struct lane *lane, const struct kernel_source *kernel, const struct block *block,
+			    struct image_job job)
+{
+	const int r = kernel_send_table(lane, (job.span_count + 1) * sizeof(struct span));
+	return r < 0 ? r
+		     : kernel_run(lane, kernel, block, &job,
+				  kernel_tiles(block->size, IMAGE_TILE_WORDS * sizeof(uint64_t)));
+}
+
+struct image oracle_background(struct dice *dice, uint64_t plant_offset)
+{
+	struct image image = { .key = dice_roll(dice), .plant_offset = plant_offset };
+	image.plant_mask = (uint8_t)(1U << dice_below(dice, 8));
+	return image;
+}
+
+uint8_t span_byte(struct span span, uint64_t offset)
+{
+	return (uint8_t)(span_word(span, round_down(offset, 8)) >> offset % 8 * 8);
+}
+
+bool overlay_edges_show(const struct overlay *overlay, const struct image *image)
+{
+	const struct span background = { .key = image->key };
+	const uint64_t begin = overlay->span.begin;
+	const uint64_t edges[] = { begin - 1, begin, begin + overlay->length - 1, begin + overlay->length };
+	for (size_t i = 0; i < COUNT_OF(edges); i++) {
+		const uint8_t plant = edges[i] == image->plant_offset ? image->plant_mask : 0;
+		if (span_byte(overlay->span, edges[i]) == (span_byte(background, edges[i]) ^ plant))
+			return false;
+	}
+	return true;
+}
+
+static int write_on_host(struct lane *lane, const struct block *block, struct model *model)
+{
+	const int r = block_open(lane, block, 0, block->size, CL_MAP_WRITE_INVALIDATE_REGION);
+	if (r < 0)
+		return r;
+	for (uint64_t offset = 0; offset < block->size; offset += 8) {
+		const uint64_t word = model_word(model, offset);
+		if (block->size - offset >= sizeof word)
+			memcpy(block->pointer + offset, &word, sizeof word);
+		else
+			memcpy(block->pointer + offset, &word, block->size - offset);
+		if (offset % MIB == 0)
+			activity_tick(lane->activity);
+	}
+	return block_close(lane, block, 0);
+}
+
+static bool kernels_may(const struct block *block, enum kernel_access access)
+{
+	return memory_kind_can(block->kind, CAN_RUN_KERNELS) &&
+	       (block->access == KERNELS_READ_WRITE || block->access == access);
+}
+
+static int write_background(struct round *round, const struct block *block, const void *image)
+{
+	struct model model = build_model(round->lane, block, image, 0);
+	return kernels_may(block, KERNELS_WRITE_ONLY) ? run_image_kernel(round->lane, &write_kernel, block, model.job)
+						      : write_on_host(round->lane, block, &model);
+}
+
+int oracle_create(struct round *round, struct block *block, const struct image *image)
+{
+	const int r = round_obtain(round, block, write_background, image);
+	round->tally.bytes_moved += r == 0 ? block->size : 0;
+	return r;
+}
+
+/* The overlay that holds the offset, else the nearest. */
+static const struct overlay *nearest_overlay(const struct image *image, uint64_t offset, uint64_t *distance)
+{
+	const struct overlay *nearest = NULL;
+	for (uint32_t i = 0; i < image->overlay_count; i++) {
+		const struct overlay *overlay = &image->overlays[i];
+		const uint64_t last = overlay->span.begin + overlay->length - 1;
+		const uint64_t gap = MAX(subtract_or_zero(overlay->span.begin, offset), subtract_or_zero(offset, last));
+		if (!nearest || gap < *distance) {
+			nearest = overlay;
+			*distance = gap;
+		}
+	}
+	return nearest;
+}
+
+/* `check` overrides the name that the place would give. */
+static void report(struct round *round, const struct block *block, const struct image *image,
+		   const struct findings *findings, const char *check)
+{
+	if (findings->wrong_words == 0)
+		return;
+	uint64_t distance = 0;
+	const struct overlay *overlay = nearest_overlay(image, findings_offset(findings), &distance);
+	const char *near_overlay = distance ? "guard" : "range";
+	const char *by_place = overlay ? near_overlay : "contents";
+	struct failure failure = findings_describe(round, block, findings, check ? check : by_place);
+	if (overlay) {
+		TEXT_APPEND(failure.message, "; that is %s a %s of %" PRIu64 " bytes at 0x%" PRIx64,
+			    distance ? "outside" : "within", image->command, overlay->length, overlay->span.begin);
+		if (overlay->span.period)
+			TEXT_APPEND(failure.message, " with a pattern of %" PRIu64, overlay->span.period);
+		else
+			TEXT_APPEND(failure.message, " from 0x%" PRIx64, overlay->span.begin + overlay->span.shift);
+	}
+	lane_report(round->lane, &failure);
+}
+
+static int check_range(struct round *round, const struct image *image, struct host_check check, const char *name)
+{
+	struct model model = build_model(round->lane, check.block, image, image->overlay_count);
+	struct findings findings;
+	check.expected = model_word;
+	check.model = &model;
+	const int r = findings_from_host(round, &check, &findings);
+	if (r == 0)
+		report(round, check.block, image, &findings, name);
+	return r;
+}
+
+int oracle_check_on_host(struct round *round, const struct block *block, const struct image *image, uint64_t offset,
+			 uint64_t length)
+{
+	return check_range(round, image, (struct host_check){ .block = block, .offset = offset, .length = length },
+			   NULL);
+}
+
+static int check_on_device(struct round *round, const struct block *block, const struct image *image,
+			   struct findings *findings)
+{
+	struct model model = build_model(round->lane, block, image, image->overlay_count);
+	struct mismatch plant = { .offset = round_down(image->plant_offset, 8) };
+	plant.actual = model_word(&model, plant.offset);
+
+	const struct image_job unknowing = { .size = block->size, .span_count = model.job.span_count };
+	int r = run_image_kernel(round->lane, &check_kernel, block, unknowing);
+	if (r == 0)
+		r = findings_from_receipt(round, &round->lane->receipts[0], image->plant_mask ? &plant : NULL,
+					  findings);
+	if (r < 0)
+		return r;
+	round->tally.bytes_moved += block->size;
+	round->tally.bytes_verified += block->size;
+	report(round, block, image, findings, NULL);
+	return 0;
+}
+
+/* Around the end of a command, if there was one. */
+static struct host_check choose_sample(struct round *round, const struct block *block, const struct image *image)
+{
+	const uint64_t length = round_cap(round, MIN(block->size, SAMPLE_BYTES));
+	uint64_t middle = dice_below(&round->dice, block->size);
+	if (image->overlay_count) {
+		const struct overlay *overlay = &image->overlays[middle % image->overlay_count];
+		middle = overlay->span.begin + overlay->length;
+	}
+	const uint64_t offset = MIN(subtract_or_zero(middle, length / 2), block->size - length);
+	return (struct host_check){ .block = block, .offset = offset, .length = length };
+}
+
+int oracle_check(struct round *round, const struct block *block, const struct image *image)
+{
+	const struct host_check sample = choose_sample(round, block, image);
+	struct findings findings;
+	int r = lane_wait(round->lane);
+	if (r == 0 && kernels_may(block, KERNELS_READ_ONLY)) {
+		r = check_on_device(round, block, image, &findings);
+		if (r == 0 && findings.wrong_words == 0)
+			r = check_range(round, image, sample, "sample");
+	} else if (r == 0) {
+		r = oracle_check_on_host(round, block, image, 0, block->size);
+	}
+	if (r == 0 && memory_kind_can(block->kind, CAN_RUN_KERNELS))
+		round->pool_covered = MAX(round->pool_covered, block->size);
+	return r;
+}

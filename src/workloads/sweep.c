@@ -1,0 +1,40 @@
+#include "workloads/field.h"
+#include "workloads/workload.h"
+
+/* Every other style gives each place a word of its own, so aliased memory never hides for long. */
+static const enum pattern_style rotation[] = {
+	STYLE_ADDRESS, STYLE_SOLID,        STYLE_RANDOM, STYLE_WALKING,
+	STYLE_ADDRESS, STYLE_CHECKERBOARD, STYLE_RANDOM, STYLE_MODULO,
+};
+
+/* A pattern, its inverse the other way round, and a last look: every bit is seen at 0 and at 1 in every round. */
+static int sweep_round(struct round *round)
+{
+	struct plot *plot = field_plot(round);
+	const uint64_t lap = round->number / COUNT_OF(rotation);
+	struct planted_pattern pattern = plot_pattern(plot, &round->dice, rotation[round->number % COUNT_OF(rotation)]);
+	/* Moving inversions go between all zeros and all ones on every other lap. */
+	if (pattern.pattern.style == STYLE_SOLID && lap % 2 == 0)
+		pattern.pattern.key = 0;
+	struct planted_pattern inverse = pattern;
+	inverse.pattern.inversion = ALL_ONES;
+
+	/* Three orders against eight styles, so each style meets each order. */
+	static const enum direction orders[][3] = {
+		{ ASCENDING, DESCENDING, SCATTERED },
+		{ DESCENDING, ASCENDING, DESCENDING },
+		{ SCATTERED, SCATTERED, ASCENDING },
+	};
+	const enum direction *order = orders[round->number % COUNT_OF(orders)];
+	const struct pass passes[] = { { &pattern, order[0] }, { &inverse, order[1] }, { NULL, order[2] } };
+	return plot_sweep(round, plot, passes, COUNT_OF(passes));
+}
+
+const struct workload workload_sweep = {
+	.name = "sweep",
+	.summary = "Check and rewrite the whole budget at full bandwidth, with rotating patterns",
+	.needs = CAN_RUN_KERNELS,
+	.kernels = field_kernels,
+	.covers_field = true,
+	.run = sweep_round,
+};

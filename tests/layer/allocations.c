@@ -1,0 +1,123 @@
+/* Faults of clSVMAlloc, and the list of live allocations that the other faults aim by. */
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "layer.h"
+
+enum {
+	MOST_ALLOCATIONS = 8192
+};
+
+struct allocation {
+	uint8_t *pointer; /* as the program got it */
+	size_t size;
+	void *real;
+	uint8_t *aliased_pages;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct allocation live[MOST_ALLOCATIONS];
+static size_t live_count;
+static uint64_t live_bytes;
+
+static size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+size_t allocation_room(const void *pointer)
+{
+	size_t room = 0;
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < live_count && room == 0; i++) {
+		const size_t offset = (uintptr_t)pointer - (uintptr_t)live[i].pointer;
+		room = offset < live[i].size ? live[i].size - offset : 0;
+	}
+	pthread_mutex_unlock(&lock);
+	return room;
+}
+
+static void *find_live_allocation(size_t at_least)
+{
+	void *found = NULL;
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < live_count && !found; i++)
+		found = live[i].size >= at_least ? live[i].pointer : NULL;
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+/* Two neighbouring pages in the middle become one. That works where the device's memory is the host's. */
+static void alias_pages(struct allocation *allocation)
+{
+	uint8_t *middle = allocation->pointer + allocation->size / 2;
+	uint8_t *pages = middle - (uintptr_t)middle % page_size();
+	if (mmap(pages, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+		    MAP_FAILED ||
+	    mremap(pages, 0, page_size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages + page_size()) == MAP_FAILED)
+		fault_log("cannot alias pages");
+	allocation->aliased_pages = pages;
+}
+
+static bool refuses(size_t size)
+{
+	pthread_mutex_lock(&lock);
+	const bool is_full = live_bytes + size > fault_setting("FAULT_BYTES", 0);
+	pthread_mutex_unlock(&lock);
+	return fault_fires("refused-allocation") || (is_full && fault_fires("full-device"));
+}
+
+static void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+{
+	if (refuses(size))
+		return NULL;
+	void *in_use = fault_is("overlapping-allocation") ? find_live_allocation(size) : NULL;
+	if (in_use && fault_fires("overlapping-allocation"))
+		return in_use;
+	if (fault_fires("slow-allocation"))
+		usleep(300 * 1000);
+
+	const size_t shift =
+		alignment != 1 && fault_fires("misaligned-allocation") ? (alignment ? alignment : 128) / 2 : 0;
+	struct allocation allocation = { .size = size,
+					 .real = driver->clSVMAlloc(context, flags, size + shift, alignment) };
+	if (!allocation.real)
+		return NULL;
+	allocation.pointer = (uint8_t *)allocation.real + shift;
+	if (size >= 8 * page_size() && fault_fires("aliased-pages"))
+		alias_pages(&allocation);
+
+	pthread_mutex_lock(&lock);
+	if (live_count < MOST_ALLOCATIONS) {
+		live[live_count++] = allocation;
+		live_bytes += size;
+	}
+	pthread_mutex_unlock(&lock);
+	return allocation.pointer;
+}
+
+static void svm_free(cl_context context, void *pointer)
+{
+	struct allocation allocation = { .real = pointer };
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < live_count; i++)
+		if (live[i].pointer == pointer) {
+			allocation = live[i];
+			live[i] = live[--live_count];
+			break;
+		}
+	live_bytes -= allocation.size;
+	pthread_mutex_unlock(&lock);
+
+	if (allocation.aliased_pages && mmap(allocation.aliased_pages, 2 * page_size(), PROT_READ | PROT_WRITE,
+					     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		fault_log("cannot part the aliased pages");
+	driver->clSVMFree(context, allocation.real);
+}
+
+void install_allocation_faults(cl_icd_dispatch *table)
+{
+	table->clSVMAlloc = svm_alloc;
+	table->clSVMFree = svm_free;
+}

@@ -1,0 +1,57 @@
+/* Not faults: a CPU device posing as other hardware, so that what svmsoak does for cards is tested without one. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "layer.h"
+
+static cl_int answer(const void *data, size_t length, size_t room, void *value, size_t *size)
+{
+	if (value && room < length)
+		return CL_INVALID_VALUE;
+	if (value)
+		memcpy(value, data, length);
+	if (size)
+		*size = length;
+	return CL_SUCCESS;
+}
+
+/* A discrete GPU with the given amount of memory, whose UUID begins with the number in DISGUISE_SERIAL. */
+static cl_int describe_card(cl_device_id device, cl_device_info name, cl_ulong memory, size_t room, void *value,
+			    size_t *size)
+{
+	static const char extensions[] = "cl_khr_device_uuid cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
+	const uint64_t uuid[2] = { fault_setting("DISGUISE_SERIAL", 1), 0 };
+	switch (name) {
+	case CL_DEVICE_TYPE:
+		return answer(&(cl_device_type){ CL_DEVICE_TYPE_GPU }, sizeof(cl_device_type), room, value, size);
+	case CL_DEVICE_HOST_UNIFIED_MEMORY:
+		return answer(&(cl_bool){ CL_FALSE }, sizeof(cl_bool), room, value, size);
+	case CL_DEVICE_GLOBAL_MEM_SIZE:
+		return answer(&memory, sizeof memory, room, value, size);
+	case CL_DEVICE_EXTENSIONS:
+		return answer(extensions, sizeof extensions, room, value, size);
+	case CL_DEVICE_UUID_KHR:
+		return answer(uuid, sizeof uuid, room, value, size);
+	default:
+		return driver->clGetDeviceInfo(device, name, room, value, size);
+	}
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size)
+{
+	const char *device_name = getenv("DISGUISE_NAME");
+	if (name == CL_DEVICE_NAME && device_name)
+		return answer(device_name, strlen(device_name) + 1, room, value, size);
+	const cl_device_svm_capabilities svm = fault_setting("DISGUISE_SVM", UINT64_MAX);
+	if (name == CL_DEVICE_SVM_CAPABILITIES && svm != UINT64_MAX)
+		return answer(&svm, sizeof svm, room, value, size);
+	const cl_ulong memory = fault_setting("DISGUISE_CARD_BYTES", 0);
+	return memory ? describe_card(device, name, memory, room, value, size)
+		      : driver->clGetDeviceInfo(device, name, room, value, size);
+}
+
+void install_disguises(cl_icd_dispatch *table)
+{
+	table->clGetDeviceInfo = get_device_info;
+}

@@ -1,0 +1,64 @@
+/* Faults of the compiler: a built-in function is replaced by a wrong one in every program. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "layer.h"
+
+/* `body` has the word's address p, the operand v, and for a compare-exchange the comparand c. */
+#define REPLACE(function, parameters, body) "\n#undef " function "\n#define " function parameters " (" body ")\n"
+/* The real function keeps a name of its own. */
+#define KEEP(function, type, parameters, arguments)                                                                    \
+	"static inline " type " real(volatile __global " type " *p" parameters ") { return " function "(p" arguments   \
+	"); }"
+#define KEEP_64(function) KEEP(function, "ulong", ", ulong v", ", v")
+#define AS_64 "(volatile __global ulong *)(p)"
+#define AS_32 "(volatile __global uint *)(p)"
+#define RARELY "(v) % 4096 == 7"
+
+static const struct {
+	const char *name;
+	const char *prelude;
+} faults[] = {
+	{ "lost-atomic", KEEP_64("atom_add") REPLACE("atom_add", "(p, v)", "real(" AS_64 ", " RARELY " ? 0 : (v))") },
+	{ "narrow-atomic", KEEP_64("atom_xor") REPLACE("atom_xor", "(p, v)", "real(" AS_64 ", (uint)(v))") },
+	{ "unsigned-minimum",
+	  KEEP("atomic_min", "uint", ", uint v", ", v") REPLACE("atomic_min", "(p, v)", "real(" AS_32 ", v)") },
+	{ "wrong-atomic-return",
+	  KEEP_64("atom_xchg") REPLACE("atom_xchg", "(p, v)", "real(" AS_64 ", v) ^ (" RARELY ")") },
+	{ "narrow-comparison",
+	  KEEP("atom_cmpxchg", "ulong", ", ulong c, ulong v", ", c, v")
+		  REPLACE("atom_cmpxchg", "(p, c, v)", "real(" AS_64 ", (*(p) & ~0xFFFFFFFFUL) | (uint)(c), v)") },
+	{ "uncounted-mismatches", REPLACE("atomic_inc", "(p)", "0") },
+};
+
+static cl_program create_program(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
+				 cl_int *status)
+{
+	const char *prelude = NULL;
+	for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++)
+		if (fault_fires(faults[i].name))
+			prelude = faults[i].prelude;
+	if (!prelude)
+		return driver->clCreateProgramWithSource(context, count, strings, lengths, status);
+
+	char *source = NULL;
+	size_t length = 0;
+	FILE *text = open_memstream(&source, &length);
+	if (!text)
+		abort();
+	fputs("#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+	      "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n",
+	      text);
+	fputs(prelude, text);
+	for (cl_uint i = 0; i < count; i++)
+		fprintf(text, "%.*s", lengths && lengths[i] ? (int)lengths[i] : INT32_MAX, strings[i]);
+	fclose(text);
+	cl_program program = driver->clCreateProgramWithSource(context, 1, (const char **)&source, &length, status);
+	free(source);
+	return program;
+}
+
+void install_source_faults(cl_icd_dispatch *table)
+{
+	table->clCreateProgramWithSource = create_program;
+}
