@@ -43,6 +43,8 @@ const struct option_row option_rows[] = {
 	  .help = "End the run at its first failure" },
 	{ .name = "strict", RUN(strict), .type = &option_boolean, .fallback = "false",
 	  .help = "Warnings fail the run too" },
+	{ .name = "avoid_known_bugs", RUN(avoid_known_bugs), .type = &option_boolean, .fallback = "true",
+	  .help = "Keep allocations apart from other calls on drivers known to crash otherwise" },
 	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = LONGEST_LABEL,
 	  .help = "Free text kept with the run, up to 256 bytes" },
 

@@ -40,6 +40,7 @@ struct plan {
 	uint64_t hang_timeout_usec;
 	bool stop_on_failure;
 	bool strict;
+	bool avoid_known_bugs;
 	char label[LONGEST_LABEL + 1];
 };
 

@@ -75,7 +75,7 @@ static int launch_grid(struct lane *lane, const struct kernel_source *source, co
 	static const struct receipt blank[LANE_MOST_LAUNCHES];
 	const size_t index = find_kernel(lane->context, source);
 	assert(index < lane->context->kernel_count && lane->launch_count < LANE_MOST_LAUNCHES);
-	cl_kernel *kernel = &lane->kernels[index];
+	cl_kernel *kernel = &lane->kernels[2 * index + (block->buffer != NULL)];
 	if (!*kernel &&
 	    LANE_CREATE(lane, *kernel, clCreateKernel, lane->context->kernels[index].program, source->name) < 0)
 		return -EIO;

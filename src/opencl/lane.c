@@ -18,7 +18,7 @@ static int open_queue(struct lane *lane)
 static int close_queue(struct lane *lane)
 {
 	int r = lane_wait(lane);
-	for (size_t i = 0; i < MOST_KERNELS && r == 0; i++) {
+	for (size_t i = 0; i < COUNT_OF(lane->kernels) && r == 0; i++) {
 		if (lane->kernels[i])
 			r = LANE_CALL(lane, clReleaseKernel, lane->kernels[i]);
 		lane->kernels[i] = NULL;
@@ -61,12 +61,13 @@ int lane_renew(struct lane *lane)
 cl_event *lane_next_event(struct lane *lane, const char *call)
 {
 	assert(lane->event_count < LANE_MOST_EVENTS);
-	activity_enter_call(lane->activity, call);
+	context_enter_fenced_call(lane->context, lane->activity, call, USES_POINTERS);
 	return &lane->events[lane->event_count];
 }
 
 int lane_track(struct lane *lane, const char *call, cl_command_type type, cl_int status)
 {
+	context_leave_fence(lane->context);
 	if (lane->first_use && opencl_lacks_resources(status)) {
 		activity_leave_call(lane->activity);
 		return -ENOMEM;

@@ -25,7 +25,8 @@ struct lane {
 	struct context *context;
 	struct activity *activity;
 	cl_command_queue queue;
-	cl_kernel kernels[MOST_KERNELS];
+	/* Two objects a kernel: NVIDIA's driver refuses a cl_mem for an argument that has held an SVM pointer. */
+	cl_kernel kernels[2 * MOST_KERNELS];
 	uint32_t nonce;
 	/* While set, a lack of resources is a refused allocation, -ENOMEM, and no failure: some drivers allocate late.
 	 */

@@ -15,16 +15,18 @@ static cl_mem_flags access_flags(const struct block *block)
 
 static int svm_allocate(struct lane *lane, struct block *block)
 {
-	activity_enter_call(lane->activity, "clSVMAlloc");
+	context_enter_fenced_call(lane->context, lane->activity, "clSVMAlloc", ALLOCATES);
 	block->pointer = clSVMAlloc(lane->context->handle, access_flags(block), block->size, block->alignment);
+	context_leave_fence(lane->context);
 	activity_leave_call(lane->activity);
 	return block->pointer ? 0 : -ENOMEM;
 }
 
 static void svm_release(struct lane *lane, const struct block *block)
 {
-	activity_enter_call(lane->activity, "clSVMFree");
+	context_enter_fenced_call(lane->context, lane->activity, "clSVMFree", ALLOCATES);
 	clSVMFree(lane->context->handle, block->pointer);
+	context_leave_fence(lane->context);
 	activity_leave_call(lane->activity);
 }
 

@@ -138,6 +138,7 @@ static void ask_abilities(const struct query *query)
 	target->has_int64_atomics = has_extension(query, "cl_khr_int64_base_atomics") &&
 				    has_extension(query, "cl_khr_int64_extended_atomics");
 	target->host_atomics_language = find_host_atomics_language(query);
+	target->allocates_unsafely = strcmp(device->platform, "NVIDIA CUDA") == 0;
 	device->has_svm = target->svm != 0;
 	device->memory_bytes = ask_ulong(query, CL_DEVICE_GLOBAL_MEM_SIZE);
 

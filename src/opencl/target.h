@@ -14,6 +14,7 @@ struct target {
 	uint64_t max_allocation;
 	uint32_t group_size; /* of all our kernels */
 	bool has_int64_atomics;
+	bool allocates_unsafely; /* its clSVMAlloc and clSVMFree are known not to be thread-safe (docs/drivers.md) */
 	/* The -cl-std under which kernels can share atomics with the host, or NULL. */
 	const char *host_atomics_language;
 };

@@ -120,6 +120,12 @@ static void fill_schedule(struct soak *soak)
 
 static int test_device(struct soak *soak, struct activity *activity)
 {
+	soak->context.fences_allocations =
+		soak->order.plan.avoid_known_bugs && soak->context.target->allocates_unsafely;
+	if (soak->context.fences_allocations)
+		channel_send_sentence(
+			"note", "clSVMAlloc and clSVMFree run one at a time and apart from other SVM calls, as this "
+				"driver is known to crash otherwise; set avoid_known_bugs to false to test that");
 	if (context_open(&soak->context, activity) < 0 || lane_open(&soak->lane, &soak->context, activity) < 0 ||
 	    prepare_pairs(soak) < 0)
 		return -EIO;
