@@ -48,6 +48,9 @@ uninstall-local:
 	if cmp -s $(srcdir)/etc/svmsoak.conf '$(installed_config)'; then rm '$(installed_config)'; fi
 
 CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
-EXTRA_DIST = $(kernel_files) LICENSE etc/svmsoak.conf systemd/svmsoak.service.in
+dist_doc_DATA = README.md LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
+	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md
+
+EXTRA_DIST = $(kernel_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf systemd/svmsoak.service.in
 
 include tests/tests.am

@@ -46,10 +46,7 @@ LIBS=$saved_LIBS
 
 AC_SEARCH_LIBS([dlopen], [dl])
 
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
-	[have_cmocka=no
-	 AC_MSG_WARN(['make check' needs cmocka: install the package libcmocka-dev])])
-AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN(['make check' needs cmocka: install the package libcmocka-dev])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

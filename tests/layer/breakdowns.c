@@ -1,7 +1,7 @@
 /* Drivers that hang, crash, exit, fail a call or lose the device. */
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,7 +27,7 @@ static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, si
 {
 	hang_if("hang");
 	if (fault_fires("crash"))
-		raise(SIGSEGV);
+		*(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 0;
 	if (fault_fires("exit"))
 		exit(EXIT_SUCCESS);
 	if (fault_fires("chatter"))

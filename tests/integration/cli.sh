@@ -1,0 +1,198 @@
+#!/bin/bash
+# The command line on a sound driver.
+# shellcheck source=tests/integration/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+pose_as_card() {
+	use_layer
+	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID
+}
+
+test_clean_run_passes_and_tests_every_pair() {
+	soak 0 --duration 2s --seed 0x5eed --label 'rack "4" <b>é'
+	expect_json out '.state == "ended" and .verdict == "pass" and .reasons == [] and .failures == [] and .tested_seconds >= 2'
+	expect_json out '.plan | .seed == "0x5eed" and .duration == "2s" and .label == "rack \"4\" <b>é"'
+	expect_json out '.devices[0] | .covered_bytes > 24 * 1048576 and .covered_bytes <= 32 * 1048576'
+	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .rounds > 0 and .operations > 0
+		and .bytes_verified > 0 and .bytes_moved >= .bytes_verified)] | length == 16'
+	expect_json out '.devices[0].workloads | map(select(.state == "skipped")) | length == 4 and all(.reason != null)'
+}
+
+test_short_run_goes_on_until_every_pair_has_had_a_round() {
+	soak 0 --duration 1ms --threads 1
+	expect_json out '.devices[0].workloads | all(.state == "skipped" or .rounds > 0)'
+}
+
+test_smallest_and_largest_settings_pass() {
+	soak 0 --memory 1MiB --threads 64
+	soak 0 --max-size 1
+}
+
+test_max_size_bounds_the_commands() {
+	soak 0 --workloads alloc --max-size 100
+	expect_json out '.devices[0].workloads[0] | .bytes_verified <= 2 * 100 * .operations'
+}
+
+test_seed_fixes_the_commands() {
+	local messages=()
+	for seed in 1 1 2; do
+		inject short-fill 500
+		soak 1 --workloads fill --threads 1 --seed "$seed" --duration 60s --stop-on-failure
+		messages+=("$(jq -r '.failures[0].message' out)")
+	done
+	[[ ${messages[0]} == "${messages[1]}" && ${messages[0]} != "${messages[2]}" ]] || fail "${messages[@]}"
+}
+
+test_summary_and_plain_progress() {
+	expect_status 0 svmsoak run "${SMALL[@]}" --duration 1.5s --label $'one\e[31m\ntwo'
+	expect_text out 'Verdict: pass'
+	expect_text out 'one?[31m two'
+	expect_text out 'says nothing of any GPU'
+	expect_text err ', 0 failures'
+	! grep -q $'[\r\e]' out err || fail "control characters without a terminal"
+}
+
+test_progress_bar_on_a_terminal() {
+	TERM=xterm expect_status 0 script -qec "svmsoak run ${SMALL[*]} --duration 2s" /dev/null
+	grep -qE $'\r''\[#+ +\] +[0-9]+% [0-9.]+s left, [0-9.]+ GB/s' out || fail "no bar in: $(cat -v out)"
+}
+
+test_signal_ends_a_timed_run_incomplete() {
+	in_background svmsoak run --json "${SMALL[@]}" --duration 1h >out 2>run.log
+	eventually grep -q ' left' run.log
+	kill -TERM "$started"
+	expect_exit 3 "$started"
+	expect_json out '.verdict == "incomplete" and (.reasons | any(contains("of the 1h asked")))'
+}
+
+test_output_that_cannot_be_written_is_no_pass() {
+	expect_status 3 sh -c "svmsoak run --json ${SMALL[*]} --duration 0.1s >/dev/full"
+}
+
+test_cpu_is_not_tested_in_place_of_a_gpu() {
+	expect_status 3 svmsoak run
+	expect_text out 'no GPU was found'
+	expect_text out '--devices cpu'
+	soak 0 --devices auto --workloads sweep
+}
+
+test_no_platform_tells_of_the_icd_file() {
+	rm vendors/*
+	expect_status 3 svmsoak run --devices all
+	expect_text out 'OpenCL lists no platform'
+	expect_text out 'nvidia.icd'
+	expect_status 0 svmsoak devices
+	expect_text out 'nvidia.icd'
+}
+
+test_less_than_was_asked_is_incomplete() {
+	soak 3 --expect-devices 2 --workloads sweep
+	expect_json out '.reasons == ["found 1 of the 2 devices expected"]'
+	soak 3 --devices 0,7 --workloads sweep
+	expect_text out "no device matches '7'"
+	soak 3 --memory 900TiB
+	expect_text out '900.0 TiB of memory was asked for'
+	soak 3 --workloads fill --kinds buffer
+}
+
+test_missing_kind_is_skipped_unless_named() {
+	use_layer
+	export DISGUISE_SVM=1
+	soak 0 --workloads fill
+	expect_json out '.devices[0].workloads[1] == {name: "fill", kind: "fine", state: "skipped", reason: "the device has no fine-grain SVM"}'
+	soak 3 --workloads fill --kinds coarse,fine
+	expect_text out 'the kind fine was asked for and cannot run'
+}
+
+test_device_without_svm_passes_only_for_buffers() {
+	use_layer
+	export DISGUISE_SVM=0
+	soak 3
+	soak 0 --kinds buffer
+}
+
+test_card_is_covered_as_far_as_nvml_allows() {
+	pose_as_card
+	soak 0 --devices gpu --workloads sweep --memory auto
+	expect_json out '.devices[0] | .covered_bytes / .memory_bytes | . > 0.899 and . <= 0.9'
+
+	NVML_UUID=GPU-$(jq -r '.devices[0].id' out)
+	export NVML_UUID LD_LIBRARY_PATH=$BUILD_DIR/tests/nvml
+	NVML_FREE_BYTES=$((500 << 20)) soak 0 --workloads sweep --memory auto
+	expect_json out '.devices[0].covered_bytes == 244 * 1048576'
+	NVML_FREE_BYTES=$((300 << 20)) soak 3 --workloads sweep --memory auto
+	NVML_FREE_BYTES=$((300 << 20)) soak 3 --workloads sweep --memory 100MiB
+	expect_text out '100.0 MiB of memory was asked for, and only 44.0 MiB is to be had'
+}
+
+test_card_is_tested_by_one_svmsoak_at_a_time() {
+	pose_as_card
+	in_background svmsoak run --memory 8MiB --workloads sweep --duration 1h >/dev/null 2>run.log
+	eventually grep -q ' left' run.log
+	soak 3
+	expect_text out "another svmsoak is testing it: process $started"
+	kill -TERM "$started"
+	expect_exit 3 "$started"
+	soak 0 --workloads sweep
+}
+
+test_devices_and_workloads() {
+	expect_status 0 svmsoak devices --json
+	expect_json out '.devices | length == 1 and .[0].type == "cpu" and .[0].memory_bytes > 0'
+	soak 0 --devices "$(jq -r '.devices[0].id' out)" --workloads sweep
+	expect_status 0 svmsoak workloads --json
+	expect_json out '[.workloads[].name] == ["sweep", "fill", "copy", "alloc", "atomics"]'
+	expect_status 0 svmsoak workloads
+	grep -qE '^  fill +yes +yes +yes +skipped' out || fail "$(cat out)"
+}
+
+test_driver_strings_stay_text() {
+	use_layer
+	DISGUISE_NAME=$'Card® "x"\xff\e[2J' expect_status 0 svmsoak devices --json
+	expect_json out '.devices[0].name == "Card® \"x\"??[2J"'
+}
+
+test_mistakes_are_usage_errors_that_name_the_cause() {
+	local flags cause
+	while IFS='|' read -r flags cause; do
+		read -ra flags <<<"$flags"
+		expect_status 2 svmsoak "${flags[@]}"
+		expect_text err "$cause"
+		[[ ! -s out ]] || fail "output after a mistake: $(cat out)"
+	done <<-'END'
+		soak|unknown command 'soak'
+		run --duraton 1s|did you mean --duration?
+		run --duration|--duration needs a value
+		run --duration 1hh --json|bad duration '1hh'
+		run --threads 0|from 1 to 64
+		run --workloads sweep,nope|bad workloads 'nope'
+		run --kinds fien|bad kinds 'fien'
+		run --strict maybe|bad strict 'maybe'
+		run --listen 127.0.0.1:1|not an option of this command
+		run --config missing.conf|cannot open missing.conf
+		run now|unexpected argument 'now'
+		devices --duration 1s|not an option of this command
+	END
+}
+
+test_flags_are_stronger_than_the_file() {
+	printf '[run]\nlabel = file\nthreads = 2\nstrict = yes\n[daemon]\nautostart = no\n' >run.conf
+	soak 0 --label flag --config run.conf --no-strict --workloads=sweep
+	expect_json out '.plan | .label == "flag" and .threads == 2 and .strict == false'
+}
+
+test_help_and_shipped_config_have_every_option() {
+	expect_status 0 svmsoakd --help
+	mv out help
+	sed -E 's/^#([a-z_]+ =)/\1/' "$SOURCE_DIR/etc/svmsoak.conf" >uncommented.conf
+	expect_status 0 svmsoakd --check --config uncommented.conf
+	diff <(grep -oE '^[a-z_]+' uncommented.conf | tr _ - | sort) \
+		<(sed -nE 's/^  --([a-z-]+).*/\1/p' help | grep -vxE 'config|check|version' | sort)
+}
+
+test_only_the_worker_links_opencl() {
+	ldd "$BUILD_DIR/svmsoak" "$BUILD_DIR/svmsoakd" >libraries
+	! grep OpenCL libraries || fail "a driver could take the supervisor down"
+}
+
+run_tests

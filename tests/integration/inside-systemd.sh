@@ -1,0 +1,72 @@
+#!/bin/bash
+# Runs as root in the sandbox that install.sh boots, which has a loopback of its own.
+set -euo pipefail
+trap 'echo "failed at line $LINENO"; systemctl status --no-pager svmsoak; journalctl --no-pager -n 30' ERR
+
+eventually() {
+	local deadline=$((SECONDS + 90))
+	until "$@" >/dev/null; do
+		((SECONDS < deadline))
+		sleep 0.1
+	done
+}
+
+status_is() {
+	curl -fsS 127.0.0.1:7786/v1/status | jq -e "$1"
+}
+
+property_has() {
+	[[ $(systemctl show --value -p "$1" svmsoak) == *"$2"* ]]
+}
+
+journal_has() {
+	[[ -n $(journalctl --quiet --no-pager "$@") ]]
+}
+
+unit=$(systemctl show --value -p FragmentPath svmsoak)
+systemd-sysusers
+systemd-analyze verify --recursive-errors=no "$unit"
+systemd-analyze security --offline=true --threshold=30 "$unit" | tail -n 1
+
+config=$(svmsoakd --help | grep -o '/[^[]*/svmsoak.conf').d/test.conf
+printf '[run]\ndevices = cpu\nmemory = 32MiB\n' >"$config"
+
+# Once the start returns, the daemon answers, as its own user.
+systemctl start svmsoak
+status_is '.state == "running"'
+daemon=$(systemctl show --value -p MainPID svmsoak)
+[[ $(ps -o user= -p "$daemon") == svmsoak ]]
+eventually status_is '.run.devices[0].workloads // [] | length > 0 and all(.state != "waiting")'
+eventually property_has StatusText 'GB/s'
+
+echo 'label = reloaded' >>"$config"
+systemctl reload svmsoak
+eventually status_is '.config.run.label == "reloaded" and .run.id == 1'
+echo 'threads = many' >>"$config"
+if systemctl reload svmsoak 2>/dev/null; then false; fi
+sed -i '$d' "$config"
+
+systemctl stop svmsoak
+property_has Result success
+eventually journal_has -u svmsoak --grep 'run 1 ended: pass'
+
+mkdir -p /run/systemd/system/svmsoak.service.d
+cat >/run/systemd/system/svmsoak.service.d/test.conf <<'END'
+[Service]
+Environment=OPENCL_LAYERS=/usr/lib/faults.so FAULT=dropped-fill FAULT_AT=100
+WatchdogSec=3s
+TimeoutAbortSec=1s
+END
+systemctl daemon-reload
+systemctl start svmsoak
+eventually journal_has SVMSOAK_RUN=2 SVMSOAK_CLASS=miscompare SVMSOAK_WORKLOAD=fill PRIORITY=3
+eventually property_has StatusText '(fail)'
+
+# The watchdog leaves a live daemon alone, and replaces a frozen one.
+sleep 4
+property_has NRestarts 0
+kill -STOP "$(systemctl show --value -p MainPID svmsoak)"
+eventually property_has NRestarts 1
+eventually property_has SubState running
+status_is '.run.id == 3 and .last_failed_run != null'
+systemctl stop svmsoak

@@ -1,0 +1,161 @@
+# shellcheck shell=bash
+# What the integration tests share. Each function named test_* is a test: it runs in a folder of its own, under
+# set -e, and its result goes out as TAP.
+
+: "${BUILD_DIR:?run the tests with make check}" "${SOURCE_DIR:?}"
+PATH=$BUILD_DIR:$PATH
+export POCL_CACHE_DIR=$BUILD_DIR/tests/cache no_proxy='*'
+unset OPENCL_LAYERS JOURNAL_STREAM NOTIFY_SOCKET
+
+# PoCL alone, whatever else this machine has.
+readonly POCL_ICD=${POCL_ICD:-/etc/OpenCL/vendors/pocl.icd}
+readonly SMALL=(--devices all --memory 32MiB)
+readonly SKIP_STATUS=77
+
+fail() {
+	echo "$*"
+	exit 1
+}
+
+skip() {
+	echo "$*"
+	exit "$SKIP_STATUS"
+}
+
+expect_status() { # STATUS COMMAND...; the output goes to the files out and err
+	local status=0
+	"${@:2}" >out 2>err || status=$?
+	((status == $1)) || fail "exit status $status, not $1, from: ${*:2}"$'\n'"$(head -c 3000 err; tail -n 40 out)"
+}
+
+expect_json() { # FILE FILTER
+	jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"$(jq -c . "$1" | head -c 6000)"
+}
+
+expect_text() { # FILE TEXT
+	grep -qF -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -c 3000 "$1")"
+}
+
+# A short run whose JSON goes to the file out.
+soak() { # STATUS FLAG...
+	expect_status "$1" timeout 120 svmsoak run --json "${SMALL[@]}" --duration 0.3s "${@:2}"
+}
+
+eventually() { # COMMAND...
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "never happened: $*"$'\n'"$(tail -n 20 ./*.log 2>/dev/null)"
+		sleep 0.05
+	done
+}
+
+use_layer() {
+	export OPENCL_LAYERS=$BUILD_DIR/tests/layer/faults.so
+}
+
+inject() { # FAULT [AT [EVERY]]
+	use_layer
+	export FAULT=$1 FAULT_AT=${2:-1} FAULT_EVERY=${3:-0} FAULT_LOG=$PWD/fault
+	rm -f fault
+}
+
+expect_fired() {
+	expect_text fault "fired $FAULT"
+}
+
+in_background() { # COMMAND...; its id is left in $started, and it is ended with the test
+	"$@" &
+	started=$!
+	echo "$started" >>"$test_folder/started"
+}
+
+forget_process() { # ID
+	sed -i "/^$1\$/d" "$test_folder/started"
+}
+
+expect_exit() { # STATUS ID
+	local status=0
+	wait "$2" || status=$?
+	forget_process "$2"
+	((status == $1)) || fail "exit status $status, not $1"$'\n'"$(tail -n 20 ./*.log 2>/dev/null)"
+}
+
+start_daemon() { # FLAG...; sets $daemon and $url
+	touch svmsoak.conf
+	: >daemon.log
+	in_background svmsoakd --config svmsoak.conf --state-dir state --listen 127.0.0.1:0 "${SMALL[@]}" "$@" 2>daemon.log
+	daemon=$started
+	eventually grep -q 'serving http' daemon.log
+	url=$(grep -o -m1 'http://[^/]*' daemon.log)
+}
+
+stop_daemon() {
+	kill -TERM "$daemon"
+	expect_exit 0 "$daemon"
+}
+
+get() { # PATH [CURL-FLAG]...; the answer goes to the file answer, and its status is printed
+	curl -sS --max-time 10 -o answer -w '%{http_code}' "${@:2}" "$url$1"
+}
+
+answer_is() { # PATH FILTER
+	[[ $(get "$1") == 200 ]] && jq -e "$2" answer >/dev/null
+}
+
+expect_answer() { # PATH FILTER
+	[[ $(get "$1") == 200 ]] || fail "$1 answered: $(cat answer)"
+	expect_json answer "$2"
+}
+
+worker_of() { # ID
+	pgrep -P "$1" -f 'svmsoak-worker soak'
+}
+
+is_gone() { # ID
+	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+end_started_processes() {
+	local id
+	while read -r id; do
+		kill -KILL "$id" 2>/dev/null || true
+	done <"$test_folder/started"
+}
+
+run_one_test() {
+	cd "$test_folder" || exit
+	mkdir vendors
+	cp "$POCL_ICD" vendors/
+	export OCL_ICD_VENDORS=$test_folder/vendors
+	: >started
+	trap end_started_processes EXIT
+	"$1"
+}
+
+run_tests() {
+	local names name number=0 status
+	if [[ ! -f $POCL_ICD ]] || ! command -v jq curl >/dev/null; then
+		echo "Bail out! these tests need the packages pocl-opencl-icd, jq and curl"
+		exit 1
+	fi
+	mapfile -t names < <(compgen -A function test_ | grep -E "${ONLY:-.}")
+	echo "1..${#names[@]}"
+	for name in "${names[@]}"; do
+		test_folder=$(mktemp -d)
+		(
+			set -euo pipefail
+			run_one_test "$name"
+		) >"$test_folder/output" 2>&1
+		status=$?
+		name=${name#test_}
+		case $status in
+		0) echo "ok $((++number)) - ${name//_/ }" ;;
+		"$SKIP_STATUS") echo "ok $((++number)) - ${name//_/ } # SKIP $(tail -n 1 "$test_folder/output")" ;;
+		*)
+			echo "not ok $((++number)) - ${name//_/ }"
+			sed 's/^/# /' "$test_folder/output"
+			;;
+		esac
+		rm -rf "$test_folder"
+	done
+}

@@ -1,0 +1,96 @@
+#include "store/database.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "model/json_util.h"
+#include "model/options.h"
+#include "model/verdict.h"
+#include "supervisor/recorder.h"
+#include "unit.h"
+
+static struct store *store;
+static struct error error;
+
+static void run_keeps_its_first_hundred_records_and_the_store_all(void **state)
+{
+	json_auto_t *run = json_pack("{sissssss}", "id", 7, "state", "ended", "verdict", "fail", "label",
+				     "'); DROP TABLE runs; --");
+	json_auto_t *failures = json_array();
+	for (int id = 1; id <= 150; id++)
+		json_array_append_new(failures, json_pack("{si}", "id", id));
+	assert_int_equal(store_open("deep/state", &store, &error), 0);
+	assert_int_equal(store_save(store, run, failures, &error), 0);
+	store_close(store);
+
+	json_auto_t *loaded = NULL;
+	uint64_t number = 0;
+	assert_int_equal(store_open("deep/state", &store, &error), 0);
+	assert_int_equal(store_load_run(store, 7, &loaded, &error), 0);
+	assert_string_equal(member_text(loaded, "label"), member_text(run, "label"));
+	assert_int_equal(json_array_size(json_object_get(loaded, "failures")), 100);
+	assert_int_equal(store_count_failures(store, 7, &number, &error), 0);
+	assert_int_equal(number, 150);
+	assert_int_equal(store_load_run(store, 8, &loaded, &error), -ENOENT);
+	store_close(store);
+}
+
+static void assert_refused_after(const char *sql, const char *cause)
+{
+	assert_int_equal(store_open(".", &store, &error), 0);
+	assert_int_equal(database_execute(store, sql, &error), 0);
+	store_close(store);
+	assert_true(store_open(".", &store, &error) < 0);
+	assert_contains(error.message, cause);
+}
+
+static void newer_store_is_refused(void **state)
+{
+	assert_refused_after("PRAGMA user_version = 99", "schema version 99");
+}
+
+static void foreign_database_is_refused(void **state)
+{
+	assert_refused_after("PRAGMA application_id = 0", "not a store of svmsoak's");
+}
+
+static void damaged_store_is_named_and_left_alone(void **state)
+{
+	static const char junk[] = "These are somebody's notes, and no database at all.";
+	write_file("svmsoak.db", junk);
+	assert_true(store_open(".", &store, &error) < 0);
+	assert_contains(error.message, "./svmsoak.db");
+	struct stat status;
+	assert_int_equal(stat("svmsoak.db", &status), 0);
+	assert_int_equal(status.st_size, strlen(junk));
+}
+
+static void run_that_cannot_be_stored_says_so(void **state)
+{
+	struct settings settings;
+	settings_init(&settings, false);
+	struct run *run = run_new(&settings.plan);
+	struct recorder recorder = { 0 };
+	assert_int_equal(loop_open(&recorder.loop, &error), 0);
+	assert_int_equal(store_open(NULL, &recorder.store, &error), 0);
+	assert_int_equal(recorder_begin(&recorder, run, &error), 0);
+	assert_int_equal(database_execute(recorder.store, "PRAGMA query_only = ON", &error), 0);
+	recorder_end(&recorder);
+
+	json_auto_t *reasons = json_array();
+	assert_int_equal(verdict_of_run(run, reasons), VERDICT_INCOMPLETE);
+	assert_contains(element_text(reasons, 0), "not stored");
+	run_free(run);
+	store_close(recorder.store);
+	sd_event_unref(recorder.loop);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { scratch_test(run_keeps_its_first_hundred_records_and_the_store_all),
+					    scratch_test(newer_store_is_refused),
+					    scratch_test(foreign_database_is_refused),
+					    scratch_test(damaged_store_is_named_and_left_alone),
+					    cmocka_unit_test(run_that_cannot_be_stored_says_so) };
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

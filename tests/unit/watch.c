@@ -1,0 +1,88 @@
+#include "supervisor/watch.h"
+
+#include "unit.h"
+
+#define TIMEOUT (10 * SECOND)
+
+static struct board board;
+static struct watch watch;
+
+static int start_three_threads(void **state)
+{
+	memset(&board, 0, sizeof board);
+	watch = (struct watch){ .board = &board };
+	for (int slot = 1; slot <= 3; slot++) {
+		activity_set_state(&board.slots[slot], ACTIVITY_BUSY);
+		activity_enter_round(&board.slots[slot], slot == 2 ? "copy" : "fill", "coarse", 40 + (uint64_t)slot);
+	}
+	watch_look(&watch, 0, TIMEOUT, false);
+	return 0;
+}
+
+/* Threads 1 and 3 keep going meanwhile. */
+static uint32_t seconds_until_hung(bool computing)
+{
+	uint32_t seconds = 0;
+	for (; seconds < 1000 && watch_find_hung(&watch, TIMEOUT) == NO_SLOT; seconds++) {
+		activity_tick(&board.slots[1]);
+		activity_tick(&board.slots[3]);
+		watch_look(&watch, SECOND, TIMEOUT, computing);
+	}
+	return seconds;
+}
+
+static void one_stuck_thread_is_a_hang(void **state)
+{
+	assert_int_equal(seconds_until_hung(true), 10);
+	struct failure failure = failure_make(CLASS_HANG, "", "stuck");
+	watch_describe(&watch, watch_find_hung(&watch, TIMEOUT), &failure);
+	assert_string_equal(failure.workload, "copy");
+	assert_int_equal(failure.round.value, 42);
+}
+
+static void waiting_for_another_thread_is_none(void **state)
+{
+	board.slots[2].state = ACTIVITY_IDLE;
+	assert_int_equal(seconds_until_hung(false), 1000);
+}
+
+static void all_waiting_for_each_other_is_one(void **state)
+{
+	for (int slot = 1; slot <= 3; slot++)
+		board.slots[slot].state = ACTIVITY_IDLE;
+	watch_look(&watch, TIMEOUT, TIMEOUT, false);
+	assert_int_not_equal(watch_find_hung(&watch, TIMEOUT), NO_SLOT);
+}
+
+static void bulk_buys_a_bounded_time(void **state)
+{
+	board.slots[2].bulk_bytes = 1280 * 1000 * 1000;
+	assert_int_equal(seconds_until_hung(false), 20);
+}
+
+static void spinning_compiler_is_bounded_too(void **state)
+{
+	board.slots[2].state = ACTIVITY_COMPILING;
+	assert_int_equal(seconds_until_hung(true), 210);
+}
+
+static void crash_is_laid_on_the_marked_thread(void **state)
+{
+	activity_enter_call(&board.slots[1], "clWaitForEvents");
+	activity_enter_call(&board.slots[3], "clSVMFree");
+	assert_int_equal(watch_find_culprit(&watch), 3);
+	board.slots[2].killed_process = true;
+	assert_int_equal(watch_find_culprit(&watch), 2);
+}
+
+#define watch_test(test) cmocka_unit_test_setup(test, start_three_threads)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		watch_test(one_stuck_thread_is_a_hang),        watch_test(waiting_for_another_thread_is_none),
+		watch_test(all_waiting_for_each_other_is_one), watch_test(bulk_buys_a_bounded_time),
+		watch_test(spinning_compiler_is_bounded_too),  watch_test(crash_is_laid_on_the_marked_thread)
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
