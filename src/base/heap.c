@@ -15,10 +15,10 @@ static void *or_abort(void *memory)
 
 void *heap_zeroed(size_t count, size_t size)
 {
-	return or_abort(calloc(MAX(count, 1), size));
+	return or_abort(calloc(larger(count, 1), size));
 }
 
 void *heap_resize(void *array, size_t count, size_t size)
 {
-	return or_abort(reallocarray(array, MAX(count, 1), size));
+	return or_abort(reallocarray(array, larger(count, 1), size));
 }

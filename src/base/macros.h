@@ -1,7 +1,6 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/param.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -9,6 +8,16 @@
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
+
+static inline uint64_t smaller(uint64_t first, uint64_t second)
+{
+	return first < second ? first : second;
+}
+
+static inline uint64_t larger(uint64_t first, uint64_t second)
+{
+	return first > second ? first : second;
+}
 
 static inline uint64_t round_down(uint64_t value, uint64_t step)
 {

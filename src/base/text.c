@@ -91,7 +91,7 @@ size_t text_distance(const char *first, const char *second)
 		for (size_t column = 1; column <= width; column++) {
 			const size_t changed = diagonal + (strncasecmp(first, &second[column - 1], 1) != 0);
 			diagonal = row[column];
-			row[column] = MIN(changed, MIN(row[column], row[column - 1]) + 1);
+			row[column] = smaller(changed, smaller(row[column], row[column - 1]) + 1);
 		}
 	}
 	return row[width];

@@ -4,11 +4,13 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "model/bounds.h"
 
 /* A worker finds its socket and its board at these descriptors. Standard output is left to chatty drivers. */
@@ -54,9 +56,17 @@ static inline void activity_set_state(struct activity *activity, enum activity_s
 	atomic_store(&activity->state, state);
 }
 
+/* If the holder hangs, it alone is to blame. */
+static inline void activity_lock(struct activity *activity, pthread_mutex_t *lock)
+{
+	activity_set_state(activity, ACTIVITY_IDLE);
+	pthread_mutex_lock(lock);
+	activity_set_state(activity, ACTIVITY_BUSY);
+}
+
 static inline void activity_set_name(char name[ACTIVITY_NAME_SIZE], const char *text)
 {
-	const size_t length = strnlen(text, ACTIVITY_NAME_SIZE - 1);
+	const size_t length = smaller(strlen(text), ACTIVITY_NAME_SIZE - 1);
 	memcpy(name, text, length);
 	name[length] = '\0';
 }

@@ -48,7 +48,7 @@ void member_set_text(json_t *object, const char *key, const char *text)
 
 void member_set_count(json_t *object, const char *key, uint64_t count)
 {
-	json_object_set_new(object, key, json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX)));
+	json_object_set_new(object, key, json_integer((json_int_t)smaller(count, INT64_MAX)));
 }
 
 void member_set_seconds(json_t *object, const char *key, uint64_t usec)

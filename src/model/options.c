@@ -44,7 +44,7 @@ const struct option_row option_rows[] = {
 	{ .name = "strict", RUN(strict), .type = &option_boolean, .fallback = "false",
 	  .help = "Warnings fail the run too" },
 	{ .name = "avoid_known_bugs", RUN(avoid_known_bugs), .type = &option_boolean, .fallback = "true",
-	  .help = "Keep allocations apart from other calls on drivers known to crash otherwise" },
+	  .help = "Allocate from one thread at a time on drivers known to crash otherwise" },
 	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = LONGEST_LABEL,
 	  .help = "Free text kept with the run, up to 256 bytes" },
 

@@ -150,7 +150,7 @@ json_t *run_to_json(const struct run *run)
 	uint64_t tested_usec = 0;
 	json_t *devices = json_array();
 	for (size_t i = 0; i < run->device_count; i++) {
-		tested_usec = MAX(tested_usec, run->devices[i].tested_usec);
+		tested_usec = larger(tested_usec, run->devices[i].tested_usec);
 		json_array_append_new(devices, run_device_to_json(run, &run->devices[i]));
 	}
 	member_set_seconds(object, "tested_seconds", tested_usec);
@@ -162,7 +162,7 @@ json_t *run_to_json_with_failures(const struct run *run)
 {
 	json_t *object = run_to_json(run);
 	json_t *failures = json_array();
-	for (size_t i = 0; i < MIN(run->failure_count, FAILURES_IN_RUN); i++)
+	for (size_t i = 0; i < smaller(run->failure_count, FAILURES_IN_RUN); i++)
 		json_array_append_new(failures, failure_to_json(&run->failures[i]));
 	json_object_set_new(object, "failures", failures);
 	return object;

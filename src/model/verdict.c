@@ -151,10 +151,8 @@ enum verdict verdict_of_run(const struct run *run, json_t *reasons)
 		       run->plan.expect_devices);
 
 	enum verdict worst = judge(run, failed, objections.count > 0);
-	for (size_t i = 0; i < run->device_count; i++) {
-		const enum verdict verdict = verdict_of_device(run, &run->devices[i], reasons);
-		worst = MAX(worst, verdict);
-	}
+	for (size_t i = 0; i < run->device_count; i++)
+		worst = larger(worst, verdict_of_device(run, &run->devices[i], reasons));
 	return worst;
 }
 

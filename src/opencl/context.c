@@ -9,7 +9,7 @@ int context_open(struct context *context, struct activity *activity)
 	const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
 						     (cl_context_properties)context->target->platform, 0 };
 	pthread_mutex_init(&context->lock, NULL);
-	context->fence = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+	pthread_mutex_init(&context->allocation_turn, NULL);
 	return CHECKED_CREATE(context, activity, context->handle, clCreateContext, properties, 1,
 			      &context->target->handle, NULL, NULL);
 }
@@ -19,27 +19,6 @@ int context_close(struct context *context, struct activity *activity)
 	for (size_t i = 0; i < context->kernel_count && !context->broken; i++)
 		CHECKED(context, activity, clReleaseProgram, context->kernels[i].program);
 	return context->broken ? -EIO : CHECKED(context, activity, clReleaseContext, context->handle);
-}
-
-void context_enter_fenced_call(struct context *context, struct activity *activity, const char *call,
-			       enum fence_side side)
-{
-	if (context->fences_allocations) {
-		const enum activity_state state = activity->state;
-		activity_set_state(activity, ACTIVITY_IDLE);
-		if (side == ALLOCATES)
-			pthread_rwlock_wrlock(&context->fence);
-		else
-			pthread_rwlock_rdlock(&context->fence);
-		activity_set_state(activity, state);
-	}
-	activity_enter_call(activity, call);
-}
-
-void context_leave_fence(struct context *context)
-{
-	if (context->fences_allocations)
-		pthread_rwlock_unlock(&context->fence);
 }
 
 static void deliver(const struct context *context, const struct activity *activity, struct failure *failure)

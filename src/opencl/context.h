@@ -43,27 +43,16 @@ struct context {
 	struct built_kernel kernels[MOST_KERNELS];
 	size_t kernel_count;
 
-	/* If set, no thread passes an SVM pointer to the driver while another allocates or frees. */
-	bool fences_allocations;
-	pthread_rwlock_t fence;
+	bool allocates_in_turn; /* one thread at a time in clSVMAlloc and clSVMFree */
+	pthread_mutex_t allocation_turn;
 
 	pthread_mutex_t lock;
 	void *live_ranges; /* a tsearch() tree of the allocations that have an address */
 };
 
-/* The caller has set the target, `report`, its listener and `fences_allocations`. */
+/* The caller has set the target, `report`, its listener and `allocates_in_turn`. */
 int context_open(struct context *context, struct activity *activity);
 int context_close(struct context *context, struct activity *activity);
-
-enum fence_side {
-	USES_POINTERS,
-	ALLOCATES,
-};
-
-/* Like activity_enter_call(), but passes the fence first. context_leave_fence() follows the call. */
-void context_enter_fenced_call(struct context *context, struct activity *activity, const char *call,
-			       enum fence_side side);
-void context_leave_fence(struct context *context);
 
 /* Adds the thread's workload, kind and round to the finding, and passes it on. */
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure);

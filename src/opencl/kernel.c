@@ -92,7 +92,7 @@ static int launch_grid(struct lane *lane, const struct kernel_source *source, co
 	const size_t group_size = lane->context->target->group_size;
 	const size_t grid_size = group_size * launch.groups;
 	if (r == 0)
-		r = LANE_ENQUEUE(lane, 0, clEnqueueNDRangeKernel, *kernel, 1, NULL, &grid_size, &group_size);
+		r = LANE_ENQUEUE_REFUSABLE(lane, clEnqueueNDRangeKernel, *kernel, 1, NULL, &grid_size, &group_size);
 	if (r == 0)
 		lane->launches[lane->launch_count++] = (struct pending_launch){ source->name, launch };
 	return r;
@@ -138,7 +138,7 @@ int kernel_launch(struct lane *lane, const struct kernel_source *kernel, const s
 		  uint32_t tiles)
 {
 	return launch_grid(lane, kernel, block, job,
-			   (struct launch){ .groups = MIN(tiles, MOST_GROUPS), .tiles = tiles });
+			   (struct launch){ .groups = smaller(tiles, MOST_GROUPS), .tiles = tiles });
 }
 
 static bool receipt_is_whole(const struct lane *lane, const struct pending_launch *pending)

@@ -61,14 +61,13 @@ int lane_renew(struct lane *lane)
 cl_event *lane_next_event(struct lane *lane, const char *call)
 {
 	assert(lane->event_count < LANE_MOST_EVENTS);
-	context_enter_fenced_call(lane->context, lane->activity, call, USES_POINTERS);
+	activity_enter_call(lane->activity, call);
 	return &lane->events[lane->event_count];
 }
 
-int lane_track(struct lane *lane, const char *call, cl_command_type type, cl_int status)
+int lane_track(struct lane *lane, const char *call, cl_command_type type, bool refusable, cl_int status)
 {
-	context_leave_fence(lane->context);
-	if (lane->first_use && opencl_lacks_resources(status)) {
+	if (refusable && lane->first_use && opencl_lacks_resources(status)) {
 		activity_leave_call(lane->activity);
 		return -ENOMEM;
 	}

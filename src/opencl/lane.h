@@ -9,6 +9,7 @@ enum {
 	LANE_MOST_LAUNCHES = 4, /* between two waits */
 	LANE_TABLE_BYTES = 80 * 1024,
 	LANE_RELAY_BYTES = 64 * 1024,
+	LANE_DEVICE_BYTES = LANE_TABLE_BYTES + LANE_RELAY_BYTES + LANE_MOST_LAUNCHES * sizeof(struct receipt),
 };
 
 struct pending_command {
@@ -53,7 +54,7 @@ int lane_close(struct lane *lane);
 int lane_renew(struct lane *lane);
 
 /* Takes the result of an enqueue whose event went to lane_next_event(). */
-int lane_track(struct lane *lane, const char *call, cl_command_type type, cl_int status);
+int lane_track(struct lane *lane, const char *call, cl_command_type type, bool refusable, cl_int status);
 cl_event *lane_next_event(struct lane *lane, const char *call);
 
 /* Waits for all that was enqueued, and checks every event. */
@@ -67,7 +68,10 @@ static inline void lane_report(const struct lane *lane, struct failure *failure)
 #define LANE_CALL(lane, function, ...) CHECKED((lane)->context, (lane)->activity, function, __VA_ARGS__)
 #define LANE_CREATE(lane, result, function, ...)                                                                       \
 	CHECKED_CREATE((lane)->context, (lane)->activity, result, function, __VA_ARGS__)
-/* Supplies the queue, the wait list and the event. `type` is what that event must say of itself, or 0. */
-#define LANE_ENQUEUE(lane, type, function, ...)                                                                        \
-	lane_track(lane, #function, type,                                                                              \
+#define LANE_TRACKED(lane, type, refusable, function, ...)                                                             \
+	lane_track(lane, #function, type, refusable,                                                                   \
 		   function((lane)->queue, __VA_ARGS__, 0, NULL, lane_next_event(lane, #function)))
+/* Supplies the queue, the wait list and the event. `type` is what that event must say of itself, or 0. */
+#define LANE_ENQUEUE(lane, type, function, ...) LANE_TRACKED(lane, type, false, function, __VA_ARGS__)
+/* For the commands that may be a block's first use. */
+#define LANE_ENQUEUE_REFUSABLE(lane, function, ...) LANE_TRACKED(lane, 0, true, function, __VA_ARGS__)

@@ -108,17 +108,14 @@ int block_bind(struct lane *lane, const struct block *block, cl_kernel kernel, c
 {
 	if (block->buffer)
 		return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &block->buffer);
-	context_enter_fenced_call(lane->context, lane->activity, "clSetKernelArgSVMPointer", USES_POINTERS);
-	const cl_int status = clSetKernelArgSVMPointer(kernel, argument, block->pointer);
-	context_leave_fence(lane->context);
-	return context_check(lane->context, lane->activity, status);
+	return LANE_CALL(lane, clSetKernelArgSVMPointer, kernel, argument, block->pointer);
 }
 
 int block_open(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, cl_map_flags use)
 {
 	int r = 0;
 	if (!memory_kind_can(block->kind, CAN_HOST_TOUCH))
-		r = LANE_ENQUEUE(lane, 0, clEnqueueSVMMap, CL_TRUE, use, block->pointer + offset, length);
+		r = LANE_ENQUEUE_REFUSABLE(lane, clEnqueueSVMMap, CL_TRUE, use, block->pointer + offset, length);
 	return r < 0 ? r : lane_wait(lane);
 }
 

@@ -13,21 +13,33 @@ static cl_mem_flags access_flags(const struct block *block)
 	return flags[block->access] | block->kind->flags;
 }
 
+static void enter_allocator(const struct lane *lane, const char *call)
+{
+	if (lane->context->allocates_in_turn)
+		activity_lock(lane->activity, &lane->context->allocation_turn);
+	activity_enter_call(lane->activity, call);
+}
+
+static void leave_allocator(const struct lane *lane)
+{
+	activity_leave_call(lane->activity);
+	if (lane->context->allocates_in_turn)
+		pthread_mutex_unlock(&lane->context->allocation_turn);
+}
+
 static int svm_allocate(struct lane *lane, struct block *block)
 {
-	context_enter_fenced_call(lane->context, lane->activity, "clSVMAlloc", ALLOCATES);
+	enter_allocator(lane, "clSVMAlloc");
 	block->pointer = clSVMAlloc(lane->context->handle, access_flags(block), block->size, block->alignment);
-	context_leave_fence(lane->context);
-	activity_leave_call(lane->activity);
+	leave_allocator(lane);
 	return block->pointer ? 0 : -ENOMEM;
 }
 
 static void svm_release(struct lane *lane, const struct block *block)
 {
-	context_enter_fenced_call(lane->context, lane->activity, "clSVMFree", ALLOCATES);
+	enter_allocator(lane, "clSVMFree");
 	clSVMFree(lane->context->handle, block->pointer);
-	context_leave_fence(lane->context);
-	activity_leave_call(lane->activity);
+	leave_allocator(lane);
 }
 
 static int buffer_allocate(struct lane *lane, struct block *block)

@@ -151,7 +151,7 @@ static void ask_abilities(const struct query *query)
 	size_t widest = 0;
 	ask(query, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof widest, &widest);
 	target->group_size = 1;
-	while (!device_is_cpu(device) && (size_t)target->group_size * 2 <= MIN(widest, WIDEST_GROUP))
+	while (!device_is_cpu(device) && (size_t)target->group_size * 2 <= smaller(widest, WIDEST_GROUP))
 		target->group_size *= 2;
 }
 
@@ -230,7 +230,7 @@ static void add_platform(struct target_list *list, cl_platform_id platform, stru
 		TEXT_FORMAT(list->problem, "%s would not list its devices: %s (%d)", target.device.platform,
 			    opencl_status_name(status), status);
 
-	for (size_t i = 0; status == CL_SUCCESS && i < MIN(count, COUNT_OF(handles)); i++) {
+	for (size_t i = 0; status == CL_SUCCESS && i < smaller(count, COUNT_OF(handles)); i++) {
 		target.handle = handles[i];
 		add_device(list, target, activity);
 	}
@@ -248,7 +248,7 @@ void target_list_find(struct target_list *list, struct activity *activity)
 		TEXT_FORMAT(list->problem, "the OpenCL loader would not list its platforms: %s (%d)",
 			    opencl_status_name(status), status);
 
-	list->platform_count = status == CL_SUCCESS ? MIN(count, (cl_uint)COUNT_OF(platforms)) : 0;
+	list->platform_count = status == CL_SUCCESS ? smaller(count, COUNT_OF(platforms)) : 0;
 	for (uint32_t i = 0; i < list->platform_count; i++)
 		add_platform(list, platforms[i], activity);
 }

@@ -29,7 +29,7 @@ void progress_update(struct progress *progress, const struct run *run)
 		const struct run_device *device = &run->devices[d];
 		for (size_t p = 0; p < device->pair_count; p++)
 			counters_add(&total, &device->pairs[p].counters);
-		tested_usec = MAX(tested_usec, device->tested_usec);
+		tested_usec = larger(tested_usec, device->tested_usec);
 		if (d == 0 || strcmp(device->phase, "testing") == 0 || strcmp(phase, "ended") == 0)
 			phase = device->phase;
 	}
@@ -39,7 +39,7 @@ void progress_update(struct progress *progress, const struct run *run)
 	update_rates(progress, &total, tested_usec);
 
 	const uint64_t duration = run->plan.duration_usec;
-	progress->fraction = duration ? (double)MIN(tested_usec, duration) / (double)duration : -1;
+	progress->fraction = duration ? (double)smaller(tested_usec, duration) / (double)duration : -1;
 	if (strcmp(phase, "testing") != 0) {
 		TEXT_COPY(progress->line, phase);
 	} else {

@@ -85,7 +85,7 @@ static void print_records(const json_t *records, FILE *out)
 {
 	if (json_array_size(records) > 0)
 		fputs("\nRecords:\n", out);
-	for (size_t i = 0; i < MIN(json_array_size(records), RECORDS_SHOWN); i++) {
+	for (size_t i = 0; i < smaller(json_array_size(records), RECORDS_SHOWN); i++) {
 		const json_t *record = json_array_get(records, i);
 		char place[512] = "";
 		if (*member_text(record, "workload"))

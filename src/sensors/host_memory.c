@@ -39,7 +39,7 @@ static uint64_t room_in_group(const struct cgroup_layout *layout, const char *fo
 	for (size_t i = 0; i < COUNT_OF(layout->limits); i++) {
 		const struct maybe limit = read_number(folder, layout->limits[i], "");
 		if (limit.known)
-			room = MIN(room, subtract_or_zero(limit.value, used));
+			room = smaller(room, subtract_or_zero(limit.value, used));
 	}
 	return room;
 }
@@ -54,8 +54,7 @@ static uint64_t room_in_ancestry(const char *root, const struct cgroup_layout *l
 	uint64_t room = UINT64_MAX;
 	for (char *slash = strrchr(folder, '/'); slash && slash >= mount_end; slash = strrchr(folder, '/')) {
 		*slash = '\0';
-		const uint64_t here = room_in_group(layout, folder);
-		room = MIN(room, here);
+		room = smaller(room, room_in_group(layout, folder));
 	}
 	return room;
 }
@@ -76,7 +75,7 @@ static uint64_t room_in_cgroups(const char *root)
 				continue;
 			const uint64_t here = room_in_ancestry(root, &layouts[i],
 							       text_trim(controller + strlen(layouts[i].controller)));
-			room = MIN(room, here);
+			room = smaller(room, here);
 		}
 	fclose(groups);
 	return room;
@@ -88,6 +87,5 @@ uint64_t host_memory_available(const char *root)
 	const uint64_t available = estimate.known
 					   ? estimate.value * KIB
 					   : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-	const uint64_t allowed = room_in_cgroups(root);
-	return MIN(available, allowed);
+	return smaller(available, room_in_cgroups(root));
 }

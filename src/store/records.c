@@ -70,7 +70,7 @@ static int visit_rows(struct store *store, const char *sql, uint64_t run_id, str
 	sqlite3_stmt *statement = NULL;
 	if (sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL) != SQLITE_OK)
 		return database_error(store, error);
-	sqlite3_bind_int64(statement, 1, (sqlite3_int64)MIN(page.after, (uint64_t)INT64_MAX));
+	sqlite3_bind_int64(statement, 1, (sqlite3_int64)smaller(page.after, INT64_MAX));
 	sqlite3_bind_int64(statement, 2, (sqlite3_int64)run_id);
 	sqlite3_bind_int64(statement, 3, (sqlite3_int64)page.limit + 1);
 

@@ -182,7 +182,7 @@ static void look_for_hang(struct child *child)
 	/* If we were suspended ourselves, the worker may have been too: a long gap between two looks counts as short.
 	 */
 	const uint64_t now = clock_usec();
-	const uint64_t elapsed = MIN(now - child->last_look, 2 * LOOK_INTERVAL);
+	const uint64_t elapsed = smaller(now - child->last_look, 2 * LOOK_INTERVAL);
 	child->last_look = now;
 
 	const uint64_t ticks_before = child->cpu_ticks;

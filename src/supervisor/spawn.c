@@ -32,7 +32,7 @@ static void find_worker(char path[PATH_MAX])
 static int start_process(const char *path, const char *mode, int socket, int board, pid_t *pid)
 {
 	/* The board goes by way of a spare descriptor, since it may be sitting in the socket's place. */
-	const int spare = MAX(socket, MAX(board, WORKER_BOARD_FD)) + 1;
+	const int spare = (int)larger(socket, larger(board, WORKER_BOARD_FD)) + 1;
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, board, spare);

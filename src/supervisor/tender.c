@@ -31,10 +31,10 @@ static void take_progress(struct tender *tender, const json_t *message)
 {
 	struct run_device *device = tender->device;
 	TEXT_COPY(device->phase, member_text(message, "phase"));
-	device->threads = MAX(device->threads, member_count(message, "threads"));
+	device->threads = larger(device->threads, member_count(message, "threads"));
 	if (member_count(message, "budget_bytes"))
 		device->budget_bytes = member_count(message, "budget_bytes");
-	device->covered_bytes = MAX(device->covered_bytes, member_count(message, "covered_bytes"));
+	device->covered_bytes = larger(device->covered_bytes, member_count(message, "covered_bytes"));
 	device->tested_usec = tender->tested_before_usec + member_count(message, "tested_usec");
 
 	const json_t *added = json_object_get(message, "added");
@@ -84,7 +84,7 @@ static void blame_pair(struct tender *tender, const char *workload, const char *
 static void on_ended(void *owner, const struct child_ending *ending)
 {
 	struct tender *tender = owner;
-	tender->first_round = MAX(tender->first_round, ending->highest_round) + 1;
+	tender->first_round = larger(tender->first_round, ending->highest_round) + 1;
 	tender->device->all_verified = member_flag(ending->last_message, "clean");
 	if (tender->device->all_verified)
 		return;
@@ -123,7 +123,7 @@ static const char *reason_to_give_up(const struct tender *tender)
 	if (!has_runnable_pair(tender->device))
 		return "every workload has been set aside";
 	const uint64_t downtime = subtract_or_zero(clock_usec() - tender->began, tested);
-	if (duration && tender->deaths >= MOST_BARREN_DEATHS && downtime > MAX(duration, 10 * SECOND))
+	if (duration && tender->deaths >= MOST_BARREN_DEATHS && downtime > larger(duration, 10 * SECOND))
 		return "its workers keep dying, and it has been down for longer than the run was to last";
 	return NULL;
 }
@@ -142,7 +142,7 @@ static void replace_worker(struct tender *tender)
 {
 	const bool settled_in = tender->device->tested_usec - tender->tested_before_usec >= SETTLED_IN;
 	tender->deaths++;
-	tender->quick_deaths = settled_in ? 0 : MIN(tender->quick_deaths, MOST_BACK_OFF_DOUBLINGS);
+	tender->quick_deaths = settled_in ? 0 : smaller(tender->quick_deaths, MOST_BACK_OFF_DOUBLINGS);
 	tender->barren_deaths = tender->has_verified ? 0 : tender->barren_deaths + 1;
 
 	const char *reason = reason_to_give_up(tender);

@@ -36,8 +36,8 @@ void watch_look(struct watch *watch, uint64_t elapsed_usec, uint64_t timeout_use
 		watch->stalled_usec[slot] += elapsed_usec;
 		uint64_t *excused = &watch->excused_usec[slot];
 		if (activity->state == ACTIVITY_COMPILING && computing)
-			*excused = MIN(*excused + elapsed_usec, COMPILER_TIMEOUTS * timeout_usec);
-		*excused = MAX(*excused, bulk_bytes / SLOWEST_BYTES_PER_USEC);
+			*excused = smaller(*excused + elapsed_usec, COMPILER_TIMEOUTS * timeout_usec);
+		*excused = larger(*excused, bulk_bytes / SLOWEST_BYTES_PER_USEC);
 	}
 }
 
@@ -121,6 +121,6 @@ uint64_t watch_highest_round(const struct watch *watch)
 {
 	uint64_t highest = 0;
 	for (int slot = 0; slot < SLOT_COUNT; slot++)
-		highest = MAX(highest, watch->board->slots[slot].round);
+		highest = larger(highest, watch->board->slots[slot].round);
 	return highest;
 }

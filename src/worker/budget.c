@@ -23,16 +23,16 @@ static uint64_t amount_wanted(const struct budget_request *request)
 	if (request->memory.percent_hundredths)
 		return device->memory_bytes / (100 * PERCENT) * request->memory.percent_hundredths;
 	const uint64_t most_of_device = device->memory_bytes / 10 * 9;
-	return device->in_host_memory ? MIN(most_of_device, host_can_spare(request)) : most_of_device;
+	return device->in_host_memory ? smaller(most_of_device, host_can_spare(request)) : most_of_device;
 }
 
 static uint64_t amount_free(const struct budget_request *request)
 {
 	const struct device *device = &request->target->device;
 	if (device->in_host_memory)
-		return MIN(device->memory_bytes, request->host_share / 10 * 9);
+		return smaller(device->memory_bytes, request->host_share / 10 * 9);
 	if (request->card_free.known)
-		return MIN(device->memory_bytes, subtract_or_zero(request->card_free.value, CARD_HEADROOM));
+		return smaller(device->memory_bytes, subtract_or_zero(request->card_free.value, CARD_HEADROOM));
 	return device->memory_bytes;
 }
 
@@ -42,12 +42,13 @@ static uint64_t amount_free(const struct budget_request *request)
  */
 static void divide_field(const struct budget_request *request, struct budget *budget, uint64_t left, uint64_t svm_room)
 {
-	const uint64_t sample = MIN(MIN(left, svm_room) / 16, AMPLE_SHARE);
+	const uint64_t sample = smaller(smaller(left, svm_room) / 16, AMPLE_SHARE);
 	for (size_t pass = 0; pass < 2; pass++)
 		for (size_t i = 0; i < request->field_kind_count; i++) {
 			const bool is_svm = memory_kind_can(request->field_kinds[i], CAN_BE_POINTED_AT);
-			const uint64_t wish = pass == 0 ? MAX(sample, FIELD_GRAIN) : left;
-			const uint64_t share = round_down(MIN(wish, is_svm ? MIN(left, svm_room) : left), FIELD_GRAIN);
+			const uint64_t wish = pass == 0 ? larger(sample, FIELD_GRAIN) : left;
+			const uint64_t share =
+				round_down(smaller(wish, is_svm ? smaller(left, svm_room) : left), FIELD_GRAIN);
 			budget->field[i] += share;
 			left -= share;
 			svm_room -= is_svm ? share : 0;
@@ -59,27 +60,30 @@ int budget_divide(const struct budget_request *request, struct budget *budget, s
 	const struct target *target = request->target;
 	*budget = (struct budget){ .wanted = amount_wanted(request) };
 	const uint64_t free_bytes = amount_free(request);
-	const uint64_t total = MIN(budget->wanted, free_bytes);
+	const uint64_t total = smaller(budget->wanted, free_bytes);
 	if (total < SMALLEST_BUDGET || (total < budget->wanted && !memory_request_is_auto(request->memory)))
 		return error_set(error, -ENOMEM, "%s of memory was asked for, and only %s is to be had",
-				 units_size(MAX(budget->wanted, SMALLEST_BUDGET)).text, units_size(total).text);
+				 units_size(larger(budget->wanted, SMALLEST_BUDGET)).text, units_size(total).text);
 
-	const uint64_t svm_room = target->device.in_host_memory ? total : MIN(total, host_can_spare(request));
-	if (request->needs_pool && svm_room < SMALLEST_BUDGET)
+	budget->overhead = smaller(request->overhead, total / 2);
+	const uint64_t usable = total - budget->overhead;
+	const uint64_t svm_room = target->device.in_host_memory ? usable : smaller(usable, host_can_spare(request));
+	if (request->needs_pool && svm_room < SMALLEST_BUDGET / 2)
 		return error_set(error, -ENOMEM, "the host can spare only %s to back SVM with",
 				 units_size(svm_room).text);
 	if (request->needs_pool && request->field_kind_count == 0)
 		budget->pool = svm_room;
 	else if (request->needs_pool)
-		budget->pool = MIN(MAX(total / 64, MIN(total / 5, AMPLE_SHARE)), svm_room / 2);
+		budget->pool = smaller(larger(total / 64, smaller(total / 5, AMPLE_SHARE)), svm_room / 2);
 
-	const uint64_t field = total - budget->pool;
+	const uint64_t field = usable - budget->pool;
 	divide_field(request, budget, field, svm_room - budget->pool);
 	const uint64_t largest_plot =
-		MIN(target->max_allocation, target->device.in_host_memory ? LARGEST_HOST_PLOT : LARGEST_PLOT);
-	budget->plot_size = MAX(FIELD_GRAIN, round_down(MIN(field / 8, largest_plot), FIELD_GRAIN));
+		smaller(target->max_allocation, target->device.in_host_memory ? LARGEST_HOST_PLOT : LARGEST_PLOT);
+	budget->plot_size =
+		larger(FIELD_GRAIN, smaller(round_up(field / 8, FIELD_GRAIN), round_down(largest_plot, FIELD_GRAIN)));
 
-	budget->total = budget->pool;
+	budget->total = budget->overhead + budget->pool;
 	for (size_t i = 0; i < request->field_kind_count; i++)
 		budget->total += budget->field[i];
 	return 0;

@@ -14,6 +14,7 @@ struct budget_request {
 	const struct target *target;
 	struct maybe card_free;
 	uint64_t host_share; /* this device's part of the host's available memory */
+	uint64_t overhead;   /* the threads' own buffers */
 	bool needs_pool;
 	const struct memory_kind
 		*field_kinds[MOST_KINDS]; /* in the order of memory_kinds; none if nothing covers the field */
@@ -22,7 +23,8 @@ struct budget_request {
 
 struct budget {
 	uint64_t wanted; /* what the plan's words come to */
-	uint64_t total;  /* what can be had of that */
+	uint64_t total;  /* what can be had of that, and is divided below */
+	uint64_t overhead;
 	uint64_t pool;
 	uint64_t field[MOST_KINDS]; /* for each of the request's kinds */
 	uint64_t plot_size;

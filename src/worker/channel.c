@@ -15,10 +15,12 @@ static void write_all(const char *bytes, size_t count)
 {
 	while (count > 0) {
 		const ssize_t sent = send(WORKER_SOCKET_FD, bytes, count, MSG_NOSIGNAL);
-		if (sent < 0 && errno != EINTR)
+		if (sent < 0 && errno == EINTR)
+			continue;
+		if (sent < 0)
 			_exit(EXIT_FAILURE);
-		bytes += MAX(sent, 0);
-		count -= (size_t)MAX(sent, 0);
+		bytes += sent;
+		count -= (size_t)sent;
 	}
 }
 

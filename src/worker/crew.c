@@ -11,7 +11,6 @@
 #include "worker/culprit.h"
 
 enum {
-	AUTO_THREADS = 4,
 	STACK_BYTES = 8 * 1024 * 1024, /* rounds keep their batches there, whatever `ulimit -s` says */
 };
 
@@ -85,7 +84,7 @@ int crew_work(struct soak *soak)
 {
 	static sem_t finished;
 	sem_init(&finished, 0, 0);
-	const uint32_t wanted = soak->order.plan.threads ? (uint32_t)soak->order.plan.threads : AUTO_THREADS;
+	const uint32_t wanted = (uint32_t)soak->order.plan.threads;
 	struct hand *hands = heap_zeroed(wanted, sizeof *hands);
 	for (uint32_t i = 0; i < wanted; i++) {
 		hands[i].soak = soak;
@@ -93,7 +92,6 @@ int crew_work(struct soak *soak)
 		hands[i].index = i;
 	}
 
-	ledger_set_means(&soak->ledger, wanted, soak->field.bytes + soak->ground.pool.size);
 	ledger_set_phase(&soak->ledger, "testing");
 	ledger_start_clock(&soak->ledger);
 	schedule_start(&soak->schedule, clock_usec(), soak->order.plan.duration_usec);

@@ -63,7 +63,7 @@ void ledger_add_round(struct ledger *ledger, const struct round *round, int resu
 	const struct counters refusals = { .refused = round->tally.refused };
 	pthread_mutex_lock(&ledger->lock);
 	counters_add(&find_pair(ledger, round)->unsent, result == 0 ? &round->tally : &refusals);
-	ledger->pool_covered = MAX(ledger->pool_covered, round->pool_covered);
+	ledger->pool_covered = larger(ledger->pool_covered, round->pool_covered);
 	ledger->field_covered = round->ground->field->covered_bytes;
 	advance_clock(ledger);
 	pthread_mutex_unlock(&ledger->lock);

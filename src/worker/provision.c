@@ -66,7 +66,7 @@ static int grow_field(struct soak *soak, const struct budget_request *request, s
 	for (bool grew = true; grew;) {
 		grew = false;
 		for (size_t k = 0; k < request->field_kind_count && !soak->ground.stopping; k++) {
-			const uint64_t size = MIN(budget->field[k], budget->plot_size);
+			const uint64_t size = smaller(budget->field[k], budget->plot_size);
 			const int r = size ? add_plot(soak, request->field_kinds[k], size) : 0;
 			if (r == -EIO)
 				return r;
@@ -111,6 +111,7 @@ static struct budget_request describe_needs(const struct soak *soak)
 		.target = soak->context.target,
 		.card_free = card_free_memory(&soak->card),
 		.host_share = soak->order.host_share,
+		.overhead = (soak->order.plan.threads + 1) * LANE_DEVICE_BYTES,
 	};
 	for (size_t k = 0; k < soak->ground.kind_count; k++) {
 		const struct memory_kind *kind = soak->ground.kinds[k];
@@ -139,14 +140,14 @@ int provision_memory(struct soak *soak)
 		return -ENOMEM;
 	}
 	pool_init(&soak->ground.pool, budget.pool);
-	ledger_set_means(&soak->ledger, 0, budget.total);
+	ledger_set_means(&soak->ledger, soak->order.plan.threads, budget.total);
 	ledger_set_phase(&soak->ledger, "allocating");
 
 	int r = grow_field(soak, &request, &budget);
 	if (r == -ENOMEM)
 		r = make_room_for_pool(soak, &request);
 	if (r == 0 && request.field_kind_count > 0)
-		tell_what_is_missing(soak, &budget, soak->field.bytes + budget.pool);
+		tell_what_is_missing(soak, &budget, soak->field.bytes + budget.pool + budget.overhead);
 	return r;
 }
 

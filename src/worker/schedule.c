@@ -27,7 +27,7 @@ void schedule_start(struct schedule *schedule, uint64_t now, uint64_t duration_u
 {
 	const uint64_t turns_in_three_laps = 3 * (schedule->course_count + 1);
 	schedule->deadline = duration_usec ? now + duration_usec : UINT64_MAX;
-	schedule->turn_usec = duration_usec ? MIN(LONGEST_TURN, duration_usec / turns_in_three_laps) : LONGEST_TURN;
+	schedule->turn_usec = duration_usec ? smaller(LONGEST_TURN, duration_usec / turns_in_three_laps) : LONGEST_TURN;
 	schedule->turn_began = now;
 }
 
@@ -47,7 +47,7 @@ static struct course *course_in_turn(struct schedule *schedule, uint64_t now, ui
 {
 	const size_t mixed = schedule->course_count;
 	const uint64_t length =
-		schedule->turn <= mixed ? MIN(FIRST_LAP_TURN, schedule->turn_usec) : schedule->turn_usec;
+		schedule->turn <= mixed ? smaller(FIRST_LAP_TURN, schedule->turn_usec) : schedule->turn_usec;
 	size_t place = schedule->turn % (mixed + 1);
 	if (now >= schedule->turn_began + length &&
 	    (place == mixed || schedule->turn_parts_issued >= schedule->courses[place].parts)) {

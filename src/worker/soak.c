@@ -14,7 +14,8 @@
 #include "worker/provision.h"
 
 enum {
-	REPORT_INTERVAL_MSEC = 250
+	REPORT_INTERVAL_MSEC = 250,
+	AUTO_THREADS = 4,
 };
 
 bool soak_includes(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
@@ -37,6 +38,7 @@ static void receive_order(struct order *order)
 		log_error("%s", error.message);
 		_exit(EXIT_FAILURE);
 	}
+	order->plan.threads = order->plan.threads ? order->plan.threads : AUTO_THREADS;
 	TEXT_COPY(order->device_id, member_text(message, "device"));
 	order->host_share = member_count(message, "host_share_bytes");
 	order->first_round = member_count(message, "first_round");
@@ -79,10 +81,12 @@ static int find_target(struct soak *soak, struct activity *activity)
 static int prepare_kernels(struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
 {
 	int r = 0;
+	activity_enter_round(soak->lane.activity, workload->name, kind->name, soak->order.first_round);
 	for (const struct kernel_source *const *kernel = workload->kernels; *kernel && r == 0 && !soak->ground.stopping;
 	     kernel++)
 		if (!(*kernel)->program->shares_atomics_with_host || can_race_host(kind, soak->context.target))
 			r = kernel_prepare(&soak->lane, *kernel);
+	activity_enter_round(soak->lane.activity, "", "", soak->order.first_round);
 	return r;
 }
 
@@ -120,12 +124,12 @@ static void fill_schedule(struct soak *soak)
 
 static int test_device(struct soak *soak, struct activity *activity)
 {
-	soak->context.fences_allocations =
-		soak->order.plan.avoid_known_bugs && soak->context.target->allocates_unsafely;
-	if (soak->context.fences_allocations)
+	soak->context.allocates_in_turn = soak->order.plan.avoid_known_bugs && soak->context.target->allocates_unsafely;
+	if (soak->context.allocates_in_turn)
 		channel_send_sentence(
-			"note", "clSVMAlloc and clSVMFree run one at a time and apart from other SVM calls, as this "
-				"driver is known to crash otherwise; set avoid_known_bugs to false to test that");
+			"note",
+			"threads take turns in clSVMAlloc and clSVMFree, as this driver is known to crash otherwise; "
+			"set avoid_known_bugs to false to test that");
 	if (context_open(&soak->context, activity) < 0 || lane_open(&soak->lane, &soak->context, activity) < 0 ||
 	    prepare_pairs(soak) < 0)
 		return -EIO;

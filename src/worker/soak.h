@@ -8,7 +8,7 @@
 
 /* What the supervisor asks of this worker. */
 struct order {
-	struct plan plan; /* its duration is the time that is left */
+	struct plan plan; /* its duration is the time that is left, and its threads are a number */
 	char device_id[NAME_SIZE];
 	uint64_t host_share;
 	uint64_t first_round;

@@ -39,7 +39,7 @@ static int churn(struct round *round, struct tenant *tenants, uint64_t largest, 
 {
 	struct dice *dice = &round->dice;
 	/* All threads favour the same size, so an address that one frees is soon another's. */
-	const uint64_t common_size = MIN(largest, 4 * KIB << round->number / 64 % 6);
+	const uint64_t common_size = smaller(largest, 4 * KIB << round->number / 64 % 6);
 	int r = move_in(round, &tenants[0], first_size);
 	for (uint32_t made = 1; made < ALLOCATIONS && r == 0 && !round->ground->stopping; made++) {
 		struct tenant *tenant =
@@ -56,9 +56,9 @@ static int churn(struct round *round, struct tenant *tenants, uint64_t largest, 
 static int alloc_round(struct round *round)
 {
 	const uint64_t pool_size = round->ground->pool.size;
-	const uint64_t largest = round_cap(round, MIN(LARGEST_ORDINARY, pool_size / 4 / MOST_ALIVE));
+	const uint64_t largest = round_cap(round, smaller(LARGEST_ORDINARY, pool_size / 4 / MOST_ALIVE));
 	const uint64_t ordinary_bytes = largest * MOST_ALIVE;
-	const uint64_t room = round_cap(round, MIN(round_room(round), pool_size - ordinary_bytes));
+	const uint64_t room = round_cap(round, smaller(round_room(round), pool_size - ordinary_bytes));
 	const uint64_t first_size =
 		round->number % 2 ? dice_large_size(&round->dice, room) : dice_size(&round->dice, largest);
 	round_reserve(round, ordinary_bytes + first_size);

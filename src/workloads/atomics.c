@@ -87,7 +87,7 @@ static void count_race(struct round *round, struct race race)
 	round->tally.operations += operations;
 	round->tally.bytes_moved += 2 * (race.words * width + operations * (width + sizeof(uint64_t)));
 	round->tally.bytes_verified += (race.words + operations) * width;
-	round->pool_covered = MAX(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
+	round->pool_covered = larger(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
 }
 
 /* Host, device and host again, with the memory changing hands in between. */
@@ -128,7 +128,7 @@ static int contend(struct round *round, const struct block *block, struct race r
 
 static struct race make_hot_race(struct dice *dice, uint32_t sort, uint32_t operations)
 {
-	const uint32_t words = (uint32_t)dice_size(dice, MIN(MOST_HOT_WORDS, operations / 8));
+	const uint32_t words = (uint32_t)dice_size(dice, smaller(MOST_HOT_WORDS, operations / 8));
 	uint32_t steps = 8;
 	while (2 * steps * words <= operations)
 		steps *= 2;
@@ -140,7 +140,7 @@ static struct race make_hot_race(struct dice *dice, uint32_t sort, uint32_t oper
 /* Host and device on a few hot words, once for each sort of operation. */
 static int run_hot_races(struct round *round)
 {
-	const uint32_t operations = (uint32_t)MIN(HOT_OPERATIONS, round_room(round) / 4 / 16);
+	const uint32_t operations = (uint32_t)smaller(HOT_OPERATIONS, round_room(round) / 4 / 16);
 	const bool concurrent = can_race_host(round->kind, round->lane->context->target);
 	struct block block = { .kind = round->kind, .size = (uint64_t)operations * 16 };
 	round_reserve(round, block.size);
@@ -161,7 +161,7 @@ static int run_wide_race(struct round *round)
 {
 	struct dice *dice = &round->dice;
 	const uint64_t bytes_per_word = (1 + WIDE_STEPS) * sizeof(uint64_t);
-	const uint64_t most_words = MIN(MOST_WIDE_WORDS, (round_room(round) - 4 * KIB) / bytes_per_word);
+	const uint64_t most_words = smaller(MOST_WIDE_WORDS, (round_room(round) - 4 * KIB) / bytes_per_word);
 	const uint64_t words = dice_one_in(dice, 4) ? dice_large_size(dice, most_words) : dice_size(dice, most_words);
 	struct race race = make_race(dice, round->number / 2 % count_sorts(round), (uint32_t)words, WIDE_STEPS);
 	race.planted_word = (uint32_t)dice_below(dice, words);

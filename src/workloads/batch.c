@@ -27,7 +27,7 @@ static uint64_t choose_length(struct dice *dice, enum size_class size_class, uin
 	const uint64_t size =
 		size_class == ONE_LARGE_COMMAND ? dice_large_size(dice, longest) : dice_size(dice, longest);
 	const uint64_t rounded = dice_one_in(dice, 2) ? round_up(size, grain) : round_down(size, grain);
-	return MAX(grain, MIN(rounded, round_down(longest, grain)));
+	return larger(grain, smaller(rounded, round_down(longest, grain)));
 }
 
 /* After a gap. One in three begins or ends at a boundary, or one grain to either side of it. */
@@ -36,7 +36,7 @@ static uint64_t choose_offset(struct dice *dice, enum size_class size_class, uin
 {
 	static const uint64_t boundaries[] = { 64, 128, 4 * KIB, 64 * KIB, 2 * MIB };
 	const uint64_t earliest = round_up(after + dice_size(dice, WIDEST_GAP), grain);
-	const uint64_t boundary = MAX(grain, boundaries[dice_below(dice, COUNT_OF(boundaries))]);
+	const uint64_t boundary = larger(grain, boundaries[dice_below(dice, COUNT_OF(boundaries))]);
 	/* Wide boundaries waste room, so small commands go to a page's only now and then. */
 	const bool affordable =
 		boundary <= classes[size_class].widest_boundary || (boundary == 4 * KIB && dice_one_in(dice, 4));
@@ -53,8 +53,8 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 	/* Small rounds leave most of the pool to the other threads. */
 	const uint64_t room = size_class == ONE_LARGE_COMMAND ? request->room : request->room / 4;
 	const uint64_t longest =
-		round_cap(round, MIN(classes[size_class].longest, room - WIDEST_ALIGNMENT - END_GUARD));
-	const uint32_t commands = MAX(1, classes[size_class].commands / request->shares);
+		round_cap(round, smaller(classes[size_class].longest, room - WIDEST_ALIGNMENT - END_GUARD));
+	const uint32_t commands = larger(1, classes[size_class].commands / request->shares);
 
 	/* The plant needs a byte of background, so a batch touches at most one end of its allocation. */
 	const uint64_t end_to_touch = request->keep_off_ends ? UINT64_MAX : dice_below(dice, 4);
@@ -66,7 +66,7 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 	batch->longest = 0;
 	for (uint64_t turn = dice_roll(dice) >> 8; count < commands; count++, turn++) {
 		uint64_t grain = UINT64_C(1) << turn % 8;
-		while (grain > MIN(request->widest_grain, longest))
+		while (grain > smaller(request->widest_grain, longest))
 			grain /= 2;
 		const uint64_t length = choose_length(dice, size_class, longest, grain);
 		uint64_t offset =
@@ -78,7 +78,7 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 		}
 		batch->overlays[count] =
 			(struct overlay){ .span = { .begin = offset, .period = grain }, .length = length };
-		batch->longest = MAX(batch->longest, length);
+		batch->longest = larger(batch->longest, length);
 		end = offset + length;
 	}
 
@@ -86,4 +86,12 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 	batch->image = oracle_background(dice, touches_last_byte ? 0 : batch->size - 1);
 	batch->image.overlays = batch->overlays;
 	batch->image.overlay_count = count;
+}
+
+int batch_create_block(const struct batch *batch, struct round *round, struct block *block)
+{
+	struct image background = batch->image;
+	background.overlay_count = 0;
+	const int r = oracle_create(round, block, &background);
+	return r < 0 ? r : oracle_check(round, block, &background);
 }

@@ -28,3 +28,5 @@ struct batch {
 
 enum size_class batch_size_class(uint64_t round_number);
 void batch_lay_out(struct batch *batch, struct round *round, const struct batch_request *request);
+/* Allocates the block and writes its background, which it verifies before the commands overwrite any of it. */
+int batch_create_block(const struct batch *batch, struct round *round, struct block *block);

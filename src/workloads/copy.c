@@ -20,6 +20,7 @@ struct transfer {
 	struct image own_source_image;
 	/* The part of either block that the copies read. */
 	const struct block *source;
+	bool source_is_hosts;
 	uint64_t source_key;
 	uint64_t source_begin;
 	uint64_t source_length;
@@ -67,12 +68,14 @@ static void plan_transfer(struct transfer *transfer, struct round *round, struct
 	if (route.from) {
 		transfer->own_source.size = transfer->source_length;
 		transfer->source = &transfer->own_source;
+		transfer->source_is_hosts = route.from == &host_memory;
 		transfer->source_key = transfer->own_source_image.key;
 		transfer->source_begin = 0;
 	} else {
 		/* The source follows the destinations, and touches the last of them if that has no guard. */
 		transfer->destination.size += transfer->source_length;
 		transfer->source = &transfer->destination;
+		transfer->source_is_hosts = false;
 		transfer->source_key = batch->image.key;
 		transfer->source_begin = batch->size;
 	}
@@ -91,16 +94,16 @@ static void invert_ends(uint8_t *bytes, uint64_t length)
 static int use_host_end_at_once(struct round *round, const struct transfer *transfer, const struct overlay *copy)
 {
 	if (transfer->destination.kind == &host_memory) {
-		const uint64_t tail = MIN(copy->length, 64);
+		const uint64_t tail = smaller(copy->length, 64);
 		struct image so_far = transfer->batch.image;
 		so_far.overlays = copy;
 		so_far.overlay_count = 1;
 		return oracle_check_on_host(round, &transfer->destination, &so_far,
 					    copy->span.begin + copy->length - tail, tail);
 	}
-	if (transfer->source->kind != &host_memory)
+	if (!transfer->source_is_hosts)
 		return 0;
-	uint8_t *source = transfer->source->pointer + (copy->span.begin + copy->span.shift);
+	uint8_t *source = transfer->own_source.pointer + (copy->span.begin + copy->span.shift);
 	invert_ends(source, copy->length);
 	const int r = lane_wait(round->lane);
 	invert_ends(source, copy->length);
@@ -142,7 +145,7 @@ static int copy_along(struct round *round, struct route route, enum size_class s
 	transfer.batch.image.command = command;
 
 	round_reserve(round, transfer.destination.size + transfer.own_source.size);
-	int r = oracle_create(round, &transfer.destination, &transfer.batch.image);
+	int r = batch_create_block(&transfer.batch, round, &transfer.destination);
 	if (r == 0 && route.from)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
 	if (r == 0)

@@ -33,7 +33,7 @@ static uint64_t size_near(struct dice *dice, uint64_t power, uint64_t largest)
 {
 	const uint64_t size =
 		dice_one_in(dice, 2) ? power - 1 + dice_below(dice, 3) : power - dice_below(dice, power / 2 + 1);
-	return MIN(MAX(size, 1), largest);
+	return smaller(larger(size, 1), largest);
 }
 
 uint64_t dice_size(struct dice *dice, uint64_t largest)

@@ -131,11 +131,7 @@ static int run_passes(struct round *round, struct plot *plot, const struct pass 
 
 int plot_sweep(struct round *round, struct plot *plot, const struct pass *passes, uint32_t count)
 {
-	struct activity *activity = round->lane->activity;
-	activity_set_state(activity, ACTIVITY_IDLE);
-	pthread_mutex_lock(&plot->lock);
-	activity_set_state(activity, ACTIVITY_BUSY);
-
+	activity_lock(round->lane->activity, &plot->lock);
 	plot->last_round = round->number;
 	const int r = run_passes(round, plot, passes, count);
 	if (r == 0 && !plot->verified_once) {

@@ -29,7 +29,7 @@ static int fill_round(struct round *round)
 
 	struct block block = { .kind = round->kind, .size = batch.size };
 	round_reserve(round, block.size);
-	int r = oracle_create(round, &block, &batch.image);
+	int r = batch_create_block(&batch, round, &block);
 	for (uint32_t i = 0; i < batch.image.overlay_count && r == 0; i++) {
 		struct overlay *fill = &batch.overlays[i];
 		do

@@ -21,7 +21,7 @@ int findings_from_receipt(struct round *round, const struct receipt *receipt, co
 {
 	*findings = (struct findings){ .reader = "the device" };
 	bool plant_seen = false;
-	for (uint32_t i = 0; i < MIN(receipt->mismatches, RECEIPT_ENTRIES); i++) {
+	for (uint32_t i = 0; i < smaller(receipt->mismatches, RECEIPT_ENTRIES); i++) {
 		struct mismatch entry = receipt->entries[i];
 		if (plant && entry.offset == plant->offset) {
 			plant_seen = true;
@@ -112,7 +112,7 @@ int findings_from_host(struct round *round, const struct host_check *check, stru
 	*findings = (struct findings){ .reader = "the host" };
 	for (uint64_t done = 0; done < check->length; done += LANE_RELAY_BYTES) {
 		const int r = check_piece(round, check, check->offset + done,
-					  MIN(check->length - done, LANE_RELAY_BYTES), findings);
+					  smaller(check->length - done, LANE_RELAY_BYTES), findings);
 		if (r < 0)
 			return r;
 	}

@@ -135,7 +135,8 @@ static const struct overlay *nearest_overlay(const struct image *image, uint64_t
 	for (uint32_t i = 0; i < image->overlay_count; i++) {
 		const struct overlay *overlay = &image->overlays[i];
 		const uint64_t last = overlay->span.begin + overlay->length - 1;
-		const uint64_t gap = MAX(subtract_or_zero(overlay->span.begin, offset), subtract_or_zero(offset, last));
+		const uint64_t gap =
+			larger(subtract_or_zero(overlay->span.begin, offset), subtract_or_zero(offset, last));
 		if (!nearest || gap < *distance) {
 			nearest = overlay;
 			*distance = gap;
@@ -208,20 +209,20 @@ static int check_on_device(struct round *round, const struct block *block, const
 /* Around the end of a command, if there was one. */
 static struct host_check choose_sample(struct round *round, const struct block *block, const struct image *image)
 {
-	const uint64_t length = round_cap(round, MIN(block->size, SAMPLE_BYTES));
+	const uint64_t length = round_cap(round, smaller(block->size, SAMPLE_BYTES));
 	uint64_t middle = dice_below(&round->dice, block->size);
 	if (image->overlay_count) {
 		const struct overlay *overlay = &image->overlays[middle % image->overlay_count];
 		middle = overlay->span.begin + overlay->length;
 	}
-	const uint64_t offset = MIN(subtract_or_zero(middle, length / 2), block->size - length);
+	const uint64_t offset = smaller(subtract_or_zero(middle, length / 2), block->size - length);
 	return (struct host_check){ .block = block, .offset = offset, .length = length };
 }
 
 int oracle_check(struct round *round, const struct block *block, const struct image *image)
 {
 	const struct host_check sample = choose_sample(round, block, image);
-	struct findings findings;
+	struct findings findings = { 0 };
 	int r = lane_wait(round->lane);
 	if (r == 0 && kernels_may(block, KERNELS_READ_ONLY)) {
 		r = check_on_device(round, block, image, &findings);
@@ -231,6 +232,6 @@ int oracle_check(struct round *round, const struct block *block, const struct im
 		r = oracle_check_on_host(round, block, image, 0, block->size);
 	}
 	if (r == 0 && memory_kind_can(block->kind, CAN_RUN_KERNELS))
-		round->pool_covered = MAX(round->pool_covered, block->size);
+		round->pool_covered = larger(round->pool_covered, block->size);
 	return r;
 }

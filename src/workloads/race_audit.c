@@ -117,7 +117,7 @@ static int audit_sample(struct round *round, const struct block *block, struct r
 	uint64_t finals[SAMPLE_WORDS];
 	uint64_t returned[SAMPLE_WORDS * MOST_SAMPLED_STEPS];
 	const uint32_t first = (uint32_t)round_down(word, SAMPLE_WORDS);
-	const uint32_t count = MIN(race.words - first, (uint32_t)MIN(SAMPLE_WORDS, COUNT_OF(returned) / race.steps));
+	const uint32_t count = smaller(race.words - first, smaller(SAMPLE_WORDS, COUNT_OF(returned) / race.steps));
 	if (fetch(round, block, race_word_offset(race, first), (size_t)count * (race.bits / 8), finals) < 0 ||
 	    fetch(round, block, race_returned_offset(race, first), sizeof returned[0] * count * race.steps, returned) <
 		    0)
@@ -147,7 +147,7 @@ int race_audit_receipt(struct round *round, const struct block *block, struct ra
 	if (r < 0)
 		return r;
 
-	const uint32_t suspect = (uint32_t)MIN(findings.first.offset, race.words - 1);
+	const uint32_t suspect = (uint32_t)smaller(findings.first.offset, race.words - 1);
 	r = audit_sample(round, block, race, race.planted_word);
 	if (r > 0 && findings.wrong_words)
 		r = audit_sample(round, block, race, suspect);

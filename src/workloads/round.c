@@ -41,13 +41,13 @@ void round_reserve(struct round *round, uint64_t bytes)
 
 uint64_t round_room(const struct round *round)
 {
-	return MIN(round->ground->pool.size, round->lane->context->target->max_allocation);
+	return smaller(round->ground->pool.size, round->lane->context->target->max_allocation);
 }
 
 uint64_t round_cap(const struct round *round, uint64_t bytes)
 {
 	const uint64_t max_size = round->ground->plan->max_size;
-	return max_size ? MIN(bytes, max_size) : bytes;
+	return max_size ? smaller(bytes, max_size) : bytes;
 }
 
 static int try_to_obtain(struct round *round, struct block *block, first_write *write, const void *contents,

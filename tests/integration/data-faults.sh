@@ -162,6 +162,13 @@ test_compare_exchange_compares_half_a_word() {
 	expect_wrong_atomics narrow-comparison atomics.returned '64-bit compare-exchange'
 }
 
+test_device_atomic_that_the_host_can_split() {
+	(($(nproc) > 1)) || skip "host and device cannot overlap on one core"
+	inject divisible-atomic 1 1
+	DISGUISE_HOST_ATOMICS=1 expect_caught '.class == "atomicity" and (.message | test("xor.*by host and device"))' \
+		--workloads atomics --kinds fine-atomic --threads 1
+}
+
 test_wrong_event_type_warns_and_fails_only_if_strict() {
 	inject wrong-event-type 10
 	soak 0 --workloads fill

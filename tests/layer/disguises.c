@@ -46,6 +46,9 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
 	const cl_device_svm_capabilities svm = fault_setting("DISGUISE_SVM", UINT64_MAX);
 	if (name == CL_DEVICE_SVM_CAPABILITIES && svm != UINT64_MAX)
 		return answer(&svm, sizeof svm, room, value, size);
+	static const cl_name_version scope = { CL_MAKE_VERSION(3, 0, 0), "__opencl_c_atomic_scope_all_devices" };
+	if (name == CL_DEVICE_OPENCL_C_FEATURES && fault_setting("DISGUISE_HOST_ATOMICS", 0))
+		return answer(&scope, sizeof scope, room, value, size);
 	const cl_ulong memory = fault_setting("DISGUISE_CARD_BYTES", 0);
 	return memory ? describe_card(device, name, memory, room, value, size)
 		      : driver->clGetDeviceInfo(device, name, room, value, size);

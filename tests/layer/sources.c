@@ -28,13 +28,17 @@ static const struct {
 	{ "narrow-comparison",
 	  KEEP("atom_cmpxchg", "ulong", ", ulong c, ulong v", ", c, v")
 		  REPLACE("atom_cmpxchg", "(p, c, v)", "real(" AS_64 ", (*(p) & ~0xFFFFFFFFUL) | (uint)(c), v)") },
+	{ "divisible-atomic", REPLACE("atomic_fetch_xor_explicit", "(p, v, ...)",
+				      "({ __typeof__(v) old = atomic_load_explicit(p, __VA_ARGS__); "
+				      "atomic_store_explicit(p, old ^ (v), __VA_ARGS__); old; })") },
 	{ "uncounted-mismatches", REPLACE("atomic_inc", "(p)", "0") },
 };
 
 static cl_program create_program(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
 				 cl_int *status)
 {
-	const char *prelude = NULL;
+	const bool poses = fault_setting("DISGUISE_HOST_ATOMICS", 0);
+	const char *prelude = poses ? "" : NULL;
 	for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++)
 		if (fault_fires(faults[i].name))
 			prelude = faults[i].prelude;
@@ -49,6 +53,8 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 	fputs("#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
 	      "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n",
 	      text);
+	if (poses) /* On a CPU the two scopes are one. */
+		fputs("#define memory_scope_all_svm_devices memory_scope_device\n", text);
 	fputs(prelude, text);
 	for (cl_uint i = 0; i < count; i++)
 		fprintf(text, "%.*s", lengths && lengths[i] ? (int)lengths[i] : INT32_MAX, strings[i]);
