@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "base/text.h"
 #include "workloads/batch.h"
 #include "workloads/workload.h"
@@ -20,7 +22,6 @@ struct transfer {
 	struct image own_source_image;
 	/* The part of either block that the copies read. */
 	const struct block *source;
-	bool source_is_hosts;
 	uint64_t source_key;
 	uint64_t source_begin;
 	uint64_t source_length;
@@ -68,14 +69,12 @@ static void plan_transfer(struct transfer *transfer, struct round *round, struct
 	if (route.from) {
 		transfer->own_source.size = transfer->source_length;
 		transfer->source = &transfer->own_source;
-		transfer->source_is_hosts = route.from == &host_memory;
 		transfer->source_key = transfer->own_source_image.key;
 		transfer->source_begin = 0;
 	} else {
 		/* The source follows the destinations, and touches the last of them if that has no guard. */
 		transfer->destination.size += transfer->source_length;
 		transfer->source = &transfer->destination;
-		transfer->source_is_hosts = false;
 		transfer->source_key = batch->image.key;
 		transfer->source_begin = batch->size;
 	}
@@ -101,8 +100,9 @@ static int use_host_end_at_once(struct round *round, const struct transfer *tran
 		return oracle_check_on_host(round, &transfer->destination, &so_far,
 					    copy->span.begin + copy->length - tail, tail);
 	}
-	if (!transfer->source_is_hosts)
+	if (transfer->own_source.kind != &host_memory)
 		return 0;
+	assert(transfer->own_source.pointer);
 	uint8_t *source = transfer->own_source.pointer + (copy->span.begin + copy->span.shift);
 	invert_ends(source, copy->length);
 	const int r = lane_wait(round->lane);

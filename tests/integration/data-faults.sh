@@ -56,6 +56,11 @@ test_dropped_copy() {
 	expect_caught "$WITH_PLACE and .workload == \"copy\"" --workloads copy
 }
 
+test_blocking_copy_that_does_not_block() {
+	inject unblocked-copy 1 1
+	expect_caught "$WITH_PLACE and .check == \"copy.range\"" --workloads copy
+}
+
 test_dropped_copy_of_a_sample() {
 	inject dropped-copy 20
 	expect_caught "$WITH_PLACE and .check == \"sweep.sample\"" --workloads sweep
@@ -143,6 +148,16 @@ expect_wrong_atomics() { # FAULT CHECK WORDS
 
 test_lost_atomic_update() {
 	expect_wrong_atomics lost-atomic atomics.final '64-bit add'
+}
+
+test_lost_atomic_update_among_many_words() {
+	expect_wrong_atomics lost-atomic-in-wide-grids atomics.final '64-bit add.*by the device'
+}
+
+test_atomic_that_strays_outside_its_word() {
+	inject stray-atomic 1 1
+	soak 1 --workloads atomics
+	expect_json out '.failures | any(.class == "miscompare" and .check == "atomics.guard")'
 }
 
 test_atomic_on_half_a_word() {

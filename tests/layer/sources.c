@@ -20,6 +20,11 @@ static const struct {
 	const char *prelude;
 } faults[] = {
 	{ "lost-atomic", KEEP_64("atom_add") REPLACE("atom_add", "(p, v)", "real(" AS_64 ", " RARELY " ? 0 : (v))") },
+	{ "lost-atomic-in-wide-grids",
+	  KEEP_64("atom_add")
+		  REPLACE("atom_add", "(p, v)", "real(" AS_64 ", get_num_groups(0) > 64 && " RARELY " ? 0 : (v))") },
+	{ "stray-atomic",
+	  KEEP_64("atom_sub") REPLACE("atom_sub", "(p, v)", "(real(" AS_64 " - 32, 1), real(" AS_64 ", v))") },
 	{ "narrow-atomic", KEEP_64("atom_xor") REPLACE("atom_xor", "(p, v)", "real(" AS_64 ", (uint)(v))") },
 	{ "unsigned-minimum",
 	  KEEP("atomic_min", "uint", ", uint v", ", v") REPLACE("atomic_min", "(p, v)", "real(" AS_32 ", v)") },

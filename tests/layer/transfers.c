@@ -36,6 +36,8 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 		size++;
 	if (fault_is("long-read") && !allocation_room(to) && allocation_room(from) > size && fault_fires("long-read"))
 		size++;
+	if (blocking && fault_fires("unblocked-copy"))
+		blocking = CL_FALSE;
 	if (fault_fires("dropped-copy"))
 		return driver->clEnqueueMarkerWithWaitList(queue, EVENT_ARGUMENTS);
 
