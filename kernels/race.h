@@ -97,7 +97,8 @@ static inline u64 race_operand(struct race race, u32 word, u32 step)
 	if (race.operation <= RACE_XOR)
 		return noise & race_mask(race);
 	if (race.operation >= RACE_AND)
-		return race_orient(race, (u64)1 << (noise & (race.bits - 1)));
+		return race_orient(race,
+				   (u64)1 << ((race_noise(race, word, race.steps + 1) + 7 * step) & (race.bits - 1)));
 	return race_ranked(race, word, step ^ race_twist(race, word), noise);
 }
 

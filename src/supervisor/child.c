@@ -37,9 +37,10 @@ struct child {
 	uint64_t cpu_ticks;
 	bool is_soaking;
 	bool stopping;
+	uint64_t stopping_since;
 	bool ended;
-	uint64_t exit_patience_usec;
-	uint64_t ended_at;
+	bool ended_clean; /* all that is left is the driver's own exit code, which can still fail */
+	uint64_t usec_since_end;
 };
 
 static void kill_process(const struct child *child)
@@ -71,9 +72,7 @@ void child_discard(struct child *child)
 static void end(struct child *child, struct child_ending *ending)
 {
 	child->ended = true;
-	child->ended_at = clock_usec();
-	const bool holds_memory = child->is_soaking && !member_flag(ending->last_message, "clean");
-	child->exit_patience_usec = holds_memory ? DEATH_PATIENCE : EXIT_PATIENCE;
+	child->ended_clean = member_flag(ending->last_message, "clean");
 	sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
 	ending->highest_round = watch_highest_round(&child->watch);
 	child->listener->ended(child->owner, ending);
@@ -138,12 +137,17 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *u
 	return 0;
 }
 
+static bool is_sent_from_outside(int signal)
+{
+	return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+}
+
 static void end_for_exit(struct child *child, const siginfo_t *info)
 {
 	const bool exited = info->si_code == CLD_EXITED;
 	const int signal = exited ? 0 : info->si_status;
 	/* Batch systems end a job by signalling all of its processes at once. */
-	const bool stopped_with_us = child->stopping && (signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
+	const bool stopped_with_us = child->stopping && signal != SIGKILL && is_sent_from_outside(signal);
 	struct child_ending ending = {
 		.fate = stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED,
 		.failure = exited ? failure_make(CLASS_CRASH, "worker.exit",
@@ -151,7 +155,7 @@ static void end_for_exit(struct child *child, const siginfo_t *info)
 				  : failure_make(CLASS_CRASH, "worker.signal",
 						 "the worker was killed by signal %d (%s)%s", signal, strsignal(signal),
 						 signal == SIGKILL ? ", perhaps for want of host memory" : ""),
-		.killed_from_outside = signal == SIGKILL || signal == SIGTERM,
+		.killed_from_outside = is_sent_from_outside(signal),
 	};
 	watch_describe(&child->watch, watch_find_culprit(&child->watch), &ending.failure);
 	end(child, &ending);
@@ -167,7 +171,8 @@ static int on_exited(sd_event_source *source, const siginfo_t *info, void *userd
 	/* It is not reaped yet, so its group is still its own. A compiler that it started may be in there. */
 	kill_process(child);
 	read_what_is_left(child);
-	if (!child->ended)
+	const bool faulted = info->si_code != CLD_EXITED && !is_sent_from_outside(info->si_status);
+	if (!child->ended || (child->ended_clean && faulted))
 		end_for_exit(child, info);
 
 	const struct child_listener *listener = child->listener;
@@ -177,31 +182,31 @@ static int on_exited(sd_event_source *source, const siginfo_t *info, void *userd
 	return 0;
 }
 
-static void look_for_hang(struct child *child)
+static void end_for_hang(struct child *child, int slot)
 {
-	/* If we were suspended ourselves, the worker may have been too: a long gap between two looks counts as short.
-	 */
-	const uint64_t now = clock_usec();
-	const uint64_t elapsed = smaller(now - child->last_look, 2 * LOOK_INTERVAL);
-	child->last_look = now;
+	end_by_force(child, CHILD_FAILED, slot,
+		     failure_make(CLASS_HANG, "worker.progress",
+				  "a thread made no progress within the hang_timeout of %s",
+				  units_exact_duration(child->hang_timeout_usec).text));
+}
 
+static void look_for_hang(struct child *child, uint64_t elapsed)
+{
 	const uint64_t ticks_before = child->cpu_ticks;
 	if (watch_sees_compiler(&child->watch) && !child->stopping)
 		child->cpu_ticks = spawned_cpu_ticks(&child->process);
 	watch_look(&child->watch, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
 
 	const int hung = watch_find_hung(&child->watch, child->hang_timeout_usec);
-	const int slow = child->stopping ? watch_find_hung(&child->watch, STOP_PATIENCE) : NO_SLOT;
+	const bool stop_is_overdue = child->stopping && clock_usec() >= child->stopping_since + STOP_PATIENCE;
+	const int slow = stop_is_overdue ? watch_find_hung(&child->watch, STOP_PATIENCE) : NO_SLOT;
 	if (hung == NO_SLOT && slow == NO_SLOT)
 		return;
 	read_what_is_left(child);
 	if (child->ended)
 		return;
 	if (hung != NO_SLOT)
-		end_by_force(child, CHILD_FAILED, hung,
-			     failure_make(CLASS_HANG, "worker.progress",
-					  "a thread made no progress within the hang_timeout of %s",
-					  units_exact_duration(child->hang_timeout_usec).text));
+		end_for_hang(child, hung);
 	else
 		end_by_force(child, CHILD_ABANDONED, slow,
 			     failure_make(CLASS_HANG, "worker.stop",
@@ -209,13 +214,28 @@ static void look_for_hang(struct child *child)
 					  units_exact_duration(STOP_PATIENCE).text));
 }
 
+static uint64_t patience_after_end(const struct child *child)
+{
+	if (child->stopping || !child->is_soaking)
+		return EXIT_PATIENCE;
+	return child->ended_clean ? larger(child->hang_timeout_usec, EXIT_PATIENCE) : DEATH_PATIENCE;
+}
+
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
 {
+	/* If we were suspended, the worker may have been too: a long gap between two looks counts as short. */
 	struct child *child = userdata;
-	if (!child->ended)
-		look_for_hang(child);
-	const uint64_t patience = child->stopping ? EXIT_PATIENCE : child->exit_patience_usec;
-	if (!child->ended || clock_usec() < child->ended_at + patience) {
+	const uint64_t gap = clock_usec() - child->last_look;
+	const uint64_t elapsed = smaller(gap, 2 * LOOK_INTERVAL);
+	child->last_look += gap;
+
+	if (child->ended)
+		child->usec_since_end += elapsed;
+	else
+		look_for_hang(child, elapsed);
+	if (child->ended_clean && !child->stopping && child->usec_since_end >= patience_after_end(child))
+		end_for_hang(child, 0);
+	if (child->usec_since_end < patience_after_end(child)) {
 		loop_after(child->loop, &child->timer, LOOK_INTERVAL, on_timer, child);
 		return 0;
 	}
@@ -267,7 +287,9 @@ void child_send(struct child *child, json_t *message)
 
 void child_stop(struct child *child)
 {
-	if (!child->stopping)
-		child_send(child, json_pack("{ss}", "type", "stop"));
+	if (child->stopping)
+		return;
+	child_send(child, json_pack("{ss}", "type", "stop"));
 	child->stopping = true;
+	child->stopping_since = clock_usec();
 }

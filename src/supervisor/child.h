@@ -23,6 +23,7 @@ struct child_ending {
 
 struct child_listener {
 	void (*message)(void *owner, const json_t *message);
+	/* Once; and again if a worker that finished cleanly crashes or hangs on its way out. */
 	void (*ended)(void *owner, const struct child_ending *ending);
 	/* After `ended`: the process and its memory are gone, or we have given up on that. The child has been freed. */
 	void (*gone)(void *owner);

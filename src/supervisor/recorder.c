@@ -27,7 +27,7 @@ static int save(struct recorder *recorder, struct error *error)
 	return r;
 }
 
-/* A save that fails is made good by the next. Only if the last one fails are results lost. */
+/* A save that fails is made good by the next, also after the run has ended. */
 static int on_save_timer(sd_event_source *source, uint64_t now, void *userdata)
 {
 	struct recorder *recorder = userdata;
@@ -36,7 +36,8 @@ static int on_save_timer(sd_event_source *source, uint64_t now, void *userdata)
 	if (!saved && !recorder->store_is_failing)
 		log_error("%s", error.message);
 	recorder->store_is_failing = !saved;
-	loop_after(recorder->loop, &recorder->timer, SAVE_INTERVAL, on_save_timer, recorder);
+	if (!saved || !recorder->run->has_ended)
+		loop_after(recorder->loop, &recorder->timer, SAVE_INTERVAL, on_save_timer, recorder);
 	return 0;
 }
 
@@ -47,17 +48,15 @@ static int on_failure_recorded(sd_event_source *source, void *recorder)
 
 int recorder_begin(struct recorder *recorder, struct run *run, struct error *error)
 {
-	int r = store_find(recorder->store, NEWEST_RUN, &run->id, error);
-	if (r < 0)
-		return r;
-	run->id++;
-	run->started = time(NULL);
 	recorder->run = run;
 	recorder->unsaved = json_object();
-	r = save(recorder, error);
+	run->started = time(NULL);
+	int r = store_find(recorder->store, NEWEST_RUN, &run->id, error);
+	run->id++;
+	if (r == 0)
+		r = save(recorder, error);
 	if (r < 0) {
-		json_decref(recorder->unsaved);
-		recorder->run = NULL;
+		recorder_clear(recorder);
 		return r;
 	}
 	loop_after(recorder->loop, &recorder->timer, SAVE_INTERVAL, on_save_timer, recorder);
@@ -71,8 +70,15 @@ void recorder_end(struct recorder *recorder)
 	recorder->run->has_ended = true;
 	recorder->run->ended = time(NULL);
 	struct error error;
-	if (save(recorder, &error) < 0)
-		recorder_shortfall(recorder, NULL, "the results were not stored: %s", error.message);
+	recorder->store_is_failing = save(recorder, &error) < 0;
+	if (recorder->store_is_failing)
+		recorder_shortfall(recorder, NULL, "the results were not stored when the run ended: %s", error.message);
+}
+
+void recorder_clear(struct recorder *recorder)
+{
+	run_free(recorder->run);
+	recorder->run = NULL;
 	recorder->timer = sd_event_source_disable_unref(recorder->timer);
 	recorder->at_once = sd_event_source_disable_unref(recorder->at_once);
 	json_decref(recorder->unsaved);

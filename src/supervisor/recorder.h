@@ -15,10 +15,11 @@ struct recorder {
 	bool store_is_failing;
 };
 
-/* Gives the run its id and stores it. */
+/* Takes the run, gives it its id and stores it. The recorder must be clear, and is so again on error. */
 int recorder_begin(struct recorder *recorder, struct run *run, struct error *error);
-/* Ends the run, and stores it a last time. */
+/* Ends the run and stores it. If that fails the run cannot pass, and the recorder keeps trying. */
 void recorder_end(struct recorder *recorder);
+void recorder_clear(struct recorder *recorder);
 
 /* `device` is NULL for what concerns the run as a whole. */
 void recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure);

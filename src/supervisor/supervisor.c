@@ -83,9 +83,8 @@ void supervisor_init(struct supervisor *supervisor, sd_event *loop, struct store
 
 static void forget_run(struct supervisor *supervisor)
 {
-	run_free(supervisor->recorder.run);
+	recorder_clear(&supervisor->recorder);
 	free(supervisor->tenders);
-	supervisor->recorder.run = NULL;
 	supervisor->tenders = NULL;
 	supervisor->stopping = false;
 }
@@ -108,19 +107,18 @@ int supervisor_start_run(struct supervisor *supervisor, const struct plan *plan,
 	if (uname(&host) < 0 || (!plan->seed.fixed && getentropy(&seed.value, sizeof seed.value) < 0))
 		return error_set(error, -EIO, "cannot get the host's name and a random seed: %m");
 
+	int r = supervisor_list_devices(supervisor, plan->hang_timeout_usec, error);
+	if (r < 0)
+		return r;
+
 	forget_run(supervisor);
 	struct run *run = run_new(plan);
 	run->plan.seed = seed;
 	TEXT_COPY(run->host_name, host.nodename);
 	TEXT_COPY(run->host_kernel, host.release);
-
-	int r = supervisor_list_devices(supervisor, plan->hang_timeout_usec, error);
-	if (r == 0)
-		r = recorder_begin(&supervisor->recorder, run, error);
-	if (r < 0) {
+	r = recorder_begin(&supervisor->recorder, run, error);
+	if (r < 0)
 		question_withdraw(&supervisor->listing);
-		run_free(run);
-	}
 	return r;
 }
 

@@ -4,7 +4,6 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/heap.h"
 #include "base/units.h"
 #include "worker/channel.h"
@@ -56,7 +55,8 @@ static void *work(void *argument)
 	int r = lane_open(&hand->lane, &soak->context, activity);
 	struct assignment assignment;
 	while (r != -EIO && !soak->ground.stopping &&
-	       schedule_next(&soak->schedule, clock_usec(), hand->index, soak->ledger.failed, &assignment))
+	       schedule_next(&soak->schedule, ledger_read_clock(&soak->ledger), hand->index, soak->ledger.failed,
+			     &assignment))
 		r = run_assignment(hand, &assignment);
 	if (r != -EIO)
 		lane_close(&hand->lane);
@@ -94,7 +94,7 @@ int crew_work(struct soak *soak)
 
 	ledger_set_phase(&soak->ledger, "testing");
 	ledger_start_clock(&soak->ledger);
-	schedule_start(&soak->schedule, clock_usec(), soak->order.plan.duration_usec);
+	schedule_start(&soak->schedule, soak->order.plan.duration_usec);
 	const uint32_t started = start_hands(hands, wanted);
 
 	activity_set_state(soak->lane.activity, ACTIVITY_IDLE);

@@ -6,6 +6,9 @@
 #include "worker/channel.h"
 #include "workloads/field.h"
 
+/* The ledger is flushed several times a second, so a longer gap means that nothing of ours was running. */
+#define LONGEST_GAP SECOND
+
 void ledger_init(struct ledger *ledger)
 {
 	*ledger = (struct ledger){ .lock = PTHREAD_MUTEX_INITIALIZER, .phase = "preparing" };
@@ -27,24 +30,36 @@ void ledger_set_means(struct ledger *ledger, uint64_t threads, uint64_t budget_b
 	pthread_mutex_unlock(&ledger->lock);
 }
 
-static void advance_clock(struct ledger *ledger)
+static uint64_t advance_clock(struct ledger *ledger)
 {
-	if (ledger->testing_since)
-		ledger->tested_usec = clock_usec() - ledger->testing_since;
+	if (ledger->last_glance) {
+		const uint64_t gap = clock_usec() - ledger->last_glance;
+		ledger->last_glance += gap;
+		ledger->elapsed_usec += gap <= LONGEST_GAP ? gap : 0;
+	}
+	return ledger->elapsed_usec;
+}
+
+uint64_t ledger_read_clock(struct ledger *ledger)
+{
+	pthread_mutex_lock(&ledger->lock);
+	const uint64_t elapsed = advance_clock(ledger);
+	pthread_mutex_unlock(&ledger->lock);
+	return elapsed;
 }
 
 void ledger_start_clock(struct ledger *ledger)
 {
 	pthread_mutex_lock(&ledger->lock);
-	ledger->testing_since = clock_usec();
+	ledger->last_glance = clock_usec();
 	pthread_mutex_unlock(&ledger->lock);
 }
 
 void ledger_stop_clock(struct ledger *ledger)
 {
 	pthread_mutex_lock(&ledger->lock);
-	advance_clock(ledger);
-	ledger->testing_since = 0;
+	ledger->tested_usec = advance_clock(ledger);
+	ledger->last_glance = 0;
 	pthread_mutex_unlock(&ledger->lock);
 }
 
@@ -65,7 +80,7 @@ void ledger_add_round(struct ledger *ledger, const struct round *round, int resu
 	counters_add(&find_pair(ledger, round)->unsent, result == 0 ? &round->tally : &refusals);
 	ledger->pool_covered = larger(ledger->pool_covered, round->pool_covered);
 	ledger->field_covered = round->ground->field->covered_bytes;
-	advance_clock(ledger);
+	ledger->tested_usec = advance_clock(ledger);
 	pthread_mutex_unlock(&ledger->lock);
 }
 
@@ -122,6 +137,7 @@ void ledger_add_failure(void *listener, const struct failure *failure)
 void ledger_flush(struct ledger *ledger)
 {
 	pthread_mutex_lock(&ledger->lock);
+	advance_clock(ledger);
 	for (size_t i = 0; i < ledger->check_count; i++)
 		if (ledger->checks[i].unsent)
 			send_check(&ledger->checks[i]);

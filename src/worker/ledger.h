@@ -23,7 +23,8 @@ struct ledger {
 	uint64_t budget_bytes;
 	uint64_t field_covered;
 	uint64_t pool_covered;
-	uint64_t testing_since; /* 0 while the clock is stopped */
+	uint64_t last_glance; /* at the clock; 0 while it is stopped */
+	uint64_t elapsed_usec;
 	uint64_t tested_usec;
 	_Atomic bool failed;
 
@@ -37,8 +38,12 @@ void ledger_init(struct ledger *ledger);
 void ledger_set_phase(struct ledger *ledger, const char *phase);
 void ledger_set_means(struct ledger *ledger, uint64_t threads, uint64_t budget_bytes);
 
-/* The clock moves only as rounds come in, so the time that a driver hangs for is not called tested. */
+/*
+ * The clock leaves out the time for which the process was suspended. Tested time follows it only as rounds come in,
+ * which leaves out a hang too.
+ */
 void ledger_start_clock(struct ledger *ledger);
+uint64_t ledger_read_clock(struct ledger *ledger);
 void ledger_stop_clock(struct ledger *ledger);
 
 /* `result` is the round's. Of one that could not be judged, only the refusals count. */

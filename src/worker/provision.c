@@ -93,12 +93,12 @@ static int make_room_for_pool(struct soak *soak, const struct budget_request *re
 	return 0;
 }
 
-/* `auto` settles for what is there, but half a card does not speak for the card. */
+/* `auto` settles for what is there, but a part of a card does not speak for the card. */
 static void tell_what_is_missing(const struct soak *soak, const struct budget *budget, uint64_t had)
 {
 	if (had + FIELD_GRAIN >= budget->wanted || soak->ground.stopping)
 		return;
-	const bool acceptable = memory_request_is_auto(soak->order.plan.memory) && had >= budget->wanted / 2;
+	const bool acceptable = memory_request_is_auto(soak->order.plan.memory) && had >= budget->wanted / 4 * 3;
 	channel_send_sentence(acceptable ? "note" : "shortfall",
 			      "%s of memory was asked for, and only %s was to be had", units_size(budget->wanted).text,
 			      units_size(had).text);
@@ -146,7 +146,8 @@ int provision_memory(struct soak *soak)
 	int r = grow_field(soak, &request, &budget);
 	if (r == -ENOMEM)
 		r = make_room_for_pool(soak, &request);
-	if (r == 0 && request.field_kind_count > 0)
+	/* Without a field nothing covers the budget, so `auto` has no amount to fall short of. */
+	if (r == 0 && (request.field_kind_count > 0 || !memory_request_is_auto(request.memory)))
 		tell_what_is_missing(soak, &budget, soak->field.bytes + budget.pool + budget.overhead);
 	return r;
 }

@@ -23,12 +23,11 @@ void schedule_add(struct schedule *schedule, const struct workload *workload, co
 	course->parts += parts;
 }
 
-void schedule_start(struct schedule *schedule, uint64_t now, uint64_t duration_usec)
+void schedule_start(struct schedule *schedule, uint64_t duration_usec)
 {
 	const uint64_t turns_in_three_laps = 3 * (schedule->course_count + 1);
-	schedule->deadline = duration_usec ? now + duration_usec : UINT64_MAX;
+	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
 	schedule->turn_usec = duration_usec ? smaller(LONGEST_TURN, duration_usec / turns_in_three_laps) : LONGEST_TURN;
-	schedule->turn_began = now;
 }
 
 static struct course *course_still_owed_a_round(struct schedule *schedule)

@@ -44,8 +44,8 @@ void schedule_init(struct schedule *schedule, uint64_t first_round);
 /* A workload's kinds are added one after the other. */
 void schedule_add(struct schedule *schedule, const struct workload *workload, const struct memory_kind *kind,
 		  uint32_t parts);
-/* A duration of 0 is for ever. */
-void schedule_start(struct schedule *schedule, uint64_t now, uint64_t duration_usec);
+/* A duration of 0 is for ever. Time counts from here. */
+void schedule_start(struct schedule *schedule, uint64_t duration_usec);
 
 /* False when the time is up and, unless the run has failed, every pair has had a round. */
 bool schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,

@@ -38,13 +38,18 @@ static uint32_t count_sorts(const struct round *round)
 	return RACE_OPERATION_COUNT * (round->lane->context->target->has_int64_atomics ? 4 : 2);
 }
 
+static uint32_t bits_of(uint32_t sort)
+{
+	return sort < 2 * RACE_OPERATION_COUNT ? 32 : 64;
+}
+
 static struct race make_race(struct dice *dice, uint32_t sort, uint32_t words, uint32_t steps)
 {
 	struct race race = {
 		.key = dice_roll(dice),
 		.operation = sort % RACE_OPERATION_COUNT,
 		.is_signed = sort / RACE_OPERATION_COUNT % 2,
-		.bits = sort < 2 * RACE_OPERATION_COUNT ? 32 : 64,
+		.bits = bits_of(sort),
 		.words = words,
 		.steps = steps,
 		.planted_word = UINT32_MAX,
@@ -96,13 +101,13 @@ static int relay(struct round *round, const struct block *block, struct race rac
 	struct lane *lane = round->lane;
 	if (block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
 		return -EIO;
-	host_take_turn(race, block->pointer, 0);
+	host_take_first_turn(race, block->pointer);
 	if (block_close(lane, block, 0) < 0 || launch_race(round, &run_kernel, block, race) < 0)
 		return -EIO;
 	const int collected = kernel_collect(lane);
 	if (!can_audit(collected) || block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
 		return -EIO;
-	host_take_turn(race, block->pointer, 1);
+	host_take_last_turn(race, block->pointer);
 	race_audit_on_host(round, block, race);
 	count_race(round, race);
 	return block_close(lane, block, 0) < 0 ? -EIO : collected;
@@ -129,8 +134,10 @@ static int contend(struct round *round, const struct block *block, struct race r
 static struct race make_hot_race(struct dice *dice, uint32_t sort, uint32_t operations)
 {
 	const uint32_t words = (uint32_t)dice_size(dice, smaller(MOST_HOT_WORDS, operations / 8));
+	/* Each `and` or `or` has a bit of its own. More of them would change nothing, and so could not be lost. */
+	const uint32_t most_steps = sort % RACE_OPERATION_COUNT >= RACE_AND ? bits_of(sort) : UINT32_MAX;
 	uint32_t steps = 8;
-	while (2 * steps * words <= operations)
+	while (2 * steps * words <= operations && steps < most_steps)
 		steps *= 2;
 	struct race race = make_race(dice, sort, words, steps);
 	race.with_host = true;

@@ -46,8 +46,10 @@ DEFINE_OPERATE(u64)
 struct host_party {
 	struct race race;
 	uint8_t *data;
-	uint32_t half;
+	uint32_t first_stride;
+	uint32_t end_stride;
 	bool watches_device;
+	uint32_t half; /* of those, if two threads race the device */
 	uint64_t overlaps;
 };
 
@@ -77,9 +79,9 @@ static void *take_strides(void *argument)
 
 	uint32_t taken = 0;
 	uint32_t last_heartbeat = 0;
-	for (uint32_t stride = 0; stride < race.steps / 2; stride++)
+	for (uint32_t stride = party->first_stride; stride < party->end_stride; stride++)
 		for (uint32_t word = 0; word < race.words && race_stride_is_hosts(race, stride); word++) {
-			if (taken++ % 2 != party->half)
+			if (party->watches_device && taken++ % 2 != party->half)
 				continue;
 			uint64_t *returned =
 				(uint64_t *)(party->data + race_returned_offset(race, word)) + (size_t)stride * 2;
@@ -94,9 +96,15 @@ static void *take_strides(void *argument)
 	return NULL;
 }
 
-void host_take_turn(struct race race, uint8_t *data, uint32_t half)
+void host_take_first_turn(struct race race, uint8_t *data)
 {
-	take_strides(&(struct host_party){ .race = race, .data = data, .half = half });
+	take_strides(&(struct host_party){ .race = race, .data = data, .end_stride = 1 });
+}
+
+void host_take_last_turn(struct race race, uint8_t *data)
+{
+	take_strides(
+		&(struct host_party){ .race = race, .data = data, .first_stride = 1, .end_stride = race.steps / 2 });
 }
 
 void host_race_prepare(uint8_t *data)
@@ -106,7 +114,7 @@ void host_race_prepare(uint8_t *data)
 
 uint64_t host_race(struct race race, uint8_t *data)
 {
-	struct host_party first = { .race = race, .data = data, .half = 0, .watches_device = true };
+	struct host_party first = { .race = race, .data = data, .end_stride = race.steps / 2, .watches_device = true };
 	struct host_party second = first;
 	second.half = 1;
 

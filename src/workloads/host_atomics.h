@@ -4,8 +4,12 @@
 #include "kernels/race.h"
 #include "workloads/round.h"
 
-/* Does the first or the second half of the host's strides on memory that the host has to itself. */
-void host_take_turn(struct race race, uint8_t *data, uint32_t half);
+/*
+ * For memory that the host has to itself, before and after the kernel. The first turn is one stride, of the lowest
+ * ranks, so that it leaves the device's minima and maxima something to change.
+ */
+void host_take_first_turn(struct race race, uint8_t *data);
+void host_take_last_turn(struct race race, uint8_t *data);
 
 /* Readies the memory for host_race(). Call it before the kernel is launched. */
 void host_race_prepare(uint8_t *data);

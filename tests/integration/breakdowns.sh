@@ -41,6 +41,14 @@ test_exit_with_status_0() {
 	expect_json out ".failures[0] | .class == \"crash\" and .check == \"worker.exit\" and $IN_FILL"
 }
 
+test_crash_or_hang_on_the_way_out() {
+	for class in crash hang; do
+		inject "$class-at-exit"
+		soak 1 --workloads sweep --hang-timeout 3s
+		expect_json out "[.failures[].class] == [\"$class\"]"
+	done
+}
+
 test_failed_call() {
 	inject failed-call 3000
 	expect_recovery ".class == \"api_error\" and $IN_FILL and (.message | contains(\"CL_OUT_OF_RESOURCES\"))"

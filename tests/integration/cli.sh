@@ -23,13 +23,11 @@ test_short_run_goes_on_until_every_pair_has_had_a_round() {
 	expect_json out '.devices[0].workloads | all(.state == "skipped" or .rounds > 0)'
 }
 
-test_host_races_the_device_only_where_the_driver_allows() {
+test_host_races_the_device_only_where_the_kind_allows() {
 	(($(nproc) > 1)) || skip "host and device cannot overlap on one core"
-	soak 0 --workloads atomics --kinds fine-atomic
-	expect_json out '.devices[0].workloads[0] | .mode == "relay" and .overlaps == 0'
 	use_layer
 	DISGUISE_HOST_ATOMICS=1 soak 0 --workloads atomics --kinds fine,fine-atomic --duration 2s --threads 1
-	expect_json out '.devices[0].workloads | map(.mode) == ["relay", "concurrent"] and .[1].overlaps > 0'
+	expect_json out '.devices[0].workloads | map(.mode) == ["relay", "concurrent"] and .[0].overlaps == 0 and .[1].overlaps > 0'
 }
 
 test_budget_bounds_all_allocations_together() {
@@ -133,11 +131,29 @@ test_card_is_covered_as_far_as_nvml_allows() {
 
 	NVML_UUID=GPU-$(jq -r '.devices[0].id' out)
 	export NVML_UUID LD_LIBRARY_PATH=$BUILD_DIR/tests/nvml
-	NVML_FREE_BYTES=$((500 << 20)) soak 0 --workloads sweep --memory auto
-	expect_json out '.devices[0].covered_bytes / 1048576 | . > 243 and . <= 244'
-	NVML_FREE_BYTES=$((300 << 20)) soak 3 --workloads sweep --memory auto
+	NVML_FREE_BYTES=$((656 << 20)) soak 0 --workloads sweep --memory auto
+	expect_json out '.devices[0].covered_bytes / 1048576 | . > 399 and . <= 400'
+	NVML_FREE_BYTES=$((556 << 20)) soak 3 --workloads sweep --memory auto
 	NVML_FREE_BYTES=$((300 << 20)) soak 3 --workloads sweep --memory 100MiB
 	expect_text out '100.0 MiB of memory was asked for, and only 44.0 MiB is to be had'
+}
+
+test_named_amount_that_the_host_cannot_back_is_incomplete() {
+	pose_as_card
+	DISGUISE_CARD_BYTES=$((1 << 50)) soak 3 --workloads fill --max-size 64KiB --memory 500TiB
+	expect_text out '500.0 TiB of memory was asked for, and only'
+}
+
+test_suspended_time_is_not_tested_time() {
+	in_background svmsoak run --json "${SMALL[@]}" --duration 4s --hang-timeout 3s >out 2>run.log
+	eventually grep -q ' left' run.log
+	local worker
+	worker=$(worker_of "$started")
+	kill -STOP "$started" "$worker"
+	sleep 4
+	kill -CONT "$started" "$worker"
+	expect_exit 0 "$started"
+	expect_json out '((.ended | fromdate) - (.started | fromdate)) - .tested_seconds > 2.9'
 }
 
 test_card_is_tested_by_one_svmsoak_at_a_time() {

@@ -37,10 +37,18 @@ static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, si
 	return inner.clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, EVENT_ARGUMENTS);
 }
 
+static void fail_at_exit(void)
+{
+	hang_if("hang-at-exit");
+	if (fault_fires("crash-at-exit"))
+		abort();
+}
+
 static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
 				 void (*notify)(const char *, const void *, size_t, void *), void *user_data,
 				 cl_int *status)
 {
+	atexit(fail_at_exit);
 	if (!device_is_lost())
 		return inner.clCreateContext(properties, count, devices, notify, user_data, status);
 	*status = CL_DEVICE_NOT_AVAILABLE;

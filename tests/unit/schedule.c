@@ -11,7 +11,7 @@ static int start_two_workloads(void **state)
 	schedule_add(&schedule, workloads[0], memory_kinds[0], 2);
 	schedule_add(&schedule, workloads[0], memory_kinds[1], 1);
 	schedule_add(&schedule, workloads[1], memory_kinds[0], 1);
-	schedule_start(&schedule, 0, HOUR);
+	schedule_start(&schedule, HOUR);
 	return 0;
 }
 

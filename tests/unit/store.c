@@ -65,7 +65,7 @@ static void damaged_store_is_named_and_left_alone(void **state)
 	assert_int_equal(status.st_size, strlen(junk));
 }
 
-static void run_that_cannot_be_stored_says_so(void **state)
+static void run_that_cannot_be_stored_says_so_and_is_tried_again(void **state)
 {
 	struct settings settings;
 	settings_init(&settings, false);
@@ -80,7 +80,15 @@ static void run_that_cannot_be_stored_says_so(void **state)
 	json_auto_t *reasons = json_array();
 	assert_int_equal(verdict_of_run(run, reasons), VERDICT_INCOMPLETE);
 	assert_contains(element_text(reasons, 0), "not stored");
-	run_free(run);
+
+	assert_int_equal(database_execute(recorder.store, "PRAGMA query_only = OFF", &error), 0);
+	assert_true(recorder.store_is_failing);
+	assert_true(sd_event_run(recorder.loop, MINUTE) > 0);
+	assert_false(recorder.store_is_failing);
+	uint64_t unended = 1;
+	assert_int_equal(store_find(recorder.store, NEWEST_UNENDED_RUN, &unended, &error), 0);
+	assert_int_equal(unended, 0);
+	recorder_clear(&recorder);
 	store_close(recorder.store);
 	sd_event_unref(recorder.loop);
 }
@@ -91,6 +99,6 @@ int main(void)
 					    scratch_test(newer_store_is_refused),
 					    scratch_test(foreign_database_is_refused),
 					    scratch_test(damaged_store_is_named_and_left_alone),
-					    cmocka_unit_test(run_that_cannot_be_stored_says_so) };
+					    cmocka_unit_test(run_that_cannot_be_stored_says_so_and_is_tried_again) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
