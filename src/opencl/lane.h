@@ -29,8 +29,7 @@ struct lane {
 	/* Two objects a kernel: NVIDIA's driver refuses a cl_mem for an argument that has held an SVM pointer. */
 	cl_kernel kernels[2 * MOST_KERNELS];
 	uint32_t nonce;
-	/* While set, a lack of resources is a refused allocation, -ENOMEM, and no failure: some drivers allocate late.
-	 */
+	/* Some drivers allocate late. While this is set, a lack of resources is a refusal, -ENOMEM, and no failure. */
 	bool first_use;
 
 	/* Plain buffers, so that what reports on SVM does not depend on it. */

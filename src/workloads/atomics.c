@@ -65,7 +65,7 @@ static uint64_t size_of(struct race race)
 	return race_returned_offset(race, race.words);
 }
 
-static int prepare(struct round *round, const struct block *block, const void *job)
+static int prepare_on_device(struct round *round, const struct block *block, const void *job)
 {
 	const struct race *race = job;
 	return kernel_run(round->lane, &prepare_kernel, block, race,
@@ -95,14 +95,28 @@ static void count_race(struct round *round, struct race race)
 	round->pool_covered = larger(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
 }
 
-/* Host, device and host again, with the memory changing hands in between. */
+static bool is_concurrent(const struct round *round)
+{
+	return can_race_host(round->kind, round->lane->context->target);
+}
+
+static int prepare_on_host(struct round *round, const struct block *block, const void *job)
+{
+	const struct race *race = job;
+	const int r = block_open(round->lane, block, 0, size_of(*race), CL_MAP_READ | CL_MAP_WRITE);
+	if (r < 0)
+		return r;
+	host_prepare_race(*race, block->pointer);
+	if (!is_concurrent(round))
+		host_take_first_turn(*race, block->pointer);
+	return block_close(round->lane, block, 0);
+}
+
+/* The host has had its first turn. Now the device, and the host again, with the memory changing hands in between. */
 static int relay(struct round *round, const struct block *block, struct race race)
 {
 	struct lane *lane = round->lane;
-	if (block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
-		return -EIO;
-	host_take_first_turn(race, block->pointer);
-	if (block_close(lane, block, 0) < 0 || launch_race(round, &run_kernel, block, race) < 0)
+	if (launch_race(round, &run_kernel, block, race) < 0)
 		return -EIO;
 	const int collected = kernel_collect(lane);
 	if (!can_audit(collected) || block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
@@ -116,7 +130,6 @@ static int relay(struct round *round, const struct block *block, struct race rac
 static int contend(struct round *round, const struct block *block, struct race race)
 {
 	struct lane *lane = round->lane;
-	host_race_prepare(block->pointer);
 	if (launch_race(round, &shared_run_kernel, block, race) < 0 || LANE_CALL(lane, clFlush, lane->queue) < 0)
 		return -EIO;
 	const uint64_t overlaps = host_race(race, block->pointer);
@@ -148,16 +161,16 @@ static struct race make_hot_race(struct dice *dice, uint32_t sort, uint32_t oper
 static int run_hot_races(struct round *round)
 {
 	const uint32_t operations = (uint32_t)smaller(HOT_OPERATIONS, round_room(round) / 4 / 16);
-	const bool concurrent = can_race_host(round->kind, round->lane->context->target);
 	struct block block = { .kind = round->kind, .size = (uint64_t)operations * 16 };
 	round_reserve(round, block.size);
 
 	int r = 0;
 	for (uint32_t sort = 0; sort < count_sorts(round) && r == 0; sort++) {
 		const struct race race = make_hot_race(&round->dice, sort, operations);
-		r = sort == 0 ? round_obtain(round, &block, prepare, &race) : prepare(round, &block, &race);
+		r = sort == 0 ? round_obtain(round, &block, prepare_on_host, &race)
+			      : prepare_on_host(round, &block, &race);
 		if (r == 0)
-			r = concurrent ? contend(round, &block, race) : relay(round, &block, race);
+			r = is_concurrent(round) ? contend(round, &block, race) : relay(round, &block, race);
 	}
 	block_free(round->lane, &block);
 	return r;
@@ -175,7 +188,7 @@ static int run_wide_race(struct round *round)
 
 	struct block block = { .kind = round->kind, .size = size_of(race) };
 	round_reserve(round, block.size);
-	int r = round_obtain(round, &block, prepare, &race);
+	int r = round_obtain(round, &block, prepare_on_device, &race);
 	if (r == 0)
 		r = launch_race(round, &run_kernel, &block, race);
 	if (r == 0)

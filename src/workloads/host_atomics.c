@@ -107,9 +107,13 @@ void host_take_last_turn(struct race race, uint8_t *data)
 		&(struct host_party){ .race = race, .data = data, .first_stride = 1, .end_stride = race.steps / 2 });
 }
 
-void host_race_prepare(uint8_t *data)
+void host_prepare_race(struct race race, uint8_t *data)
 {
-	atomic_store((_Atomic uint32_t *)data, 0);
+	memset(data, 0, RACE_HEAD_BYTES);
+	for (uint32_t word = 0U - RACE_GUARD_WORDS; word != race.words + RACE_GUARD_WORDS; word++) {
+		const uint64_t initial = race_planted_initial(race, word);
+		memcpy(data + race_word_offset(race, word), &initial, race.bits / 8);
+	}
 }
 
 uint64_t host_race(struct race race, uint8_t *data)

@@ -160,6 +160,12 @@ test_atomic_that_strays_outside_its_word() {
 	expect_json out '.failures | any(.class == "miscompare" and .check == "atomics.guard")'
 }
 
+test_atomic_so_wrong_that_it_spoils_the_receipts() {
+	inject miscounting-atomic 1 1
+	soak 1 --workloads atomics
+	expect_json out '.failures | any(.class == "atomicity" and (.message | contains("32-bit add")))'
+}
+
 test_atomic_on_half_a_word() {
 	expect_wrong_atomics narrow-atomic atomics.final '64-bit xor'
 }

@@ -23,6 +23,8 @@ static const struct {
 	{ "lost-atomic-in-wide-grids",
 	  KEEP_64("atom_add")
 		  REPLACE("atom_add", "(p, v)", "real(" AS_64 ", get_num_groups(0) > 64 && " RARELY " ? 0 : (v))") },
+	{ "miscounting-atomic",
+	  KEEP("atomic_add", "uint", ", uint v", ", v") REPLACE("atomic_add", "(p, v)", "real(" AS_32 ", (v) + 1)") },
 	{ "stray-atomic",
 	  KEEP_64("atom_sub") REPLACE("atom_sub", "(p, v)", "(real(" AS_64 " - 32, 1), real(" AS_64 ", v))") },
 	{ "narrow-atomic", KEEP_64("atom_xor") REPLACE("atom_xor", "(p, v)", "real(" AS_64 ", (uint)(v))") },
