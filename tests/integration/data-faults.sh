@@ -8,7 +8,7 @@ readonly FAILURES='(.failures | map(select(.severity == "failure")))'
 
 # The run fails, and its first failure is the one that the filter describes.
 expect_caught() { # FILTER FLAG...
-	soak 1 --duration 60s --stop-on-failure "${@:2}"
+	soak 1 --duration 60s --stop-on-failure --seed 1 "${@:2}"
 	expect_fired
 	expect_json out ".verdict == \"fail\" and (.reasons | length > 0) and (${FAILURES}[0] | $1)"
 }
