@@ -1,5 +1,6 @@
 #include "layer.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -48,6 +49,13 @@ void fault_log(const char *format, ...)
 	fclose(log);
 }
 
+/* Logged before any thread acts on it, since that may end the process. */
+static void note_first_firing(void)
+{
+	fault_log("fired %s", chosen_fault);
+	fired = true;
+}
+
 bool fault_fires(const char *name)
 {
 	if (!fault_is(name))
@@ -55,8 +63,9 @@ bool fault_fires(const char *name)
 	const uint64_t number = ++opportunities;
 	const bool due = interval ? number >= first_opportunity && (number - first_opportunity) % interval == 0
 				  : number == first_opportunity && !fired_in_earlier_process;
-	if (due && !atomic_exchange(&fired, true))
-		fault_log("fired %s", name);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	if (due)
+		pthread_once(&once, note_first_firing);
 	return due;
 }
 
