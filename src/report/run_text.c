@@ -35,7 +35,7 @@ static void print_pair(const json_t *pair, FILE *out)
 	const char *kind = member_text(pair, "kind");
 	const char *state = member_text(pair, "state");
 	if (strcmp(state, "skipped") == 0) {
-		report_line(out, "  %-9s %-12s skipped: %s", name, kind, member_text(pair, "reason"));
+		report_line(out, "  %-8s %-11s skipped: %s", name, kind, member_text(pair, "reason"));
 		return;
 	}
 	char remarks[512] = "";
@@ -49,7 +49,7 @@ static void print_pair(const json_t *pair, FILE *out)
 		if (member_count(pair, rare_counts[i]))
 			TEXT_APPEND(remarks, "  %s: %" PRIu64, rare_counts[i], member_count(pair, rare_counts[i]));
 
-	report_line(out, "  %-9s %-12s %8s %11s %11s %11s %9" PRIu64 "%s", name, kind,
+	report_line(out, "  %-8s %-11s %6s %10s %10s %10s %8" PRIu64 "%s", name, kind,
 		    units_count(member_count(pair, "rounds")).text, units_count(member_count(pair, "operations")).text,
 		    units_size(member_count(pair, "bytes_moved")).text,
 		    units_size(member_count(pair, "bytes_verified")).text, member_count(pair, "failures"), remarks);
@@ -75,7 +75,7 @@ static void print_device(const json_t *device, FILE *out)
 	for (size_t i = 0; i < json_array_size(notes); i++)
 		report_line(out, "  note: %s", element_text(notes, i));
 
-	report_line(out, "  %-9s %-12s %8s %11s %11s %11s %9s", "WORKLOAD", "KIND", "ROUNDS", "OPERATIONS", "MOVED",
+	report_line(out, "  %-8s %-11s %6s %10s %10s %10s %8s", "WORKLOAD", "KIND", "ROUNDS", "OPERATIONS", "MOVED",
 		    "VERIFIED", "FAILURES");
 	for (size_t i = 0; i < json_array_size(pairs); i++)
 		print_pair(json_array_get(pairs, i), out);
