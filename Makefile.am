@@ -12,6 +12,7 @@ pkglibexec_PROGRAMS = svmsoak-worker
 noinst_LIBRARIES = libcore.a libworker.a libsupervisor.a
 
 include src/sources.am
+include src/worker.am
 
 # Only the worker links OpenCL: the other two must outlive any driver.
 core_libs = libcore.a $(JANSSON_LIBS) $(SYSTEMD_LIBS)

@@ -26,6 +26,13 @@ struct seed {
 	uint64_t value;
 };
 
+/* Which workloads get the longer turns. */
+enum emphasis {
+	EMPHASIS_EVEN,
+	EMPHASIS_MEMORY,
+	EMPHASIS_API,
+};
+
 /* A number at zero stands for its option's keyword: forever, auto or none. */
 struct plan {
 	struct name_list devices;
@@ -33,6 +40,7 @@ struct plan {
 	uint64_t duration_usec;
 	struct name_list workloads;
 	struct name_list kinds;
+	enum emphasis emphasis;
 	struct memory_request memory;
 	uint64_t threads;
 	uint64_t max_size;

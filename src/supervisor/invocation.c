@@ -130,6 +130,16 @@ int invocation_parse(const struct invocation *invocation, struct error *error)
 	return apply_flags(invocation, &scratch, error);
 }
 
+/* An entry such as unified-N stands for its members. */
+static bool entry_names(const json_t *entry, const char *name)
+{
+	const json_t *members = json_object_get(entry, "members");
+	for (size_t i = 0; i < json_array_size(members); i++)
+		if (strcmp(element_text(members, i), name) == 0)
+			return true;
+	return strcmp(member_text(entry, "name"), name) == 0;
+}
+
 static int check_names(const struct name_list *list, const char *option, const json_t *catalog, struct error *error)
 {
 	const json_t *entries = json_object_get(catalog, option);
@@ -137,9 +147,8 @@ static int check_names(const struct name_list *list, const char *option, const j
 		char offered[SENTENCE_SIZE] = "";
 		bool exists = strcmp(list->names[n], "all") == 0;
 		for (size_t i = 0; i < json_array_size(entries); i++) {
-			const char *name = member_text(json_array_get(entries, i), "name");
-			exists |= strcmp(name, list->names[n]) == 0;
-			TEXT_APPEND(offered, "%s, ", name);
+			exists |= entry_names(json_array_get(entries, i), list->names[n]);
+			TEXT_APPEND(offered, "%s, ", member_text(json_array_get(entries, i), "name"));
 		}
 		if (!exists)
 			return error_set(error, -EINVAL, "bad %s '%s': expected %sor all", option, list->names[n],

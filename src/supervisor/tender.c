@@ -57,12 +57,24 @@ static void take_failure(struct tender *tender, const json_t *message)
 	tender->changed(tender->owner);
 }
 
+/* Only the worker knows what the budget rules out. A pair that has run stays on record. */
+static void take_skip(struct tender *tender, const json_t *message)
+{
+	struct pair *pair = run_find_pair(tender->device, member_text(message, "name"), member_text(message, "kind"));
+	if (!pair || pair->counters.rounds > 0 || pair->workers_killed > 0)
+		return;
+	pair->skipped = true;
+	TEXT_COPY(pair->reason, member_text(message, "reason"));
+}
+
 static void on_message(void *owner, const json_t *message)
 {
 	struct tender *tender = owner;
 	const char *type = member_text(message, "type");
 	if (strcmp(type, "progress") == 0)
 		take_progress(tender, message);
+	else if (strcmp(type, "skip") == 0)
+		take_skip(tender, message);
 	else if (strcmp(type, "note") == 0)
 		recorder_note(tender->device, member_text(message, "text"));
 	else if (strcmp(type, "shortfall") == 0)
@@ -77,6 +89,8 @@ static void blame_pair(struct tender *tender, const char *workload, const char *
 	struct pair *pair = run_find_pair(tender->device, workload, kind);
 	if (!pair || ++pair->workers_killed < DEATHS_TO_SET_ASIDE)
 		return;
+	/* The cause is out of the way, so the next worker starts with a clean slate. */
+	tender->quick_deaths = 0;
 	pair->set_aside = true;
 	TEXT_FORMAT(pair->reason, "it ended the worker %u times", pair->workers_killed);
 }
