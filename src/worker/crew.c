@@ -44,6 +44,14 @@ static int run_assignment(struct hand *hand, const struct assignment *assignment
 	return r;
 }
 
+static bool next_assignment(const struct hand *hand, struct assignment *assignment)
+{
+	struct soak *soak = hand->soak;
+	ground_rest(&soak->ground, hand->lane.activity);
+	return !soak->ground.stopping && schedule_next(&soak->schedule, ledger_read_clock(&soak->ledger), hand->index,
+						       soak->ledger.failed, assignment);
+}
+
 static void *work(void *argument)
 {
 	struct hand *hand = argument;
@@ -54,9 +62,7 @@ static void *work(void *argument)
 
 	int r = lane_open(&hand->lane, &soak->context, activity);
 	struct assignment assignment;
-	while (r != -EIO && !soak->ground.stopping &&
-	       schedule_next(&soak->schedule, ledger_read_clock(&soak->ledger), hand->index, soak->ledger.failed,
-			     &assignment))
+	while (r != -EIO && next_assignment(hand, &assignment))
 		r = run_assignment(hand, &assignment);
 	if (r != -EIO)
 		lane_close(&hand->lane);

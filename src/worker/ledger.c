@@ -35,7 +35,7 @@ static uint64_t advance_clock(struct ledger *ledger)
 	if (ledger->last_glance) {
 		const uint64_t gap = clock_usec() - ledger->last_glance;
 		ledger->last_glance += gap;
-		ledger->elapsed_usec += gap <= LONGEST_GAP ? gap : 0;
+		ledger->elapsed_usec += gap <= LONGEST_GAP && !ledger->held ? gap : 0;
 	}
 	return ledger->elapsed_usec;
 }
@@ -60,6 +60,15 @@ void ledger_stop_clock(struct ledger *ledger)
 	pthread_mutex_lock(&ledger->lock);
 	ledger->tested_usec = advance_clock(ledger);
 	ledger->last_glance = 0;
+	pthread_mutex_unlock(&ledger->lock);
+}
+
+void ledger_set_pause(struct ledger *ledger, bool held, bool at_rest)
+{
+	pthread_mutex_lock(&ledger->lock);
+	advance_clock(ledger);
+	ledger->held = held;
+	ledger->at_rest = held && at_rest;
 	pthread_mutex_unlock(&ledger->lock);
 }
 
@@ -96,7 +105,7 @@ static void send_progress(struct ledger *ledger)
 		json_array_append_new(pairs, object);
 		pair->unsent = (struct counters){ 0 };
 	}
-	json_t *message = json_pack("{ssso}", "phase", ledger->phase, "added", pairs);
+	json_t *message = json_pack("{ssso}", "phase", ledger->at_rest ? "paused" : ledger->phase, "added", pairs);
 	member_set_count(message, "threads", ledger->threads);
 	member_set_count(message, "budget_bytes", ledger->budget_bytes);
 	member_set_count(message, "covered_bytes", ledger->field_covered + ledger->pool_covered);

@@ -24,6 +24,8 @@ struct ledger {
 	uint64_t field_covered;
 	uint64_t pool_covered;
 	uint64_t last_glance; /* at the clock; 0 while it is stopped */
+	bool held;
+	bool at_rest;
 	uint64_t elapsed_usec;
 	uint64_t tested_usec;
 	_Atomic bool failed;
@@ -45,6 +47,8 @@ void ledger_set_means(struct ledger *ledger, uint64_t threads, uint64_t budget_b
 void ledger_start_clock(struct ledger *ledger);
 uint64_t ledger_read_clock(struct ledger *ledger);
 void ledger_stop_clock(struct ledger *ledger);
+/* A pause holds the clock at once. The phase says so only when every thread has come to rest. */
+void ledger_set_pause(struct ledger *ledger, bool held, bool at_rest);
 
 /* `result` is the round's. Of one that could not be judged, only the refusals count. */
 void ledger_add_round(struct ledger *ledger, const struct round *round, int result);

@@ -51,6 +51,7 @@ static int release_last_plot(struct soak *soak)
 /* Asking a card for more than it has free can hang it, and others may have taken some since the budget was made. */
 static int add_plot(struct soak *soak, const struct memory_kind *kind, uint64_t size)
 {
+	ground_rest(&soak->ground, soak->lane.activity);
 	const struct maybe free_now = card_free_memory(&soak->card);
 	if (free_now.known && free_now.value < size + soak->ground.pool.size + CARD_HEADROOM / 2)
 		return -ENOMEM;

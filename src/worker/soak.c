@@ -43,7 +43,16 @@ static void receive_order(struct order *order)
 	order->host_share = member_count(message, "host_share_bytes");
 	order->first_round = member_count(message, "first_round");
 	order->has_failed = member_flag(message, "has_failed");
+	order->paused = member_flag(message, "paused");
 	order->set_aside = json_incref(json_object_get(message, "set_aside"));
+}
+
+static bool threads_are_at_rest(const struct board *board)
+{
+	for (size_t i = 0; i < COUNT_OF(board->slots); i++)
+		if (board->slots[i].state != ACTIVITY_IDLE)
+			return false;
+	return true;
 }
 
 /* This thread never enters the driver, so counters keep flowing and a stop is heard whatever the others do. */
@@ -52,8 +61,12 @@ static void *keep_in_touch(void *argument)
 	struct soak *soak = argument;
 	for (;;) {
 		json_auto_t *message = channel_receive(REPORT_INTERVAL_MSEC);
-		if (strcmp(member_text(message, "type"), "stop") == 0)
+		const char *type = member_text(message, "type");
+		if (strcmp(type, "stop") == 0)
 			soak->ground.stopping = true;
+		if (strcmp(type, "pause") == 0 || strcmp(type, "resume") == 0)
+			soak->ground.paused = strcmp(type, "pause") == 0;
+		ledger_set_pause(&soak->ledger, soak->ground.paused, threads_are_at_rest(soak->board));
 		ledger_flush(&soak->ledger);
 	}
 	return NULL;
@@ -186,6 +199,7 @@ void soak_run(struct board *board)
 	soak.context.listener = &soak.ledger;
 	ledger_init(&soak.ledger);
 	soak.ledger.failed = soak.order.has_failed;
+	soak.ground.paused = soak.ledger.held = soak.order.paused;
 
 	pthread_t courier;
 	if (pthread_create(&courier, NULL, keep_in_touch, &soak) != 0) {
@@ -195,6 +209,7 @@ void soak_run(struct board *board)
 	}
 	pthread_detach(courier);
 
+	ground_rest(&soak.ground, activity);
 	int r = find_target(&soak, activity);
 	if (r == 0)
 		r = test_device(&soak, activity);

@@ -13,6 +13,7 @@ struct order {
 	uint64_t host_share;
 	uint64_t first_round;
 	bool has_failed;
+	bool paused;
 	json_t *set_aside; /* pairs to leave out */
 };
 

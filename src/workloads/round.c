@@ -10,6 +10,18 @@ enum {
 };
 
 #define FIRST_BACK_OFF (5 * MSEC)
+#define REST_BETWEEN_LOOKS (50 * MSEC)
+
+void ground_rest(const struct ground *ground, struct activity *activity)
+{
+	if (!ground->paused)
+		return;
+	while (ground->paused && !ground->stopping) {
+		activity_set_state(activity, ACTIVITY_IDLE);
+		clock_sleep(REST_BETWEEN_LOOKS);
+	}
+	activity_set_state(activity, ACTIVITY_BUSY);
+}
 
 void round_begin(struct round *round)
 {

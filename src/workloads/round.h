@@ -15,7 +15,11 @@ struct ground {
 	struct pool pool;
 	struct field *field;
 	_Atomic bool stopping; /* a long round should verify what it has and return */
+	_Atomic bool paused;
 };
+
+/* Idles the thread while the run is paused. Its lane must have nothing pending. */
+void ground_rest(const struct ground *ground, struct activity *activity);
 
 struct round {
 	struct ground *ground;
