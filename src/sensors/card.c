@@ -1,60 +1,77 @@
 #include "sensors/card.h"
 
-#include <dlfcn.h>
+#include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "sensors/files.h"
+#include "sensors/sysfs.h"
 
 enum {
-	NVML_SUCCESS = 0
+	HOTTEST_CREDIBLE_CELSIUS = 200
 };
-
-struct nvml_memory {
-	uint64_t total;
-	uint64_t free;
-	uint64_t used;
-};
-
-static bool nvml_look_up(struct card *card, void *library, const char *function, const char *prefix, const char *key)
-{
-	int (*look_up)(const char *key, void **device) = dlsym(library, function);
-	char prefixed[64];
-	TEXT_FORMAT(prefixed, "%s%s", prefix, key);
-	return look_up && *key && look_up(prefixed, &card->nvml_device) == NVML_SUCCESS;
-}
-
-/* The library stays open for the life of the process. */
-static void open_nvml(struct card *card, const struct device *device)
-{
-	void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-	int (*initialize)(void) = library ? dlsym(library, "nvmlInit_v2") : NULL;
-	if (!initialize || initialize() != NVML_SUCCESS)
-		return;
-	if (nvml_look_up(card, library, "nvmlDeviceGetHandleByUUID", "GPU-", device->uuid) ||
-	    nvml_look_up(card, library, "nvmlDeviceGetHandleByUUID", "MIG-", device->uuid) ||
-	    nvml_look_up(card, library, "nvmlDeviceGetHandleByPciBusId_v2", "", device->pci))
-		card->nvml_get_memory = dlsym(library, "nvmlDeviceGetMemoryInfo");
-}
 
 void card_open(struct card *card, const struct device *device, const char *root)
 {
-	*card = (struct card){ 0 };
-	if (device->in_host_memory)
+	*card = (struct card){ .in_host_memory = device->in_host_memory };
+	if (device_is_cpu(device) && device->in_host_memory)
 		return;
 	if (*device->pci)
 		TEXT_FORMAT(card->sysfs_folder, "%s/sys/bus/pci/devices/%s", root, device->pci);
-	open_nvml(card, device);
+	nvml_open(&card->nvml, device);
+}
+
+struct identity card_identity(const struct card *card)
+{
+	struct identity identity = { "", "" };
+	if (card->nvml.library)
+		nvml_identify(&card->nvml, &identity);
+	else if (*card->sysfs_folder)
+		sysfs_identify(card->sysfs_folder, &identity);
+	if (strspn(identity.serial, "0") == strlen(identity.serial))
+		*identity.serial = '\0';
+	return identity;
 }
 
 struct maybe card_free_memory(const struct card *card)
 {
-	struct nvml_memory memory = { 0 };
-	if (card->nvml_get_memory && card->nvml_get_memory(card->nvml_device, &memory) == NVML_SUCCESS)
-		return known(memory.free);
-	if (!*card->sysfs_folder)
+	if (card->in_host_memory)
 		return (struct maybe){ 0 };
+	const struct maybe bytes = card->nvml.library ? nvml_free_memory(&card->nvml) : (struct maybe){ 0 };
+	return bytes.known || !*card->sysfs_folder ? bytes : sysfs_free_memory(card->sysfs_folder);
+}
 
-	const struct maybe total = read_number(card->sysfs_folder, "mem_info_vram_total", "");
-	const struct maybe used = read_number(card->sysfs_folder, "mem_info_vram_used", "");
-	return (struct maybe){ total.known && used.known, subtract_or_zero(total.value, used.value) };
+/* Drivers give zero for a sensor that is not fitted, and all ones for one that they cannot reach. */
+static void drop_incredible_temperatures(struct reading *reading)
+{
+	static const enum sensor temperatures[] = { SENSOR_CORE_CELSIUS, SENSOR_CORE_LIMIT_CELSIUS,
+						    SENSOR_MEMORY_CELSIUS, SENSOR_MEMORY_LIMIT_CELSIUS };
+	for (size_t i = 0; i < COUNT_OF(temperatures); i++) {
+		struct maybe *celsius = &reading->of[temperatures[i]];
+		if (celsius->value == 0 || celsius->value > HOTTEST_CREDIBLE_CELSIUS)
+			*celsius = (struct maybe){ 0 };
+	}
+}
+
+struct reading card_read(struct card *card)
+{
+	struct reading reading = { 0 };
+	if (card->nvml.library) {
+		nvml_read(&card->nvml, &reading);
+	} else if (*card->sysfs_folder) {
+		hwmon_read(card->sysfs_folder, &reading);
+		hwmon_read_power(card->sysfs_folder, &card->meter, clock_usec(), &reading);
+		sysfs_read(card->sysfs_folder, &reading);
+	}
+	drop_incredible_temperatures(&reading);
+	return reading;
+}
+
+struct card_power card_power(struct card *card)
+{
+	struct reading reading = { 0 };
+	if (card->nvml.library)
+		nvml_read_power(&card->nvml, &reading);
+	else if (*card->sysfs_folder)
+		hwmon_read_power(card->sysfs_folder, &card->meter, clock_usec(), &reading);
+	return (struct card_power){ reading.of[SENSOR_POWER_MILLIWATTS], reading.of[SENSOR_POWER_LIMIT_MILLIWATTS] };
 }

@@ -1,17 +1,26 @@
 /* What NVML or sysfs say of a card. It is matched by UUID or PCI address, never by index. */
 #pragma once
 
-#include "model/device.h"
-#include "model/failure.h"
-
-struct nvml_memory;
+#include "sensors/hwmon.h"
+#include "sensors/nvml.h"
 
 struct card {
-	void *nvml_device;
-	int (*nvml_get_memory)(void *device, struct nvml_memory *memory);
+	struct nvml nvml;
 	char sysfs_folder[512];
+	struct energy_meter meter;
+	bool in_host_memory;
 };
 
-/* Never fails: a card that neither knows has no readings. `root` is "" but in tests. */
+struct card_power {
+	struct maybe milliwatts;
+	struct maybe limit_milliwatts;
+};
+
+/* Never fails: a card that neither knows has no readings. `root` is where the host's /sys is found, as a rule "". */
 void card_open(struct card *card, const struct device *device, const char *root);
+struct identity card_identity(const struct card *card);
 struct maybe card_free_memory(const struct card *card);
+
+/* These two are for one thread at a time. A card that counts only energy has no power until 0.1 s after the first. */
+struct reading card_read(struct card *card);
+struct card_power card_power(struct card *card);

@@ -1,15 +1,24 @@
 #include "sensors/files.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
+static FILE *open_in(const char *folder, const char *name)
+{
+	char path[PATH_MAX];
+	return snprintf(path, sizeof path, "%s%s%s", folder, *name ? "/" : "", name) < PATH_MAX ? fopen(path, "re")
+												: NULL;
+}
+
 struct maybe read_number(const char *folder, const char *name, const char *key)
 {
 	struct maybe number = { 0 };
-	char path[PATH_MAX];
-	FILE *file = snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX ? fopen(path, "re") : NULL;
+	FILE *file = open_in(folder, name);
 	if (!file)
 		return number;
 
@@ -17,10 +26,31 @@ struct maybe read_number(const char *folder, const char *name, const char *key)
 	while (!number.known && fgets(line, sizeof line, file)) {
 		if (strncmp(line, key, strlen(key)) != 0)
 			continue;
-		char *end = NULL;
-		number.value = strtoull(line + strlen(key), &end, 10);
-		number.known = end != line + strlen(key);
+		const char *digits = text_trim(line + strlen(key));
+		if (isdigit((unsigned char)*digits))
+			number = known(strtoull(digits, NULL, 10));
 	}
 	fclose(file);
 	return number;
+}
+
+void read_text(const char *folder, const char *name, char *text, size_t size)
+{
+	*text = '\0';
+	FILE *file = open_in(folder, name);
+	if (!file)
+		return;
+	char line[256];
+	if (fgets(line, sizeof line, file))
+		text_copy(text, size, text_trim(line));
+	fclose(file);
+}
+
+glob_t find_paths(const char *folder, const char *pattern)
+{
+	glob_t found = { 0 };
+	char whole[PATH_MAX];
+	if (snprintf(whole, sizeof whole, "%s/%s", folder, pattern) < PATH_MAX)
+		glob(whole, GLOB_BRACE, NULL, &found);
+	return found;
 }

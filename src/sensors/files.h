@@ -1,6 +1,13 @@
+/* The kernel's small text files. With an empty `name`, `folder` is the whole path. */
 #pragma once
+
+#include <glob.h>
 
 #include "model/failure.h"
 
-/* The number after `key` at the start of a line; with an empty key, the file's first. */
+/* The number after `key` at the start of a line; with an empty key, the file's first. A negative one is unknown. */
 struct maybe read_number(const char *folder, const char *name, const char *key);
+/* The first line, cleaned and trimmed; empty if it cannot be read. */
+void read_text(const char *folder, const char *name, char *text, size_t size);
+/* The caller frees the result with globfree, also when it is empty. */
+glob_t find_paths(const char *folder, const char *pattern);

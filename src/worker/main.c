@@ -10,6 +10,7 @@
 #include "worker/channel.h"
 #include "worker/culprit.h"
 #include "worker/inventory.h"
+#include "worker/sensing.h"
 #include "worker/soak.h"
 
 int main(int argc, char **argv)
@@ -30,6 +31,8 @@ int main(int argc, char **argv)
 
 	if (strcmp(argv[1], "soak") == 0)
 		soak_run(board);
+	else if (strcmp(argv[1], "sensors") == 0)
+		sensing_run(&board->slots[0]);
 	else if (strcmp(argv[1], "devices") == 0)
 		channel_send("end", inventory_devices(&board->slots[0]));
 	else if (strcmp(argv[1], "catalog") == 0)

@@ -1,0 +1,142 @@
+#include "model/reading.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/json_util.h"
+
+enum form {
+	FORM_COUNT,
+	FORM_THOUSANDTHS,
+	FORM_FLAG,
+	FORM_THROTTLE,
+};
+
+static const struct {
+	const char *key;
+	enum form form;
+} members[SENSOR_COUNT] = {
+	[SENSOR_CORE_CELSIUS] = { "core_celsius", FORM_COUNT },
+	[SENSOR_CORE_LIMIT_CELSIUS] = { "core_limit_celsius", FORM_COUNT },
+	[SENSOR_MEMORY_CELSIUS] = { "memory_celsius", FORM_COUNT },
+	[SENSOR_MEMORY_LIMIT_CELSIUS] = { "memory_limit_celsius", FORM_COUNT },
+	[SENSOR_POWER_MILLIWATTS] = { "power_watts", FORM_THOUSANDTHS },
+	[SENSOR_POWER_LIMIT_MILLIWATTS] = { "power_limit_watts", FORM_THOUSANDTHS },
+	[SENSOR_CORE_MHZ] = { "core_mhz", FORM_COUNT },
+	[SENSOR_MEMORY_MHZ] = { "memory_mhz", FORM_COUNT },
+	[SENSOR_THROTTLE] = { "throttle", FORM_THROTTLE },
+	[SENSOR_MEMORY_USED_BYTES] = { "memory_used_bytes", FORM_COUNT },
+	[SENSOR_ECC_CORRECTED] = { "ecc_corrected", FORM_COUNT },
+	[SENSOR_ECC_UNCORRECTED] = { "ecc_uncorrected", FORM_COUNT },
+	[SENSOR_LIFETIME_ECC_CORRECTED] = { "lifetime_ecc_corrected", FORM_COUNT },
+	[SENSOR_LIFETIME_ECC_UNCORRECTED] = { "lifetime_ecc_uncorrected", FORM_COUNT },
+	[SENSOR_ROWS_REMAPPED_CORRECTED] = { "rows_remapped_corrected", FORM_COUNT },
+	[SENSOR_ROWS_REMAPPED_UNCORRECTED] = { "rows_remapped_uncorrected", FORM_COUNT },
+	[SENSOR_REMAP_PENDING] = { "remap_pending", FORM_FLAG },
+	[SENSOR_REMAP_FAILED] = { "remap_failed", FORM_FLAG },
+	[SENSOR_PCIE_REPLAYS] = { "pcie_replays", FORM_COUNT },
+	[SENSOR_LOST] = { "lost", FORM_FLAG },
+	[SENSOR_WORKER_RESIDENT_BYTES] = { "worker_resident_bytes", FORM_COUNT },
+	[SENSOR_WORKER_DEVICE_BYTES] = { "worker_device_bytes", FORM_COUNT },
+	[SENSOR_WORKER_DESCRIPTORS] = { "worker_descriptors", FORM_COUNT },
+	[SENSOR_WORKER_RUNNING_USEC] = { "worker_running_usec", FORM_COUNT },
+	[SENSOR_WORKER_QUEUED_USEC] = { "worker_queued_usec", FORM_COUNT },
+};
+
+static const struct {
+	enum throttle bit;
+	const char *name;
+} reasons[] = {
+	{ THROTTLE_POWER, "power" },       { THROTTLE_THERMAL, "thermal" },
+	{ THROTTLE_CURRENT, "current" },   { THROTTLE_POWER_BRAKE, "power_brake" },
+	{ THROTTLE_HARDWARE, "hardware" }, { THROTTLE_CLOCK_SETTING, "clock_setting" },
+};
+
+static json_t *throttle_to_json(uint64_t bits)
+{
+	json_t *names = json_array();
+	for (size_t i = 0; i < COUNT_OF(reasons); i++)
+		if (bits & reasons[i].bit)
+			json_array_append_new(names, json_string(reasons[i].name));
+	return names;
+}
+
+static uint64_t throttle_from_json(const json_t *names)
+{
+	uint64_t bits = 0;
+	for (size_t n = 0; n < json_array_size(names); n++)
+		for (size_t i = 0; i < COUNT_OF(reasons); i++)
+			if (strcmp(element_text(names, n), reasons[i].name) == 0)
+				bits |= reasons[i].bit;
+	return bits;
+}
+
+static json_t *value_to_json(enum form form, uint64_t value)
+{
+	switch (form) {
+	case FORM_THOUSANDTHS:
+		return json_real((double)value / 1000);
+	case FORM_FLAG:
+		return json_boolean(value);
+	case FORM_THROTTLE:
+		return throttle_to_json(value);
+	default:
+		return json_integer((json_int_t)smaller(value, INT64_MAX));
+	}
+}
+
+static struct maybe value_from_json(enum form form, const json_t *value)
+{
+	const double number = json_number_value(value);
+	if (form == FORM_COUNT && json_is_integer(value) && number >= 0)
+		return known((uint64_t)json_integer_value(value));
+	if (form == FORM_THOUSANDTHS && json_is_number(value) && number >= 0 && number < 1e12)
+		return known((uint64_t)(number * 2000 + 1) / 2);
+	if (form == FORM_FLAG && json_is_boolean(value))
+		return known(json_is_true(value));
+	if (form == FORM_THROTTLE && json_is_array(value))
+		return known(throttle_from_json(value));
+	return (struct maybe){ 0 };
+}
+
+json_t *reading_to_json(const struct reading *reading)
+{
+	json_t *object = json_object();
+	for (size_t i = 0; i < SENSOR_COUNT; i++)
+		if (reading->of[i].known)
+			json_object_set_new(object, members[i].key,
+					    value_to_json(members[i].form, reading->of[i].value));
+	return object;
+}
+
+struct reading reading_from_json(const json_t *object)
+{
+	struct reading reading;
+	for (size_t i = 0; i < SENSOR_COUNT; i++)
+		reading.of[i] = value_from_json(members[i].form, json_object_get(object, members[i].key));
+	return reading;
+}
+
+struct throttle_words reading_throttle_words(const struct reading *reading)
+{
+	const struct maybe bits = reading->of[SENSOR_THROTTLE];
+	struct throttle_words words = { "" };
+	for (size_t i = 0; i < COUNT_OF(reasons); i++)
+		if (bits.known && (bits.value & reasons[i].bit))
+			TEXT_APPEND(words.text, "%s%s", *words.text ? ", " : "", reasons[i].name);
+	return words;
+}
+
+void identity_write(const struct identity *identity, json_t *object)
+{
+	member_set_text(object, "serial", identity->serial);
+	member_set_text(object, "vbios", identity->vbios);
+}
+
+struct identity identity_read(const json_t *object)
+{
+	struct identity identity;
+	TEXT_COPY(identity.serial, member_text(object, "serial"));
+	TEXT_COPY(identity.vbios, member_text(object, "vbios"));
+	return identity;
+}

@@ -1,0 +1,9 @@
+/* What amdgpu, i915 and xe keep in a card's folder in sysfs, apart from hwmon. */
+#pragma once
+
+#include "model/reading.h"
+
+void sysfs_identify(const char *folder, struct identity *identity);
+/* Leaves alone what the folder does not tell. */
+void sysfs_read(const char *folder, struct reading *reading);
+struct maybe sysfs_free_memory(const char *folder);
