@@ -1,0 +1,88 @@
+#include "model/hardware.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+/* One error may show in several counts, and not in the same reading. So the count that grew most speaks for all. */
+static const struct {
+	const char *check;
+	const char *noun;
+	enum symptom_class category;
+	uint32_t source_count;
+	enum sensor sources[3];
+} checks[HARDWARE_COUNT_CHECKS] = {
+	{ "card.ecc_uncorrected",
+	  "uncorrected ECC error",
+	  SYMPTOM_HARDWARE_FAILURE,
+	  3,
+	  { SENSOR_ECC_UNCORRECTED, SENSOR_LIFETIME_ECC_UNCORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED } },
+	{ "card.remap_failed", "failed row remapping", SYMPTOM_HARDWARE_FAILURE, 1, { SENSOR_REMAP_FAILED } },
+	{ "card.ecc_corrected",
+	  "corrected ECC error",
+	  SYMPTOM_HARDWARE_WARNING,
+	  2,
+	  { SENSOR_ECC_CORRECTED, SENSOR_LIFETIME_ECC_CORRECTED } },
+	{ "card.remapped",
+	  "row remapping",
+	  SYMPTOM_HARDWARE_WARNING,
+	  3,
+	  { SENSOR_ROWS_REMAPPED_CORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, SENSOR_REMAP_PENDING } },
+	{ "card.pcie_replays", "PCIe replay", SYMPTOM_HARDWARE_WARNING, 1, { SENSOR_PCIE_REPLAYS } },
+};
+
+/* A count that falls has started again from zero, so all that it holds is new. */
+static uint64_t follow(struct hardware_watch *watch, enum sensor sensor, struct maybe count)
+{
+	struct maybe *latest = &watch->latest.of[sensor];
+	if (count.known && latest->known)
+		watch->grown[sensor] += count.value < latest->value ? count.value : count.value - latest->value;
+	if (count.known)
+		*latest = count;
+	return watch->grown[sensor];
+}
+
+size_t hardware_watch_take(struct hardware_watch *watch, const struct reading *reading,
+			   struct symptom symptoms[MOST_HARDWARE_SYMPTOMS])
+{
+	size_t found = 0;
+	for (size_t c = 0; c < COUNT_OF(checks); c++) {
+		uint64_t total = 0;
+		for (size_t s = 0; s < checks[c].source_count; s++) {
+			const enum sensor source = checks[c].sources[s];
+			const uint64_t grown = follow(watch, source, reading->of[source]);
+			total = larger(total, grown);
+		}
+		if (total == watch->reported[c])
+			continue;
+		const uint64_t count = total - watch->reported[c];
+		watch->reported[c] = total;
+		struct symptom *symptom = &symptoms[found++];
+		*symptom = (struct symptom){ .category = checks[c].category, .check = checks[c].check, .count = count };
+		TEXT_FORMAT(symptom->message, "the card counted %" PRIu64 " new %s%s", count, checks[c].noun,
+			    text_plural(count));
+	}
+
+	if (reading->of[SENSOR_LOST].value && !watch->latest.of[SENSOR_LOST].value)
+		symptoms[found++] = (struct symptom){ .category = SYMPTOM_DEVICE_LOST,
+						      .check = "card.lost",
+						      .count = 1,
+						      .message = "the driver can no longer reach the card" };
+	watch->latest.of[SENSOR_LOST] = reading->of[SENSOR_LOST];
+	return found;
+}
+
+bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_SIZE])
+{
+	*sentence = '\0';
+	for (size_t c = 0; c < COUNT_OF(checks); c++) {
+		uint64_t count = 0;
+		for (size_t s = 0; s < checks[c].source_count; s++)
+			count = larger(count, first->of[checks[c].sources[s]].value);
+		if (count)
+			text_append(sentence, SENTENCE_SIZE, "%s %" PRIu64 " %s%s",
+				    *sentence ? "," : "before this run, the card had counted", count, checks[c].noun,
+				    text_plural(count));
+	}
+	return *sentence;
+}

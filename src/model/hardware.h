@@ -1,0 +1,24 @@
+/* Tells the errors that a card counts during a run from those that it came with. */
+#pragma once
+
+#include "model/reading.h"
+#include "model/symptom.h"
+
+enum {
+	HARDWARE_COUNT_CHECKS = 5,
+	MOST_HARDWARE_SYMPTOMS = HARDWARE_COUNT_CHECKS + 1,
+};
+
+/* One for a device, for the whole run. Starts as zeros. */
+struct hardware_watch {
+	struct reading latest; /* each count as it was last known */
+	uint64_t grown[SENSOR_COUNT];
+	uint64_t reported[HARDWARE_COUNT_CHECKS];
+};
+
+/* A count's first known value is its baseline. Returns how many symptoms are new. */
+size_t hardware_watch_take(struct hardware_watch *watch, const struct reading *reading,
+			   struct symptom symptoms[MOST_HARDWARE_SYMPTOMS]);
+
+/* Words the errors in a run's first reading. False if it has none. */
+bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_SIZE]);

@@ -1,0 +1,287 @@
+#include "model/slowdown.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* A stint is what one pair does in about one turn. */
+#define STINT (2 * SECOND)
+#define LEAST_BUSY (20 * MSEC)
+#define LASTING (25 * SECOND)
+
+#define SLOW_BELOW 0.4 /* of the usual rate */
+#define NORMAL_FROM 0.6
+#define STARVED_BELOW 0.6 /* of the usual share of the processor */
+#define STEADY_WITHIN 1.2 /* from the lowest rate to the highest */
+
+enum {
+	STINTS_KEPT = 31,
+	STINTS_TO_TRUST = 5, /* until then, slow ones count towards the usual rate too */
+	STINTS_TO_BE_STEADY = 6,
+
+	POINTS_IF_SLOW = 1,
+	POINTS_IF_STEADY_AND_SLOW = 4,
+	POINTS_OFF_IF_NORMAL = 2,
+	POINTS_TO_SUSPECT = 3, /* from here the usual rate is frozen, or the better stints of a fall would lower it */
+	POINTS_TO_REPORT = 8,
+	MOST_POINTS = 16,
+};
+
+/* Against one pair, one workload or the device. The wider its scope, the more stints it sees and the sooner it knows.
+ */
+struct evidence {
+	uint32_t points;
+	uint64_t since;
+	double fraction; /* of the usual rate, over the last few slow stints */
+	bool is_reported;
+};
+
+struct stint {
+	uint64_t began;
+	uint64_t work;
+	uint64_t busy_usec;
+	double shares_by_busy; /* the sum of each report's share times its busy time */
+};
+
+struct sample {
+	double rate;
+	double share;
+};
+
+struct pace {
+	char workload[NAME_SIZE];
+	char kind[NAME_SIZE];
+	struct stint stint;
+	struct sample samples[STINTS_KEPT];
+	uint64_t stints_seen;
+	struct sample best; /* or a gradual fall would become the norm */
+	struct evidence against_pair;
+	struct evidence against_workload; /* kept by the workload's first pair */
+};
+
+struct slowdown_watch {
+	struct pace *paces;
+	size_t pace_count;
+	struct evidence against_device;
+	struct reading reading;
+	uint64_t read_at;
+	double share; /* how much of the time it wanted the worker had a processor */
+};
+
+struct slowdown_watch *slowdown_watch_new(void)
+{
+	struct slowdown_watch *watch = heap_zeroed(1, sizeof *watch);
+	watch->share = 1;
+	return watch;
+}
+
+void slowdown_watch_free(struct slowdown_watch *watch)
+{
+	if (watch)
+		free(watch->paces);
+	free(watch);
+}
+
+/* A worker that mostly sleeps loses little by waiting, so the wait is set against the time that passed at the least. */
+void slowdown_watch_take_reading(struct slowdown_watch *watch, const struct reading *reading, uint64_t now)
+{
+	const struct maybe running = reading->of[SENSOR_WORKER_RUNNING_USEC];
+	const struct maybe queued = reading->of[SENSOR_WORKER_QUEUED_USEC];
+	const struct maybe running_before = watch->reading.of[SENSOR_WORKER_RUNNING_USEC];
+	const struct maybe queued_before = watch->reading.of[SENSOR_WORKER_QUEUED_USEC];
+	if (running.known && running_before.known && running.value >= running_before.value &&
+	    queued.value >= queued_before.value && now > watch->read_at) {
+		const uint64_t waited = queued.value - queued_before.value;
+		const uint64_t wanted = running.value - running_before.value + waited;
+		watch->share = 1 - (double)waited / (double)larger(wanted, now - watch->read_at);
+	}
+	watch->reading = *reading;
+	watch->read_at = now;
+}
+
+/* With no kind, the workload's first pair. */
+static struct pace *find_pace(const struct slowdown_watch *watch, const char *workload, const char *kind)
+{
+	for (size_t i = 0; i < watch->pace_count; i++)
+		if (strcmp(watch->paces[i].workload, workload) == 0 &&
+		    (!kind || strcmp(watch->paces[i].kind, kind) == 0))
+			return &watch->paces[i];
+	return NULL;
+}
+
+void slowdown_watch_take_work(struct slowdown_watch *watch, const char *workload, const char *kind, uint64_t work,
+			      uint64_t busy_usec, uint64_t tested_usec)
+{
+	if (busy_usec == 0)
+		return;
+	struct pace *pace = find_pace(watch, workload, kind);
+	if (!pace) {
+		watch->paces = heap_resize(watch->paces, watch->pace_count + 1, sizeof *watch->paces);
+		pace = memset(&watch->paces[watch->pace_count++], 0, sizeof *pace);
+		TEXT_COPY(pace->workload, workload);
+		TEXT_COPY(pace->kind, kind);
+	}
+	struct stint *stint = &pace->stint;
+	if (stint->busy_usec == 0)
+		*stint = (struct stint){ .began = tested_usec };
+	stint->work += work;
+	stint->busy_usec += busy_usec;
+	stint->shares_by_busy += watch->share * (double)busy_usec;
+}
+
+static int compare_rates(const void *first, const void *second)
+{
+	const double one = ((const struct sample *)first)->rate;
+	const double other = ((const struct sample *)second)->rate;
+	return (one > other) - (one < other);
+}
+
+/* The median rate, and the mean share in the stints that reached it. */
+static struct sample summarize(const struct pace *pace)
+{
+	struct sample sorted[STINTS_KEPT];
+	const size_t count = smaller(pace->stints_seen, STINTS_KEPT);
+	memcpy(sorted, pace->samples, sizeof sorted);
+	qsort(sorted, count, sizeof *sorted, compare_rates);
+
+	const size_t middle = count / 2;
+	struct sample summary = { .rate = sorted[middle].rate };
+	for (size_t i = middle; i < count; i++)
+		summary.share += sorted[i].share / (double)(count - middle);
+	return summary;
+}
+
+/* The newest stint is left out, as a fall may have begun in it. */
+static bool is_steady(const struct pace *pace)
+{
+	if (pace->stints_seen <= STINTS_TO_BE_STEADY)
+		return false;
+	double lowest = DBL_MAX;
+	double highest = 0;
+	for (uint64_t age = 2; age <= smaller(pace->stints_seen, STINTS_KEPT); age++) {
+		const double rate = pace->samples[(pace->stints_seen - age) % STINTS_KEPT].rate;
+		lowest = rate < lowest ? rate : lowest;
+		highest = rate > highest ? rate : highest;
+	}
+	return highest <= STEADY_WITHIN * lowest;
+}
+
+struct outcome {
+	double fraction; /* of the usual rate */
+	uint32_t points; /* 0 if it was normal */
+};
+
+/* False if the stint proves nothing: it is the first, lies between slow and normal, or lacked the processor. */
+static bool close_stint(struct pace *pace, bool is_suspect, struct outcome *outcome)
+{
+	const double busy = (double)pace->stint.busy_usec;
+	const struct sample sample = { (double)pace->stint.work / busy, pace->stint.shares_by_busy / busy };
+	pace->stint = (struct stint){ 0 };
+
+	const struct sample recent = summarize(pace);
+	if (pace->stints_seen % STINTS_KEPT == 0 && recent.rate > pace->best.rate)
+		pace->best = recent;
+	const struct sample usual = pace->best.rate > recent.rate ? pace->best : recent;
+	if (sample.share < STARVED_BELOW * usual.share)
+		return false;
+
+	/* Squared, since a workload in which two sides must meet needs both on a processor at once. */
+	const double share_left = sample.share < usual.share ? sample.share / usual.share : 1;
+	const bool is_slow = sample.rate < SLOW_BELOW * usual.rate * share_left * share_left;
+	const bool is_normal = sample.rate >= NORMAL_FROM * usual.rate;
+	if (pace->stints_seen < STINTS_TO_TRUST || (!is_slow && !is_suspect))
+		pace->samples[pace->stints_seen++ % STINTS_KEPT] = sample;
+	if (usual.rate <= 0)
+		return false;
+	const uint32_t points = is_steady(pace) ? POINTS_IF_STEADY_AND_SLOW : POINTS_IF_SLOW;
+	*outcome = (struct outcome){ sample.rate / usual.rate, is_slow ? points : 0 };
+	return is_slow || is_normal;
+}
+
+/* Returns whether it is now enough, for the first time in this fall. */
+static bool weigh(struct evidence *evidence, const struct outcome *outcome, uint64_t now)
+{
+	if (outcome->points == 0) {
+		evidence->points = subtract_or_zero(evidence->points, POINTS_OFF_IF_NORMAL);
+		return false;
+	}
+	if (evidence->points == 0)
+		*evidence = (struct evidence){ .since = now, .fraction = outcome->fraction };
+	evidence->points = smaller(evidence->points + outcome->points, MOST_POINTS);
+	evidence->fraction += (outcome->fraction - evidence->fraction) / 4;
+	if (evidence->is_reported || evidence->points < POINTS_TO_REPORT || now < evidence->since + LASTING)
+		return false;
+	evidence->is_reported = true;
+	return true;
+}
+
+static bool is_on_record(const struct evidence *evidence)
+{
+	return evidence->is_reported && evidence->points > 0;
+}
+
+static void describe(const struct slowdown_watch *watch, const struct evidence *evidence, const char *workload,
+		     const char *kind, uint64_t now, struct symptom *symptom)
+{
+	*symptom = (struct symptom){ .category = SYMPTOM_SLOWDOWN, .check = "slowdown.rate", .count = 1 };
+	TEXT_COPY(symptom->workload, workload);
+	TEXT_COPY(symptom->kind, kind);
+	TEXT_FORMAT(symptom->message, "%s fell to about %.0f%% of what it was, and has stayed there for %s",
+		    *workload ? "the rate" : "the rate of most workloads", 100 * evidence->fraction,
+		    units_duration(now - evidence->since).text);
+	const struct throttle_words reasons = reading_throttle_words(&watch->reading);
+	if (*reasons.text)
+		TEXT_APPEND(symptom->message, "; the card is throttled: %s", reasons.text);
+}
+
+static bool has_one_workload(const struct slowdown_watch *watch)
+{
+	for (size_t i = 1; i < watch->pace_count; i++)
+		if (strcmp(watch->paces[i].workload, watch->paces[0].workload) != 0)
+			return false;
+	return true;
+}
+
+/* A scope keeps quiet about a fall that a wider one has on record. */
+static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_t now, struct symptom *symptom)
+{
+	struct evidence *against_workload = &find_pace(watch, pace->workload, NULL)->against_workload;
+	struct outcome outcome;
+	if (!close_stint(pace, against_workload->points >= POINTS_TO_SUSPECT, &outcome))
+		return false;
+	const struct {
+		struct evidence *evidence;
+		const char *workload;
+		const char *kind;
+	} scopes[] = {
+		{ &watch->against_device, "", "" },
+		{ against_workload, pace->workload, "" },
+		{ &pace->against_pair, pace->workload, pace->kind },
+	};
+	bool is_known = false;
+	bool is_new = false;
+	for (size_t i = has_one_workload(watch) ? 1 : 0; i < COUNT_OF(scopes); i++) {
+		if (weigh(scopes[i].evidence, &outcome, now) && !is_known) {
+			describe(watch, scopes[i].evidence, scopes[i].workload, scopes[i].kind, now, symptom);
+			is_new = true;
+		}
+		is_known |= is_on_record(scopes[i].evidence);
+	}
+	return is_new;
+}
+
+bool slowdown_watch_judge(struct slowdown_watch *watch, uint64_t tested_usec, struct symptom *symptom)
+{
+	for (size_t i = 0; i < watch->pace_count; i++) {
+		struct pace *pace = &watch->paces[i];
+		if (pace->stint.busy_usec >= LEAST_BUSY && tested_usec >= pace->stint.began + STINT &&
+		    judge_stint(watch, pace, tested_usec, symptom))
+			return true;
+	}
+	return false;
+}

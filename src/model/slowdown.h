@@ -1,0 +1,21 @@
+/* Finds workloads whose rate has fallen far below what they had, and stays there. */
+#pragma once
+
+#include "model/reading.h"
+#include "model/symptom.h"
+
+/* One for a device. It may outlive a worker, so that the next is held to the same rates. */
+struct slowdown_watch;
+
+struct slowdown_watch *slowdown_watch_new(void);
+void slowdown_watch_free(struct slowdown_watch *watch);
+
+/* For the throttle reason, and for whether the worker gets the processor. `now` is the monotonic clock. */
+void slowdown_watch_take_reading(struct slowdown_watch *watch, const struct reading *reading, uint64_t now);
+
+/* What a pair did in its own turn since the last report. `tested_usec` is the device's, and stands still in a pause. */
+void slowdown_watch_take_work(struct slowdown_watch *watch, const char *workload, const char *kind, uint64_t work,
+			      uint64_t busy_usec, uint64_t tested_usec);
+
+/* Call it after each report, until it returns false. A fall is not reported again while it lasts. */
+bool slowdown_watch_judge(struct slowdown_watch *watch, uint64_t tested_usec, struct symptom *symptom);
