@@ -6,7 +6,6 @@
 enum {
 	NVML_OK = 0,
 	NVML_UNSUPPORTED = 3,
-	NVML_NOT_FOUND = 6,
 	NVML_CARD_LOST = 15,
 };
 

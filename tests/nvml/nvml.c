@@ -1,6 +1,6 @@
 /*
  * A stand-in for NVML. Each folder in NVML_CARDS is a card, and each file in it one answer, read anew on every call.
- * A missing file means "not supported", and a file `lost` makes every call fail. docs/sensors.md lists the files.
+ * A missing file means "not supported", and a file `lost` makes every call fail.
  * For a card that has only memory, NVML_UUID and NVML_FREE_BYTES are enough.
  *
  * It shares no header with the product, and spells out the numbers and offsets of the interface on its own.

@@ -98,6 +98,19 @@ static struct reading stop(void)
 	return last;
 }
 
+static bool child_has_loaded(const char *library)
+{
+	char line[PATH_MAX];
+	TEXT_FORMAT(line, "/proc/%d/maps", child);
+	FILE *maps = fopen(line, "re");
+	assert_non_null(maps);
+	bool found = false;
+	while (!found && fgets(line, sizeof line, maps))
+		found = strstr(line, library);
+	fclose(maps);
+	return found;
+}
+
 static void readings_follow_the_card_to_the_end(void **state)
 {
 	write_file("cards/0/pci", PCI);
@@ -119,6 +132,8 @@ static void readings_follow_the_card_to_the_end(void **state)
 
 	tell(json_pack("{sssi}", "type", "worker", "pid", getpid()));
 	expect_reading();
+	assert_true(child_has_loaded("libnvidia-ml"));
+	assert_false(child_has_loaded("libpocl"));
 	write_file("cards/0/ecc_uncorrected", "1");
 	const struct reading last = stop();
 	assert_int_equal(last.of[SENSOR_ECC_UNCORRECTED].value, 1);
