@@ -9,7 +9,7 @@ ARFLAGS = cr
 bin_PROGRAMS = svmsoak
 sbin_PROGRAMS = svmsoakd
 pkglibexec_PROGRAMS = svmsoak-worker
-noinst_LIBRARIES = libcore.a libworker.a libsupervisor.a
+noinst_LIBRARIES = libcore.a libworker.a libsupervisor.a libdaemon.a
 
 include src/sources.am
 include src/worker.am
@@ -18,19 +18,23 @@ include src/worker.am
 core_libs = libcore.a $(JANSSON_LIBS) $(SYSTEMD_LIBS)
 worker_libs = libworker.a $(OPENCL_LIBS)
 supervisor_libs = libsupervisor.a $(SQLITE_LIBS) $(INIH_LIBS)
+daemon_libs = libdaemon.a $(MICROHTTPD_LIBS)
 svmsoak_worker_LDADD = $(worker_libs) $(core_libs)
-svmsoakd_LDADD = $(supervisor_libs) $(core_libs) $(MICROHTTPD_LIBS)
+svmsoakd_LDADD = $(daemon_libs) $(supervisor_libs) $(core_libs)
 svmsoak_LDADD = $(supervisor_libs) $(core_libs) $(CURL_LIBS)
 svmsoak_worker_DEPENDENCIES = libworker.a libcore.a
-svmsoakd_DEPENDENCIES = libsupervisor.a libcore.a
+svmsoakd_DEPENDENCIES = libdaemon.a libsupervisor.a libcore.a
 svmsoak_DEPENDENCIES = libsupervisor.a libcore.a
 
-BUILT_SOURCES = $(kernel_files:=.inc)
-$(BUILT_SOURCES): $(kernel_files)
-	$(AM_V_GEN)$(MKDIR_P) kernels && od -An -v -td1 $(srcdir)/$(@:.inc=) | $(SED) 's/[0-9][0-9]*/&,/g' >$@
+# These are compiled into the programs, as lists of bytes.
+embedded_files = $(kernel_files) src/daemon/openapi.json
+BUILT_SOURCES = $(embedded_files:=.inc)
+$(BUILT_SOURCES): $(embedded_files)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -td1 $(srcdir)/$(@:.inc=) | $(SED) 's/[0-9][0-9]*/&,/g' >$@
 
 # The programs know where they are installed, so a new prefix must rebuild them.
-src/supervisor/spawn.$(OBJEXT) src/daemon/daemon.$(OBJEXT) src/daemon/main.$(OBJEXT): Makefile
+src/supervisor/spawn.$(OBJEXT) src/daemon/configuration.$(OBJEXT) src/daemon/main.$(OBJEXT) src/cli/remote.$(OBJEXT): \
+	Makefile
 
 systemdunitdir = $(prefix)/lib/systemd/system
 sysusersdir = $(prefix)/lib/sysusers.d
@@ -52,6 +56,8 @@ CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
 dist_doc_DATA = README.md LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
 	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md
 
-EXTRA_DIST = $(kernel_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf systemd/svmsoak.service.in
+EXTRA_DIST = $(embedded_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf \
+	systemd/svmsoak.service.in bench/lib.sh bench/fuzz.sh bench/kills.sh bench/large-store.sh bench/memory.sh \
+	bench/status.sh
 
 include tests/tests.am

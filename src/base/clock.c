@@ -24,3 +24,9 @@ struct timestamp clock_format(time_t time)
 		strftime(stamp.text, sizeof stamp.text, "%FT%TZ", &parts);
 	return stamp;
 }
+
+time_t clock_parse(const char *text)
+{
+	struct tm parts = { 0 };
+	return strptime(text, "%Y-%m-%dT%H:%M:%SZ", &parts) ? timegm(&parts) : 0;
+}

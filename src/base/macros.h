@@ -33,3 +33,8 @@ static inline uint64_t subtract_or_zero(uint64_t value, uint64_t amount)
 {
 	return value > amount ? value - amount : 0;
 }
+
+static inline uint64_t add_or_most(uint64_t value, uint64_t amount)
+{
+	return value + smaller(amount, UINT64_MAX - value);
+}

@@ -8,51 +8,108 @@
 #include "base/text.h"
 #include "model/json_util.h"
 
-#define TIMEOUT_SECONDS 10L
+#define TIMEOUT_SECONDS 20L
 #define LARGEST_ANSWER (64 * MIB)
 
-static CURLcode fetch(const char *url, FILE *body, long *status)
+struct reply {
+	CURLcode code;
+	long status;
+	json_t *body;
+	char trouble[CURL_ERROR_SIZE];
+};
+
+static void perform(const struct client *client, const char *path, const char *content, FILE *sink, struct reply *reply)
 {
 	CURL *curl = curl_easy_init();
 	if (!curl)
-		return CURLE_FAILED_INIT;
+		return;
+	char url[sizeof client->url + 256];
+	TEXT_FORMAT(url, "%s%s", client->url, path);
+	struct curl_slist *headers = content ? curl_slist_append(NULL, "Content-Type: application/json") : NULL;
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)LARGEST_ANSWER);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
-	const CURLcode code = curl_easy_perform(curl);
-	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, sink);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reply->trouble);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+	if (content)
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, content);
+	if (client->ca_file)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, client->ca_file);
+	if (client->token_count > 0) {
+		curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+		curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, client->tokens[client->token_in_use].text);
+	}
+	reply->code = curl_easy_perform(curl);
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
 	curl_easy_cleanup(curl);
-	return code;
+	curl_slist_free_all(headers);
 }
 
-int client_get(const char *base_url, const char *path, json_t **answer, struct error *error)
+static struct reply fetch(const struct client *client, const char *path, const char *content)
 {
-	const size_t base_length = strlen(base_url);
-	char url[2048];
-	TEXT_FORMAT(url, "%.*s%s", (int)(base_length - (base_length && base_url[base_length - 1] == '/')), base_url,
-		    path);
-
+	struct reply reply = { .code = CURLE_OUT_OF_MEMORY };
 	char *text = NULL;
 	size_t length = 0;
-	FILE *body = open_memstream(&text, &length);
-	if (!body)
-		return error_set(error, -ENOMEM, "out of memory");
-	long status = 0;
-	const CURLcode code = fetch(url, body, &status);
-	fclose(body);
-	json_auto_t *parsed = json_loadb(text, length, 0, NULL);
+	FILE *sink = open_memstream(&text, &length);
+	if (!sink)
+		return reply;
+	perform(client, path, content, sink, &reply);
+	fclose(sink);
+	reply.body = json_loadb(text, length, 0, NULL);
 	free(text);
+	return reply;
+}
 
-	if (code != CURLE_OK)
-		return error_set(error, -EIO,
-				 "cannot reach the daemon at %s: %s. Is it running? 'svmsoak run' needs none", base_url,
-				 curl_easy_strerror(code));
-	if (status != 200 || !json_is_object(parsed))
-		return error_set(error, -EIO, "%s answered with status %ld: %s", url, status,
-				 *member_text(parsed, "detail") ? member_text(parsed, "detail")
-								: "that is not svmsoakd");
-	*answer = json_incref(parsed);
+static int explain_silence(const struct client *client, const struct reply *reply, struct error *error)
+{
+	const char *cause = *reply->trouble ? reply->trouble : curl_easy_strerror(reply->code);
+	if (reply->code == CURLE_PEER_FAILED_VERIFICATION || reply->code == CURLE_SSL_CACERT_BADFILE)
+		return error_set(error, -EIO, "cannot trust %s: %s. --ca-file names the certificate to trust",
+				 client->url, cause);
+	return error_set(error, -EAGAIN, "cannot reach the daemon at %s: %s. Is it running? 'svmsoak run' needs none",
+			 client->url, cause);
+}
+
+static int explain_refusal(const struct client *client, const struct reply *reply, struct error *error)
+{
+	const char *detail = member_text(reply->body, "detail");
+	error_format(error, "%s answered with status %ld: %s", client->url, reply->status,
+		     *detail ? detail : "that is not svmsoakd");
+	if (reply->status == 401 && *client->token_trouble.message)
+		TEXT_APPEND(error->message, "; %s", client->token_trouble.message);
+	if (reply->status == 400)
+		return -EINVAL;
+	return reply->status >= 500 ? -EAGAIN : -EIO;
+}
+
+static int ask(struct client *client, const char *path, const char *content, json_t **answer, struct error *error)
+{
+	struct reply reply = fetch(client, path, content);
+	while (reply.status == 401 && client->token_in_use + 1 < client->token_count) {
+		json_decref(reply.body);
+		client->token_in_use++;
+		reply = fetch(client, path, content);
+	}
+	json_auto_t *body = reply.body;
+	if (reply.code != CURLE_OK)
+		return explain_silence(client, &reply, error);
+	if (reply.status / 100 != 2 || !json_is_object(body))
+		return explain_refusal(client, &reply, error);
+	*answer = json_incref(body);
 	return 0;
+}
+
+int client_get(struct client *client, const char *path, json_t **answer, struct error *error)
+{
+	return ask(client, path, NULL, answer, error);
+}
+
+int client_post(struct client *client, const char *path, const json_t *body, json_t **answer, struct error *error)
+{
+	char *content = body ? json_dumps(body, JSON_COMPACT) : strdup("");
+	const int r = content ? ask(client, path, content, answer, error) : error_set(error, -ENOMEM, "out of memory");
+	free(content);
+	return r;
 }

@@ -8,8 +8,17 @@ int command_run(char *const *arguments);
 int command_devices(char *const *arguments);
 int command_workloads(char *const *arguments);
 int command_status(char *const *arguments);
+int command_start(char *const *arguments);
+int command_stop(char *const *arguments);
+int command_pause(char *const *arguments);
+int command_resume(char *const *arguments);
+int command_wait(char *const *arguments);
+int command_runs(char *const *arguments);
+int command_failures(char *const *arguments);
 
 /* Returns false if the command is over already, after its help or a mistake. */
 bool command_parse(const struct invocation *invocation, int *exit_status);
 /* Logs the error, and returns the status. */
 int command_fail(const struct error *error, int exit_status);
+/* Prints a run that has ended, and returns the exit status for its verdict. */
+int command_print_verdict(const json_t *run, bool as_json);

@@ -12,21 +12,14 @@ static const struct {
 	{ "devices", command_devices, "List the OpenCL devices" },
 	{ "workloads", command_workloads, "List the workloads, and what each device would run or skip" },
 	{ "status", command_status, "Show what the daemon is doing" },
+	{ "start", command_start, "Have the daemon start a run" },
+	{ "stop", command_stop, "End the daemon's run" },
+	{ "pause", command_pause, "Idle the devices and stop the run's clock" },
+	{ "resume", command_resume, "Go on after a pause" },
+	{ "wait", command_wait, "Wait for the daemon's run to end, and exit with its verdict" },
+	{ "runs", command_runs, "List the daemon's runs" },
+	{ "failures", command_failures, "List a run's failure records" },
 };
-
-int command_fail(const struct error *error, int exit_status)
-{
-	log_error("%s", error->message);
-	return exit_status;
-}
-
-bool command_parse(const struct invocation *invocation, int *exit_status)
-{
-	struct error error;
-	const int r = invocation_parse(invocation, &error);
-	*exit_status = r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS;
-	return r == 0;
-}
 
 static void print_usage(FILE *out)
 {

@@ -4,8 +4,6 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
-#include "model/json_util.h"
-#include "report/text.h"
 #include "supervisor/supervisor.h"
 
 #define REDRAW_INTERVAL (250 * MSEC)
@@ -60,15 +58,7 @@ static int run_to_end(struct runner *runner, const struct plan *plan, struct err
 static int print_result(const struct run *run, bool as_json)
 {
 	json_auto_t *result = run_to_json_with_failures(run);
-	const json_t *reasons = json_object_get(result, "reasons");
-	if (as_json) {
-		for (size_t i = 0; i < json_array_size(reasons); i++)
-			log_info("%s: %s", member_text(result, "verdict"), element_text(reasons, i));
-		json_print(result, stdout);
-	} else {
-		report_run(result, stdout);
-	}
-	return verdict_exit_status(verdict_of_run(run, NULL));
+	return command_print_verdict(result, as_json);
 }
 
 int command_run(char *const *arguments)

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "daemon/http.h"
+#include "daemon/configuration.h"
 #include "daemon/routes.h"
 #include "model/address.h"
 #include "model/json_util.h"
@@ -18,33 +18,17 @@
 #define LISTING_GRACE (2 * SECOND)
 #define STATUS_INTERVAL SECOND
 
-int daemon_read_settings(const struct daemon *daemon, struct settings *settings, struct error *error)
+static int open_state(struct daemon *daemon, struct error *error)
 {
-	const char *path = daemon->config_path ? daemon->config_path : DEFAULT_CONFIG;
-	return invocation_settings(daemon->invocation, path, daemon->config_path != NULL, daemon->catalog, settings,
-				   error);
-}
-
-static int open_store(struct daemon *daemon, struct error *error)
-{
-	static const struct {
-		const char *variable;
-		const char *below;
-	} homes[] = { { "STATE_DIRECTORY", "" },
-		      { "XDG_STATE_HOME", "/svmsoak" },
-		      { "HOME", "/.local/state/svmsoak" } };
-
-	char folder[PATH_MAX];
-	memcpy(folder, daemon->settings.state_dir, sizeof folder);
-	for (size_t i = 0; i < COUNT_OF(homes) && !*folder; i++) {
-		const char *home = getenv(homes[i].variable);
-		if (home && *home)
-			snprintf(folder, sizeof folder, "%s%s", home, homes[i].below);
-	}
-	if (!*folder)
+	const struct path folder = places_state_dir(&daemon->settings);
+	if (!*folder.text)
 		return error_set(error, -EINVAL, "HOME is not set, so state_dir must be");
-	const int r = store_open(folder, &daemon->store, error);
-	return r < 0 ? r : recorder_close_abandoned_runs(daemon->store, error);
+	if (store_open(folder.text, &daemon->store, error) < 0)
+		return -EIO;
+	struct error cause;
+	if (store_set_limit(daemon->store, daemon->settings.max_store_size, &cause) < 0)
+		log_warning("the store could not be brought below max_store_size: %s", cause.message);
+	return access_open(&daemon->access, &daemon->settings, folder.text, error);
 }
 
 static void publish_status(struct daemon *daemon)
@@ -61,6 +45,8 @@ static void publish_status(struct daemon *daemon)
 		if (json_array_size(reasons) > 0)
 			TEXT_APPEND(line, ": %s", element_text(reasons, 0));
 	}
+	if (daemon->autostart_held)
+		TEXT_APPEND(line, "; autostart is held");
 	sd_notifyf(false, "STATUS=%s", line);
 }
 
@@ -79,11 +65,12 @@ static int become_ready(sd_event_source *source, uint64_t now, void *userdata)
 		return 0;
 	daemon->ready = true;
 	struct error error;
-	if (http_serve(daemon->http, &error) < 0) {
+	if (http_serve(daemon->http, &daemon->tls, &error) < 0) {
 		log_error("%s", error.message);
 		exit(EXIT_FAILURE);
 	}
-	log_info("serving http://%s/v1/status", address_format(http_address(daemon->http)).text);
+	log_info("serving http%s://%s/v1/status", daemon->tls.certificate ? "s" : "",
+		 address_format(http_address(daemon->http)).text);
 	on_status_timer(NULL, 0, daemon);
 	sd_notify(false, "READY=1");
 	return 0;
@@ -108,56 +95,81 @@ static void on_supervisor_changed(void *owner)
 		log_verdict(run);
 		publish_status(daemon);
 	}
+	if (run && run->suspended)
+		log_info("run %" PRIu64 " is kept, and resumes at the next start", run->id);
 	become_ready(NULL, 0, daemon);
 	if (daemon->exiting && !supervisor_is_running(&daemon->supervisor))
 		sd_event_exit(daemon->loop, 0);
 }
 
-static int start_work(struct daemon *daemon, struct error *error)
+int daemon_start_run(struct daemon *daemon, const struct plan *plan, struct error *error)
 {
-	if (!daemon->settings.autostart)
-		return supervisor_list_devices(&daemon->supervisor, daemon->settings.plan.hang_timeout_usec, error);
+	const int r = supervisor_start_run(&daemon->supervisor, plan, error);
+	if (r < 0)
+		return r;
 	daemon->progress = (struct progress){ 0 };
-	const int r = supervisor_start_run(&daemon->supervisor, &daemon->settings.plan, error);
-	if (r == 0)
-		log_info("run %" PRIu64 " started", daemon->supervisor.recorder.run->id);
-	return r;
+	daemon->autostart_held = false;
+	log_info("run %" PRIu64 " started", daemon->supervisor.recorder.run->id);
+	return 0;
+}
+
+static int list_devices(struct daemon *daemon, struct error *error)
+{
+	if (!daemon->autostart_held)
+		return supervisor_list_devices(&daemon->supervisor, daemon->settings.plan.hang_timeout_usec, error);
+	log_warning("the machine crashed %d times in the last run, so no driver is loaded and autostart is held "
+		    "until someone starts a run",
+		    MOST_MACHINE_CRASHES);
+	return become_ready(NULL, 0, daemon);
+}
+
+int daemon_start_work(struct daemon *daemon, struct error *error)
+{
+	if (daemon->settings.autostart && !daemon->autostart_held)
+		return daemon_start_run(daemon, &daemon->settings.plan, error);
+	return list_devices(daemon, error);
+}
+
+/* The hold needs no mark of its own: it lasts for as long as that run is the newest. */
+static int read_hold(struct daemon *daemon, struct error *error)
+{
+	uint64_t newest = 0;
+	json_auto_t *stored = NULL;
+	if (store_find(daemon->store, NEWEST_RUN, &newest, error) < 0 ||
+	    (newest && store_load_run(daemon->store, newest, &stored, error) < 0))
+		return -EIO;
+	const struct run *run = daemon->supervisor.recorder.run;
+	daemon->autostart_held =
+		(run ? run->machine_crashes : member_count(stored, "machine_crashes")) >= MOST_MACHINE_CRASHES;
+	return 0;
+}
+
+static int resume_or_start(struct daemon *daemon, struct error *error)
+{
+	const int kept = supervisor_resume_run(&daemon->supervisor, error);
+	if (kept < 0 || read_hold(daemon, error) < 0)
+		return -EIO;
+	if (!kept)
+		return daemon_start_work(daemon, error);
+	if (!supervisor_is_running(&daemon->supervisor))
+		return list_devices(daemon, error);
+	log_info("run %" PRIu64 " resumed", daemon->supervisor.recorder.run->id);
+	return 0;
 }
 
 static int on_terminate(sd_event_source *source, const struct signalfd_siginfo *info, void *userdata)
 {
 	struct daemon *daemon = userdata;
+	struct supervisor *supervisor = &daemon->supervisor;
 	daemon->exiting = true;
 	sd_notify(false, "STOPPING=1");
-	supervisor_stop_run(&daemon->supervisor);
-	on_supervisor_changed(daemon);
+	if (!supervisor_is_running(supervisor))
+		sd_event_exit(daemon->loop, 0);
+	else if (supervisor->recorder.run->plan.duration_usec)
+		supervisor_suspend_run(supervisor);
+	else
+		supervisor_stop_run(supervisor);
 	return 0;
-}
-
-static bool plans_differ(const struct settings *first, const struct settings *second)
-{
-	json_auto_t *a = plan_to_json(&first->plan);
-	json_auto_t *b = plan_to_json(&second->plan);
-	return first->autostart != second->autostart || !json_equal(a, b);
-}
-
-/* A reload never cuts a burn-in short. An idle daemon acts on a changed plan as it would at start. */
-static void adopt(struct daemon *daemon, struct settings *fresh)
-{
-	const struct settings *old = &daemon->settings;
-	if (strcmp(address_format(&fresh->listen).text, address_format(&old->listen).text) != 0 ||
-	    strcmp(fresh->state_dir, old->state_dir) != 0)
-		log_warning("listen and state_dir change only with a restart");
-	fresh->listen = old->listen;
-	memcpy(fresh->state_dir, old->state_dir, sizeof fresh->state_dir);
-	const bool changed = plans_differ(old, fresh);
-	daemon->settings = *fresh;
-
-	const bool running = supervisor_is_running(&daemon->supervisor);
-	log_info("configuration reloaded%s", changed && running ? "; the active run keeps its plan" : "");
-	struct error error;
-	if (changed && !running && start_work(daemon, &error) < 0)
-		log_error("%s", error.message);
 }
 
 static int on_reload(sd_event_source *source, const struct signalfd_siginfo *info, void *userdata)
@@ -166,12 +178,7 @@ static int on_reload(sd_event_source *source, const struct signalfd_siginfo *inf
 	if (daemon->exiting)
 		return 0;
 	sd_notifyf(false, "RELOADING=1\nMONOTONIC_USEC=%" PRIu64, clock_usec());
-	struct settings fresh;
-	daemon->reload_error = (struct error){ "" };
-	if (daemon_read_settings(daemon, &fresh, &daemon->reload_error) < 0)
-		log_error("reload refused, so the old configuration stays: %s", daemon->reload_error.message);
-	else
-		adopt(daemon, &fresh);
+	configuration_reload(daemon);
 	if (daemon->ready)
 		sd_notify(false, "READY=1");
 	return 0;
@@ -184,12 +191,12 @@ static int start(struct daemon *daemon, struct error *error)
 	    loop_on_signal(daemon->loop, SIGINT, on_terminate, daemon, error) < 0 ||
 	    loop_on_signal(daemon->loop, SIGHUP, on_reload, daemon, error) < 0 ||
 	    http_open(daemon->loop, &daemon->settings.listen, routes_answer, daemon, &daemon->http, error) < 0 ||
-	    open_store(daemon, error) < 0)
+	    open_state(daemon, error) < 0)
 		return -EIO;
 	loop_require(sd_event_set_watchdog(daemon->loop, true));
 	supervisor_init(&daemon->supervisor, daemon->loop, daemon->store, on_supervisor_changed, daemon);
 	loop_after(daemon->loop, &daemon->ready_timer, LISTING_GRACE, become_ready, daemon);
-	return start_work(daemon, error);
+	return resume_or_start(daemon, error);
 }
 
 int daemon_run(struct daemon *daemon, struct error *error)
@@ -198,8 +205,13 @@ int daemon_run(struct daemon *daemon, struct error *error)
 	if (r == 0)
 		loop_require(sd_event_loop(daemon->loop));
 
-	supervisor_clear(&daemon->supervisor);
+	struct recorder *recorder = &daemon->supervisor.recorder;
+	if (recorder->run && recorder_is_failing(recorder) && recorder_save(recorder) < 0)
+		log_error("the latest results of run %" PRIu64 " are lost: %s", recorder->run->id,
+			  recorder->store_error.message);
 	http_close(daemon->http);
+	supervisor_clear(&daemon->supervisor);
+	free(daemon->status_cache.text);
 	store_close(daemon->store);
 	sd_event_source_unref(daemon->ready_timer);
 	sd_event_source_unref(daemon->status_timer);

@@ -6,12 +6,17 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/units.h"
+#include "daemon/bounds.h"
+#include "daemon/problem.h"
+#include "daemon/roster.h"
 #include "model/address.h"
-#include "model/json_util.h"
+
+#define RETRY_INTERVAL (50 * MSEC)
+#define LONGEST_HOLD (5 * SECOND)
 
 enum {
-	MOST_CONNECTIONS = 256,
-	IDLE_SECONDS = 15,
+	CONNECTIONS_ON_THEIR_WAY_OUT = 128
 };
 
 struct http {
@@ -21,79 +26,115 @@ struct http {
 	union socket_address address;
 	int socket; /* until the server takes it */
 	struct MHD_Daemon *server;
+	struct roster roster;
 	sd_event_source *on_readable;
 	sd_event_source *timer;
+	sd_event_source *patrol;
+	bool closing;
 };
 
-/* A web page could otherwise read the API through a name of its own that resolves to loopback. */
-static bool names_loopback(struct MHD_Connection *connection)
+/* One request, from its headers to the end of its answer. */
+struct exchange {
+	char *content;
+	uint64_t content_length; /* as sent, kept or not */
+	uint64_t held_since;
+};
+
+static int on_patrol(sd_event_source *source, uint64_t now, void *userdata);
+
+const char *http_header(const struct request *request, const char *name)
 {
-	const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
-	union socket_address address;
-	return !host || (address_parse(host, false, &address) == 0 && address_is_loopback(&address));
+	return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-static bool is_read(const char *method)
+static enum MHD_Result queue_answer(const struct request *request, unsigned int status, char *text, size_t length)
 {
-	return strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
-}
-
-static unsigned int decide(const struct http *http, const char *method, struct request *request)
-{
-	if (!names_loopback(request->connection))
-		return error_set(&request->problem, MHD_HTTP_FORBIDDEN,
-				 "the Host header must name a loopback address or localhost");
-	if (!is_read(method))
-		return error_set(&request->problem, MHD_HTTP_METHOD_NOT_ALLOWED,
-				 "%.16s is not allowed: the API is read-only", method);
-	return http->handler(http->owner, request);
-}
-
-/* RFC 9457 */
-static void write_problem(struct request *request, unsigned int status)
-{
-	json_auto_t *problem =
-		json_pack("{sssssiss}", "type", "about:blank", "title", MHD_get_reason_phrase_for(status), "status",
-			  (int)status, "detail", request->problem.message);
-	rewind(request->body);
-	json_print(problem, request->body);
-}
-
-static enum MHD_Result on_request(void *userdata, struct MHD_Connection *connection, const char *path,
-				  const char *method, const char *version, const char *upload, size_t *upload_size,
-				  void **request_state)
-{
-	/* An answer before the request is whole closes the connection, which suits only those that we refuse. */
-	if (!*request_state && is_read(method)) {
-		*request_state = connection;
-		return MHD_YES;
-	}
-	if (*upload_size)
-		return MHD_NO;
-
-	char *text = NULL;
-	size_t length = 0;
-	struct request request = { .connection = connection, .path = path, .body = open_memstream(&text, &length) };
-	if (!request.body)
-		return MHD_NO;
-	const unsigned int status = decide(userdata, method, &request);
-	const bool is_problem = status >= MHD_HTTP_BAD_REQUEST;
-	if (is_problem)
-		write_problem(&request, status);
-	struct MHD_Response *response =
-		fclose(request.body) == 0 ? MHD_create_response_from_buffer(length, text, MHD_RESPMEM_MUST_FREE) : NULL;
+	struct MHD_Response *response = MHD_create_response_from_buffer(length, text, MHD_RESPMEM_MUST_FREE);
 	if (!response) {
 		free(text);
 		return MHD_NO;
 	}
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
-				is_problem ? "application/problem+json" : "application/json");
+				status >= MHD_HTTP_BAD_REQUEST ? PROBLEM_TYPE : "application/json");
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-	if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-	const enum MHD_Result queued = MHD_queue_response(connection, status, response);
+	if (request->header_name)
+		MHD_add_response_header(response, request->header_name, request->header_value);
+	const enum MHD_Result queued = MHD_queue_response(request->connection, status, response);
 	MHD_destroy_response(response);
 	return queued;
+}
+
+static enum MHD_Result handle(struct http *http, struct exchange *exchange, struct request *request)
+{
+	struct caller *caller = roster_find(request->connection);
+	char *text = NULL;
+	size_t length = 0;
+	request->body = caller->state == CALLER_DISMISSED ? NULL : open_memstream(&text, &length);
+	if (!request->body)
+		return MHD_NO;
+	request->content_is_too_large = exchange->content_length > LARGEST_BODY;
+	request->content = exchange->content;
+	request->content_length = request->content_is_too_large ? 0 : exchange->content_length;
+	request->is_retry = exchange->held_since != 0;
+	exchange->held_since = request->is_retry ? exchange->held_since : clock_usec();
+	request->can_wait = !http->closing && clock_usec() < exchange->held_since + LONGEST_HOLD;
+
+	const unsigned int status = http->handler(http->owner, request);
+	if (status >= MHD_HTTP_BAD_REQUEST) {
+		rewind(request->body);
+		problem_write(status, request->problem.message, request->body);
+	}
+	const bool written = fclose(request->body) == 0;
+	roster_set_state(&http->roster, caller, status == HTTP_LATER ? CALLER_ON_HOLD : CALLER_LISTENING);
+	if (written && status != HTTP_LATER)
+		return queue_answer(request, status, text, length);
+	free(text);
+	if (status == HTTP_LATER && http->roster.on_hold == 1)
+		loop_after(http->loop, &http->patrol, RETRY_INTERVAL, on_patrol, http);
+	return status == HTTP_LATER ? MHD_YES : MHD_NO;
+}
+
+/* No answer can be queued in mid-upload, so what is past the limit is counted and dropped. */
+static void take_content(struct exchange *exchange, const char *part, size_t size)
+{
+	if (exchange->content_length + size <= LARGEST_BODY) {
+		exchange->content = heap_resize(exchange->content, exchange->content_length + size, 1);
+		memcpy(exchange->content + exchange->content_length, part, size);
+	}
+	exchange->content_length += size;
+}
+
+static enum MHD_Result on_request(void *userdata, struct MHD_Connection *connection, const char *path,
+				  const char *method, const char *version, const char *upload, size_t *upload_size,
+				  void **state)
+{
+	struct request request = { .connection = connection, .method = method, .path = path };
+	struct exchange *exchange = *state;
+	if (!exchange) {
+		*state = exchange = heap_zeroed(1, sizeof *exchange);
+		const char *announced = http_header(&request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+		uint64_t length = 0;
+		if (!announced || units_parse_integer(announced, &length) < 0 || length <= LARGEST_BODY)
+			return MHD_YES;
+		exchange->content_length = length;
+	} else if (*upload_size) {
+		take_content(exchange, upload, *upload_size);
+		*upload_size = 0;
+		return MHD_YES;
+	}
+	return handle(userdata, exchange, &request);
+}
+
+static void on_request_over(void *userdata, struct MHD_Connection *connection, void **state,
+			    enum MHD_RequestTerminationCode how)
+{
+	struct http *http = userdata;
+	struct exchange *exchange = *state;
+	if (exchange)
+		free(exchange->content);
+	free(exchange);
+	*state = NULL;
+	roster_set_state(&http->roster, roster_find(connection), CALLER_ASKING);
 }
 
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
@@ -111,6 +152,17 @@ static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
 static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
 {
 	return on_timer(source, 0, userdata);
+}
+
+static int on_patrol(sd_event_source *source, uint64_t now, void *userdata)
+{
+	struct http *http = userdata;
+	loop_after(http->loop, &http->patrol, SECOND, on_patrol, http);
+	roster_wake_those_on_hold(&http->roster);
+	/* What has arrived is read first, lest a client be blamed for time that we spent elsewhere. */
+	on_timer(NULL, 0, http);
+	roster_dismiss_idle(&http->roster);
+	return 0;
 }
 
 int http_open(sd_event *loop, const union socket_address *address, http_handler *handler, void *owner,
@@ -131,29 +183,46 @@ int http_open(sd_event *loop, const union socket_address *address, http_handler 
 	return 0;
 }
 
-int http_serve(struct http *http, struct error *error)
+int http_serve(struct http *http, const struct tls *tls, struct error *error)
 {
+	const bool encrypted = tls->certificate != NULL;
+	struct MHD_OptionItem tls_options[] = {
+		{ encrypted ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, tls->certificate },
+		{ MHD_OPTION_HTTPS_MEM_KEY, 0, tls->key },
+		{ MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES },
+		{ MHD_OPTION_END, 0, NULL },
+	};
+	roster_init(&http->roster, encrypted);
+	/* The server's own limits lie beyond the roster's. Its timeout ends clients that have stopped reading. */
 	if (listen(http->socket, SOMAXCONN) == 0)
 		http->server =
-			MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET,
-					 http->socket, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
-					 MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+			MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (encrypted ? MHD_USE_TLS : 0), 0,
+					 NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, http->socket,
+					 MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS + CONNECTIONS_ON_THEIR_WAY_OUT,
+					 MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS + 3, MHD_OPTION_NOTIFY_CONNECTION,
+					 roster_notify, &http->roster, MHD_OPTION_NOTIFY_COMPLETED, on_request_over,
+					 http, MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
 	if (!http->server)
 		return error_set(error, -EIO, "cannot listen on %s: %m", address_format(&http->address).text);
 	http->socket = -1;
 	const int events = MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 	loop_require(sd_event_add_io(http->loop, &http->on_readable, events, EPOLLIN, on_readable, http));
-	return on_timer(NULL, 0, http);
+	return on_patrol(NULL, 0, http);
 }
 
 void http_close(struct http *http)
 {
 	if (!http)
 		return;
+	http->closing = true;
+	if (http->server) {
+		roster_wake_those_on_hold(&http->roster);
+		MHD_run(http->server);
+		MHD_stop_daemon(http->server);
+	}
 	sd_event_source_disable_unref(http->on_readable);
 	sd_event_source_disable_unref(http->timer);
-	if (http->server)
-		MHD_stop_daemon(http->server);
+	sd_event_source_disable_unref(http->patrol);
 	if (http->socket >= 0)
 		close(http->socket);
 	free(http);

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "daemon/daemon.h"
+#include "daemon/configuration.h"
 #include "model/verdict.h"
 
 static int complain(const struct error *error, int exit_status)
@@ -13,7 +13,7 @@ static int complain(const struct error *error, int exit_status)
 static int configure_and_run(struct daemon *daemon, bool check_only)
 {
 	struct error error;
-	if (daemon_read_settings(daemon, &daemon->settings, &error) < 0)
+	if (configuration_read(daemon, &daemon->settings, &daemon->tls, &error) < 0)
 		return complain(&error, STATUS_USAGE);
 	if (check_only) {
 		puts("The configuration is valid.");
@@ -54,6 +54,7 @@ int main(int argc, char **argv)
 	if (question_catalog(&daemon.catalog, &error) < 0)
 		return complain(&error, EXIT_FAILURE);
 	const int exit_status = configure_and_run(&daemon, check_only);
+	tls_clear(&daemon.tls);
 	json_decref(daemon.catalog);
 	return exit_status;
 }

@@ -1,6 +1,18 @@
 #pragma once
 
-#include "daemon/http.h"
+#include "daemon/access.h"
 
-/* An http_handler whose owner is the daemon. It reads only memory and the store, so no driver can hold it up. */
+struct call;
+
+struct route {
+	const char *method;
+	const char *path; /* {id} stands for a run's id */
+	unsigned int (*answer)(const struct call *call);
+	enum right needs;
+};
+
+/* Ends with a NULL path. openapi.json describes each. */
+extern const struct route routes[];
+
+/* An http_handler whose owner is the daemon. It never waits for a driver. */
 unsigned int routes_answer(void *owner, struct request *request);

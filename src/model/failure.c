@@ -47,7 +47,7 @@ const char *failure_class_noun(enum failure_class category, uint64_t count)
 
 bool failure_is_warning(const struct failure *failure)
 {
-	return classes[failure->category].is_warning;
+	return classes[failure->category].is_warning && !failure->escalated;
 }
 
 const char *failure_severity(const struct failure *failure)
@@ -57,8 +57,9 @@ const char *failure_severity(const struct failure *failure)
 
 bool failure_is_alike(const struct failure *first, const struct failure *second)
 {
-	return first->category == second->category && strcmp(first->device, second->device) == 0 &&
-	       strcmp(first->workload, second->workload) == 0 && strcmp(first->kind, second->kind) == 0;
+	return first->category == second->category && first->escalated == second->escalated &&
+	       strcmp(first->device, second->device) == 0 && strcmp(first->workload, second->workload) == 0 &&
+	       strcmp(first->kind, second->kind) == 0;
 }
 
 bool failure_is_repeat(const struct failure *first, const struct failure *second)
@@ -131,5 +132,18 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	failure->offset = read_hex(object, "offset");
 	failure->expected = read_hex(object, "expected");
 	failure->actual = read_hex(object, "actual");
+	return 0;
+}
+
+int failure_restore(struct failure *failure, const json_t *object)
+{
+	const int r = failure_from_json(failure, object);
+	if (r < 0)
+		return r;
+	failure->id = member_count(object, "id");
+	failure->time = clock_parse(member_text(object, "time"));
+	failure->escalated = failure_is_warning(failure) && member_is(object, "severity", "failure");
+	failure->seed = read_hex(object, "seed");
+	TEXT_COPY(failure->device, member_text(object, "device"));
 	return 0;
 }

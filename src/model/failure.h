@@ -40,6 +40,7 @@ struct failure {
 	uint64_t id;
 	time_t time;
 	enum failure_class category;
+	bool escalated; /* a failure, though its class only warns */
 	uint64_t count;
 	char device[NAME_SIZE];
 	char workload[NAME_SIZE];
@@ -63,10 +64,13 @@ const char *failure_class_noun(enum failure_class category, uint64_t count);
 bool failure_is_warning(const struct failure *failure);
 const char *failure_severity(const struct failure *failure);
 
-/* Whether both are of one class on one device, workload and kind; and whether they come from one check as well. */
+/* Whether both are of one class and severity on one device, workload and kind; and whether they come from one check as
+ * well. */
 bool failure_is_alike(const struct failure *first, const struct failure *second);
 bool failure_is_repeat(const struct failure *first, const struct failure *second);
 
 json_t *failure_to_json(const struct failure *failure);
 /* Reads what a worker knows: all but id, time, device and seed. */
 int failure_from_json(struct failure *failure, const json_t *object);
+/* Reads a stored record, whole. */
+int failure_restore(struct failure *failure, const json_t *object);

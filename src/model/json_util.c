@@ -35,6 +35,11 @@ bool member_flag(const json_t *object, const char *key)
 	return json_is_true(json_object_get(object, key));
 }
 
+bool member_is(const json_t *object, const char *key, const char *text)
+{
+	return strcmp(member_text(object, key), text) == 0;
+}
+
 bool member_hex(const json_t *object, const char *key, uint64_t *value)
 {
 	return units_parse_integer(member_text(object, key), value) == 0;

@@ -10,6 +10,7 @@ const char *element_text(const json_t *array, size_t index);
 uint64_t member_count(const json_t *object, const char *key);
 uint64_t member_usec(const json_t *object, const char *key);
 bool member_flag(const json_t *object, const char *key);
+bool member_is(const json_t *object, const char *key, const char *text);
 bool member_hex(const json_t *object, const char *key, uint64_t *value);
 
 /* What is unknown is left out: empty text sets nothing. */

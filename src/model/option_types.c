@@ -150,6 +150,26 @@ static json_t *boolean_to_json(const struct option_row *row, const void *place)
 
 const struct option_type option_boolean = { "", parse_boolean, boolean_to_json };
 
+static int parse_choice(const struct option_row *row, const char *text, void *place, struct error *error)
+{
+	char offered[SENTENCE_SIZE] = "";
+	for (unsigned int i = 0; row->choices[i]; i++) {
+		if (strcasecmp(text, row->choices[i]) == 0) {
+			*(unsigned int *)place = i;
+			return 0;
+		}
+		TEXT_APPEND(offered, "%s%s", i == 0 ? "" : row->choices[i + 1] ? ", " : " or ", row->choices[i]);
+	}
+	return error_set(error, -EINVAL, "expected %s", offered);
+}
+
+static json_t *choice_to_json(const struct option_row *row, const void *place)
+{
+	return json_string(row->choices[*(const unsigned int *)place]);
+}
+
+const struct option_type option_choice = { "NAME", parse_choice, choice_to_json };
+
 static int parse_list(const struct option_row *row, const char *text, void *place, struct error *error)
 {
 	/* No name holds brackets or quotes, so a list written as a JSON array reads the same. */
@@ -208,15 +228,12 @@ static json_t *text_to_json(const struct option_row *row, const void *place)
 
 const struct option_type option_text = { "TEXT", parse_text, text_to_json };
 
-static int parse_loopback_address(const struct option_row *row, const char *text, void *place, struct error *error)
+static int parse_address(const struct option_row *row, const char *text, void *place, struct error *error)
 {
 	union socket_address address;
 	if (address_parse(text, true, &address) < 0)
 		return error_set(error, -EINVAL,
 				 "expected an address and a port, such as 127.0.0.1:7786 or [::1]:7786");
-	if (!address_is_loopback(&address))
-		return error_set(error, -EINVAL,
-				 "the daemon has no TLS and no tokens, so it serves loopback addresses only");
 	*(union socket_address *)place = address;
 	return 0;
 }
@@ -226,4 +243,4 @@ static json_t *address_to_json(const struct option_row *row, const void *place)
 	return json_string(address_format(place).text);
 }
 
-const struct option_type option_loopback_address = { "HOST:PORT", parse_loopback_address, address_to_json };
+const struct option_type option_address = { "HOST:PORT", parse_address, address_to_json };

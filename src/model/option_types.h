@@ -3,11 +3,12 @@
 
 #include "model/options.h"
 
+extern const struct option_type option_address;
 extern const struct option_type option_boolean;
+extern const struct option_type option_choice;
 extern const struct option_type option_count;
 extern const struct option_type option_duration;
 extern const struct option_type option_list;
-extern const struct option_type option_loopback_address;
 extern const struct option_type option_memory;
 extern const struct option_type option_seed;
 extern const struct option_type option_size;

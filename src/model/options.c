@@ -7,12 +7,19 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/option_types.h"
+#include "model/profiles.h"
 
 #define RUN(field) .section = SECTION_RUN, .offset = offsetof(struct settings, plan.field)
 #define DAEMON(field) .section = SECTION_DAEMON, .offset = offsetof(struct settings, field)
 
+#define FILE_NAME .type = &option_text, .fallback = "", .max = PATH_MAX - 64
+
+static const char *const emphasis_names[] = { "even", "memory", "api", NULL };
+
 /* clang-format off */
 const struct option_row option_rows[] = {
+	{ .name = "profile", RUN(profile), .type = &option_choice, .fallback = "none", .choices = profile_names,
+	  .help = "A preset, below the options beside it: quick, burn-in or driver" },
 	{ .name = "devices", RUN(devices), .type = &option_list, .fallback = "gpu",
 	  .help = "gpu, cpu, all, auto (GPUs, else CPUs), or ids, PCI addresses and indexes" },
 	{ .name = "expect_devices", RUN(expect_devices), .type = &option_count,
@@ -25,6 +32,8 @@ const struct option_row option_rows[] = {
 	  .help = "Workloads to run, as 'svmsoak workloads' names them" },
 	{ .name = "kinds", RUN(kinds), .type = &option_list, .fallback = "all",
 	  .help = "Memory kinds to test, as 'svmsoak workloads' names them" },
+	{ .name = "emphasis", RUN(emphasis), .type = &option_choice, .fallback = "even", .choices = emphasis_names,
+	  .help = "Which workloads get the longer turns: even, memory or api" },
 	{ .name = "memory", RUN(memory), .type = &option_memory,
 	  .fallback = "auto", .keyword = "auto", .min = MIB, .max = GIB * MIB,
 	  .help = "Each device's budget: auto, a share such as 95%, or a size such as 4GiB" },
@@ -48,12 +57,25 @@ const struct option_row option_rows[] = {
 	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = LONGEST_LABEL,
 	  .help = "Free text kept with the run, up to 256 bytes" },
 
-	{ .name = "listen", DAEMON(listen), .type = &option_loopback_address, .fallback = DEFAULT_LISTEN,
-	  .help = "The loopback address and port to serve; port 0 picks a free one" },
-	{ .name = "state_dir", DAEMON(state_dir), .type = &option_text, .fallback = "", .max = PATH_MAX - 64,
-	  .help = "The store's folder; by default systemd's state directory, else the XDG one" },
+	{ .name = "listen", DAEMON(listen), .type = &option_address, .fallback = DEFAULT_LISTEN,
+	  .help = "The address and port to serve; port 0 picks a free one" },
+	{ .name = "state_dir", DAEMON(state_dir), FILE_NAME,
+	  .help = "Holds the store and the tokens; by default systemd's state directory, else the XDG one" },
 	{ .name = "autostart", DAEMON(autostart), .type = &option_boolean, .fallback = "true",
 	  .help = "Start the [run] plan when the daemon starts" },
+	{ .name = "token_file", DAEMON(token_file), FILE_NAME,
+	  .help = "Holds the token that allows everything; by default 'token' in state_dir" },
+	{ .name = "read_token_file", DAEMON(read_token_file), FILE_NAME,
+	  .help = "Holds the token that allows reading; by default 'read-token' in state_dir" },
+	{ .name = "tls_cert", DAEMON(tls_cert), FILE_NAME,
+	  .help = "A PEM file with the certificate and its chain; turns TLS on" },
+	{ .name = "tls_key", DAEMON(tls_key), FILE_NAME,
+	  .help = "A PEM file with the certificate's key" },
+	{ .name = "allow_plain_http", DAEMON(allow_plain_http), .type = &option_boolean, .fallback = "false",
+	  .help = "Serve off loopback without TLS, so that tokens travel unencrypted" },
+	{ .name = "max_store_size", DAEMON(max_store_size), .type = &option_size,
+	  .fallback = "1GiB", .min = MIB, .max = GIB * MIB,
+	  .help = "The store drops old samples, then old runs, and failures last, to stay below this" },
 };
 /* clang-format on */
 
@@ -133,51 +155,4 @@ json_t *plan_to_json(const struct plan *plan)
 {
 	const struct settings settings = { .plan = *plan };
 	return settings_to_json(&settings, SECTION_RUN);
-}
-
-/* The text that a config file would hold for this value, or NULL. */
-static const char *json_as_text(const struct option_row *row, const json_t *value, char *buffer, size_t size)
-{
-	buffer[0] = '\0';
-	if (json_is_string(value))
-		return json_string_value(value);
-	if (json_is_boolean(value) && row->type == &option_boolean)
-		return json_is_true(value) ? "true" : "false";
-	if (json_is_integer(value) && row->type != &option_text) {
-		text_format(buffer, size, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-		return buffer;
-	}
-	if (!json_is_array(value) || row->type != &option_list)
-		return NULL;
-	for (size_t i = 0; i < json_array_size(value); i++) {
-		const char *item = json_string_value(json_array_get(value, i));
-		if (!item || strlen(buffer) + strlen(item) + 2 > size)
-			return NULL;
-		text_append(buffer, size, "%s,", item);
-	}
-	return buffer;
-}
-
-int plan_from_json(struct plan *plan, json_t *object, struct error *error)
-{
-	struct settings settings = { .plan = *plan };
-	const char *key = NULL;
-	const json_t *value = NULL;
-	if (!json_is_object(object))
-		return error_set(error, -EINVAL, "a plan must be a JSON object");
-
-	json_object_foreach(object, key, value) {
-		const struct option_row *row = option_find(key);
-		if (!row || row->section != SECTION_RUN)
-			return error_set(error, -EINVAL, "unknown option '%.80s'", key);
-		char buffer[MOST_LIST_ITEMS * NAME_SIZE + 1];
-		const char *text = json_as_text(row, value, buffer, sizeof buffer);
-		if (!text)
-			return error_set(error, -EINVAL, "bad %s: the wrong JSON type", row->name);
-		const int r = settings_set(&settings, row, text, error);
-		if (r < 0)
-			return r;
-	}
-	*plan = settings.plan;
-	return 0;
 }

@@ -32,6 +32,7 @@ struct option_row {
 	const char *fallback;        /* parsed like a user's value */
 	const char *daemon_fallback; /* where the daemon's default differs */
 	const char *keyword;         /* the word that stands for zero */
+	const char *const *choices;  /* the words for an enum, ending with NULL */
 	uint64_t min;
 	uint64_t max;
 	const char *help;
@@ -53,5 +54,5 @@ int settings_set(struct settings *settings, const struct option_row *row, const 
 json_t *settings_to_json(const struct settings *settings, enum option_section section);
 
 json_t *plan_to_json(const struct plan *plan);
-/* Options that the object leaves out keep their value. */
+/* Options that the object leaves out keep their value, unless its profile sets them. On error all do. */
 int plan_from_json(struct plan *plan, json_t *object, struct error *error);

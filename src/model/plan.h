@@ -33,8 +33,16 @@ enum emphasis {
 	EMPHASIS_API,
 };
 
+enum profile {
+	PROFILE_NONE,
+	PROFILE_QUICK,
+	PROFILE_BURN_IN,
+	PROFILE_DRIVER,
+};
+
 /* A number at zero stands for its option's keyword: forever, auto or none. */
 struct plan {
+	enum profile profile;
 	struct name_list devices;
 	uint64_t expect_devices;
 	uint64_t duration_usec;
@@ -63,6 +71,12 @@ struct settings {
 	union socket_address listen;
 	char state_dir[PATH_MAX];
 	bool autostart;
+	char token_file[PATH_MAX];
+	char read_token_file[PATH_MAX];
+	char tls_cert[PATH_MAX];
+	char tls_key[PATH_MAX];
+	bool allow_plain_http;
+	uint64_t max_store_size;
 };
 
 static inline bool name_list_has(const struct name_list *list, const char *name)

@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/heap.h"
 #include "base/text.h"
 #include "model/json_util.h"
-#include "model/options.h"
-#include "model/verdict.h"
 
 struct run *run_new(const struct plan *plan)
 {
@@ -28,6 +25,7 @@ void run_free(struct run *run)
 	}
 	free(run->devices);
 	free(run->failures);
+	free(run->groups);
 	json_decref(run->shortfalls);
 	free(run);
 }
@@ -70,100 +68,75 @@ bool pair_is_runnable(const struct pair *pair)
 	return !pair->skipped && !pair->set_aside;
 }
 
-const struct failure *run_add_failure(struct run *run, const struct failure *failure)
+struct counters run_device_total(const struct run_device *device)
 {
-	uint32_t repeats = 0;
-	for (size_t i = 0; i < run->failure_count; i++)
-		if (failure_is_repeat(&run->failures[i], failure) && ++repeats == RECORDS_PER_CHECK) {
-			run->failures[i].count += failure->count;
-			return &run->failures[i];
-		}
+	struct counters total = { 0 };
+	for (size_t i = 0; i < device->pair_count; i++)
+		counters_add(&total, &device->pairs[i].counters);
+	return total;
+}
 
+const char *run_state(const struct run *run)
+{
+	if (run->has_ended)
+		return "ended";
+	return run->paused ? "paused" : "running";
+}
+
+static void count_in_group(struct run *run, const struct failure *record, uint64_t count)
+{
+	size_t index = 0;
+	while (index < run->group_count && !failure_is_alike(&run->failures[run->groups[index].first], record))
+		index++;
+	if (index == run->group_count) {
+		run->groups = heap_resize(run->groups, ++run->group_count, sizeof *run->groups);
+		run->groups[index] = (struct failure_group){ .first = (size_t)(record - run->failures) };
+	}
+	run->groups[index].count = add_or_most(run->groups[index].count, count);
+}
+
+static void count_in_device(struct run_device *device, const struct failure *failure)
+{
+	const uint64_t warnings = failure_is_warning(failure) ? failure->count : 0;
+	const uint64_t failures = failure->count - warnings;
+	device->failures = add_or_most(device->failures, failures);
+	struct pair *pair = run_find_pair(device, failure->workload, failure->kind);
+	if (!pair)
+		return;
+	pair->failures = add_or_most(pair->failures, failures);
+	pair->warnings = add_or_most(pair->warnings, warnings);
+}
+
+static struct failure *append_record(struct run *run, const struct failure *failure)
+{
 	run->failures = heap_resize(run->failures, run->failure_count + 1, sizeof *run->failures);
 	struct failure *record = &run->failures[run->failure_count++];
 	*record = *failure;
 	record->id = run->failure_count;
 	record->seed = known(run->plan.seed.value);
+	count_in_group(run, record, record->count);
 	return record;
 }
 
-static const char *pair_state(const struct pair *pair)
+const struct failure *run_add_failure(struct run *run, const struct failure *failure)
 {
-	if (!pair_is_runnable(pair))
-		return pair->skipped ? "skipped" : "set_aside";
-	return pair->counters.rounds ? "ran" : "waiting";
-}
+	for (size_t i = 0; i < run->device_count; i++)
+		if (strcmp(run->devices[i].device.id, failure->device) == 0)
+			count_in_device(&run->devices[i], failure);
 
-static json_t *pair_to_json(const struct run *run, const struct run_device *device, const struct pair *pair)
-{
-	json_t *object = json_pack("{ssssss}", "name", pair->workload, "kind", pair->kind, "state", pair_state(pair));
-	member_set_text(object, "reason", pair->reason);
-	if (pair->skipped)
-		return object;
-
-	if (pair->races_host)
-		member_set_text(object, "mode", pair->counters.overlaps ? "concurrent" : "relay");
-	counters_write(&pair->counters, object);
-
-	uint64_t failures = 0;
-	uint64_t warnings = 0;
+	uint32_t repeats = 0;
 	for (size_t i = 0; i < run->failure_count; i++) {
-		const struct failure *record = &run->failures[i];
-		if (strcmp(record->device, device->device.id) == 0 && strcmp(record->workload, pair->workload) == 0 &&
-		    strcmp(record->kind, pair->kind) == 0)
-			*(failure_is_warning(record) ? &warnings : &failures) += record->count;
+		struct failure *record = &run->failures[i];
+		if (failure_is_repeat(record, failure) && ++repeats == RECORDS_PER_CHECK) {
+			record->count = add_or_most(record->count, failure->count);
+			count_in_group(run, record, failure->count);
+			return record;
+		}
 	}
-	member_set_count(object, "failures", failures);
-	member_set_count(object, "warnings", warnings);
-	return object;
+	return append_record(run, failure);
 }
 
-static json_t *run_device_to_json(const struct run *run, const struct run_device *device)
+void run_restore_failure(struct run *run, const struct failure *record)
 {
-	json_t *object = device_to_json(&device->device);
-	member_set_text(object, "verdict", verdict_name(verdict_of_device(run, device, NULL)));
-	member_set_text(object, "phase", device->phase);
-	member_set_count(object, "threads", device->threads);
-	member_set_count(object, "budget_bytes", device->budget_bytes);
-	member_set_count(object, "covered_bytes", device->covered_bytes);
-	member_set_seconds(object, "tested_seconds", device->tested_usec);
-	json_object_set_new(object, "notes", json_copy(device->notes));
-
-	json_t *pairs = json_array();
-	for (size_t i = 0; i < device->pair_count; i++)
-		json_array_append_new(pairs, pair_to_json(run, device, &device->pairs[i]));
-	json_object_set_new(object, "workloads", pairs);
-	return object;
-}
-
-json_t *run_to_json(const struct run *run)
-{
-	json_t *reasons = json_array();
-	const enum verdict verdict = verdict_of_run(run, reasons);
-	json_t *object = json_pack("{sI ss ss so so s{ssss} ss}", "id", (json_int_t)run->id, "state",
-				   run->has_ended ? "ended" : "running", "verdict", verdict_name(verdict), "reasons",
-				   reasons, "plan", plan_to_json(&run->plan), "host", "name", run->host_name, "kernel",
-				   run->host_kernel, "started", clock_format(run->started).text);
-	if (run->has_ended)
-		member_set_text(object, "ended", clock_format(run->ended).text);
-
-	uint64_t tested_usec = 0;
-	json_t *devices = json_array();
-	for (size_t i = 0; i < run->device_count; i++) {
-		tested_usec = larger(tested_usec, run->devices[i].tested_usec);
-		json_array_append_new(devices, run_device_to_json(run, &run->devices[i]));
-	}
-	member_set_seconds(object, "tested_seconds", tested_usec);
-	json_object_set_new(object, "devices", devices);
-	return object;
-}
-
-json_t *run_to_json_with_failures(const struct run *run)
-{
-	json_t *object = run_to_json(run);
-	json_t *failures = json_array();
-	for (size_t i = 0; i < smaller(run->failure_count, FAILURES_IN_RUN); i++)
-		json_array_append_new(failures, failure_to_json(&run->failures[i]));
-	json_object_set_new(object, "failures", failures);
-	return object;
+	append_record(run, record);
 }

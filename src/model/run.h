@@ -7,7 +7,8 @@
 #include "model/plan.h"
 
 enum {
-	FAILURES_IN_RUN = 100
+	FAILURES_IN_RUN = 100,
+	MOST_MACHINE_CRASHES = 3,
 };
 
 /* One workload on one memory kind. */
@@ -20,6 +21,21 @@ struct pair {
 	bool races_host; /* so it has a mode */
 	uint32_t workers_killed;
 	struct counters counters;
+	uint64_t failures; /* the summed counts of its records */
+	uint64_t warnings;
+};
+
+/* A device's totals when its last sample was taken. */
+struct sampled {
+	struct counters total;
+	uint64_t tested_usec;
+	bool finished;
+};
+
+/* The records that are alike, summed, so that a verdict need not go through them all. */
+struct failure_group {
+	size_t first; /* an index into the run's records */
+	uint64_t count;
 };
 
 struct run_device {
@@ -31,6 +47,10 @@ struct run_device {
 	uint64_t budget_bytes;
 	uint64_t covered_bytes;
 	uint64_t tested_usec;
+	uint64_t failures;
+	uint64_t next_round; /* where a new worker begins */
+	struct sampled sampled;
+	bool finished;      /* it gets no more workers, not after a restart either */
 	bool all_verified;  /* its last worker checked all that it had written, and said so */
 	json_t *shortfalls; /* sentences on what could not be tested; any one rules out a pass */
 	json_t *notes;      /* sentences that are worth knowing and no fault */
@@ -44,10 +64,19 @@ struct run {
 	time_t started;
 	time_t ended;
 	bool has_ended;
+	bool paused;
+	bool stopping;  /* it is to end, whatever becomes of the daemon */
+	bool suspended; /* its daemon has stopped in good order, and kept it */
+	char boot_id[40];
+	uint64_t machine_crashes;
+	uint64_t sample_ticks; /* how often samples have been taken */
+	uint64_t samples_taken;
 	struct run_device *devices;
 	size_t device_count;
 	struct failure *failures;
 	size_t failure_count;
+	struct failure_group *groups;
+	size_t group_count;
 	json_t *shortfalls;
 };
 
@@ -58,9 +87,14 @@ void run_free(struct run *run);
 struct run_device *run_add_device(struct run *run, const struct device *device, const json_t *offers);
 struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind);
 bool pair_is_runnable(const struct pair *pair);
+struct counters run_device_total(const struct run_device *device);
+/* "running", "paused" or "ended". */
+const char *run_state(const struct run *run);
 
 /* Makes a record, or folds the failure into an earlier one. Returns that record. */
 const struct failure *run_add_failure(struct run *run, const struct failure *failure);
+/* Puts a stored record back. The devices and pairs have counted it already. */
+void run_restore_failure(struct run *run, const struct failure *record);
 
 /* Without the failure records, which the store keeps apart. */
 json_t *run_to_json(const struct run *run);

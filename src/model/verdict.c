@@ -32,34 +32,20 @@ static void object_to_each(struct objections *objections, const json_t *sentence
 		object(objections, "%s", element_text(sentences, i));
 }
 
-/* Sums the records like the one at `first`; 0 if an earlier one has spoken for them. */
-static uint64_t count_alike(const struct run *run, size_t first)
-{
-	uint64_t count = 0;
-	for (size_t i = 0; i < run->failure_count; i++) {
-		if (!failure_is_alike(&run->failures[i], &run->failures[first]))
-			continue;
-		if (i < first)
-			return 0;
-		count += run->failures[i].count;
-	}
-	return count;
-}
-
 static void object_to_failures(struct objections *objections, const struct run *run, const char *device_id)
 {
-	for (size_t i = 0; i < run->failure_count; i++) {
-		const struct failure *record = &run->failures[i];
+	for (size_t i = 0; i < run->group_count; i++) {
+		const struct failure *record = &run->failures[run->groups[i].first];
 		const bool warning = failure_is_warning(record);
 		if (strcmp(record->device, device_id) != 0 || (warning && !run->plan.strict))
 			continue;
-		const uint64_t count = count_alike(run, i);
+		const uint64_t count = run->groups[i].count;
 		const char *noun = failure_class_noun(record->category, count);
 		const char *why = warning ? ", and the plan is strict" : "";
-		if (count && *record->workload)
+		if (*record->workload)
 			object(objections, "%" PRIu64 " %s in %s on %s memory%s", count, noun, record->workload,
 			       record->kind, why);
-		else if (count)
+		else
 			object(objections, "%" PRIu64 " %s%s: %s", count, noun, why, record->message);
 	}
 }
@@ -182,9 +168,9 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
-enum exit_status verdict_exit_status(enum verdict verdict)
+enum exit_status verdict_exit_status(const char *verdict)
 {
-	if (verdict == VERDICT_PASS)
+	if (strcmp(verdict, verdict_name(VERDICT_PASS)) == 0)
 		return STATUS_PASS;
-	return verdict == VERDICT_FAIL ? STATUS_FAIL : STATUS_INCOMPLETE;
+	return strcmp(verdict, verdict_name(VERDICT_FAIL)) == 0 ? STATUS_FAIL : STATUS_INCOMPLETE;
 }

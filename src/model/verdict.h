@@ -26,4 +26,5 @@ enum verdict verdict_of_device(const struct run *run, const struct run_device *d
 void verdict_close_abandoned(json_t *run, const char *ended, const char *reason);
 
 const char *verdict_name(enum verdict verdict);
-enum exit_status verdict_exit_status(enum verdict verdict);
+/* Of a verdict's name. Whatever is not known to be a pass or a failure is incomplete. */
+enum exit_status verdict_exit_status(const char *verdict);

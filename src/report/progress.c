@@ -14,8 +14,10 @@ static void update_rates(struct progress *progress, const struct counters *total
 	if (elapsed == 0 || (elapsed < RATE_WINDOW && progress->sampled_usec))
 		return;
 	const double seconds = (double)elapsed / SECOND;
-	progress->bytes_per_second = (double)(total->bytes_moved - progress->sampled.bytes_moved) / seconds;
-	progress->operations_per_second = (double)(total->operations - progress->sampled.operations) / seconds;
+	progress->bytes_per_second =
+		(double)subtract_or_zero(total->bytes_moved, progress->sampled.bytes_moved) / seconds;
+	progress->operations_per_second =
+		(double)subtract_or_zero(total->operations, progress->sampled.operations) / seconds;
 	progress->sampled = *total;
 	progress->sampled_usec = tested_usec;
 }
@@ -24,18 +26,22 @@ void progress_update(struct progress *progress, const struct run *run)
 {
 	struct counters total = { 0 };
 	uint64_t tested_usec = 0;
+	uint64_t failures = 0;
 	const char *phase = "listing devices";
 	for (size_t d = 0; d < run->device_count; d++) {
 		const struct run_device *device = &run->devices[d];
-		for (size_t p = 0; p < device->pair_count; p++)
-			counters_add(&total, &device->pairs[p].counters);
+		const struct counters counters = run_device_total(device);
+		counters_add(&total, &counters);
+		failures = add_or_most(failures, device->failures);
 		tested_usec = larger(tested_usec, device->tested_usec);
 		if (d == 0 || strcmp(device->phase, "testing") == 0 || strcmp(phase, "ended") == 0)
 			phase = device->phase;
 	}
-	uint64_t failures = 0;
-	for (size_t i = 0; i < run->failure_count; i++)
-		failures += failure_is_warning(&run->failures[i]) ? 0 : run->failures[i].count;
+	for (size_t i = 0; i < run->group_count; i++) {
+		const struct failure *record = &run->failures[run->groups[i].first];
+		if (!*record->device && !failure_is_warning(record))
+			failures = add_or_most(failures, run->groups[i].count);
+	}
 	update_rates(progress, &total, tested_usec);
 
 	const uint64_t duration = run->plan.duration_usec;

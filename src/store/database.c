@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,21 +11,30 @@
 #include "base/heap.h"
 #include "base/text.h"
 
-#define APPLICATION_ID 0x53564D53 /* "SVMS" */
+#define IN_STEP_FILE "in-step"
 
-/* Entry n takes a store from schema version n to n + 1. Released entries never change. */
-static const char *const migrations[] = {
-	"CREATE TABLE runs (id INTEGER PRIMARY KEY, state TEXT NOT NULL, verdict TEXT NOT NULL, document TEXT NOT "
-	"NULL);"
-	"CREATE INDEX runs_by_state ON runs (state);"
-	"CREATE INDEX runs_by_verdict ON runs (verdict);"
-	"CREATE TABLE failures (run INTEGER NOT NULL REFERENCES runs (id), id INTEGER NOT NULL, document TEXT NOT NULL,"
-	" PRIMARY KEY (run, id));",
+enum {
+	BUSY_PATIENCE_MSEC = 1000
 };
 
-int database_error(const struct store *store, struct error *error)
+/* Closing would otherwise move the log into the main file. */
+static void leave_untouched(struct store *store)
 {
-	return error_set(error, -EIO, "cannot use the store %s: %s", store->path, sqlite3_errmsg(store->database));
+	if (store->database)
+		sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
+int database_error(struct store *store, struct error *error)
+{
+	const int code = sqlite3_errcode(store->database);
+	if (code != SQLITE_CORRUPT && code != SQLITE_NOTADB)
+		return error_set(error, -EIO, "cannot use the store %s: %s", store->path,
+				 sqlite3_errmsg(store->database));
+	error_format(error, "the store %s is damaged, and was left as it is: %s", store->path,
+		     sqlite3_errmsg(store->database));
+	store->damaged = true;
+	leave_untouched(store);
+	return -EIO;
 }
 
 int database_execute(struct store *store, const char *sql, struct error *error)
@@ -34,11 +42,25 @@ int database_execute(struct store *store, const char *sql, struct error *error)
 	return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : database_error(store, error);
 }
 
+int database_prepare(struct store *store, const char *sql, sqlite3_stmt **statement, struct error *error)
+{
+	return sqlite3_prepare_v2(store->database, sql, -1, statement, NULL) == SQLITE_OK
+		       ? 0
+		       : database_error(store, error);
+}
+
+int database_finish(struct store *store, sqlite3_stmt *statement, struct error *error)
+{
+	const int r = sqlite3_step(statement) == SQLITE_DONE ? 0 : database_error(store, error);
+	sqlite3_finalize(statement);
+	return r;
+}
+
 int database_number(struct store *store, const char *sql, uint64_t parameter, uint64_t *number, struct error *error)
 {
 	sqlite3_stmt *statement = NULL;
-	if (sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL) != SQLITE_OK)
-		return database_error(store, error);
+	if (database_prepare(store, sql, &statement, error) < 0)
+		return -EIO;
 	if (sqlite3_bind_parameter_count(statement) > 0)
 		sqlite3_bind_int64(statement, 1, (sqlite3_int64)parameter);
 	const int status = sqlite3_step(statement);
@@ -48,31 +70,55 @@ int database_number(struct store *store, const char *sql, uint64_t parameter, ui
 	return r;
 }
 
-/* Nothing is written until the file is known to be ours, and of a version that we understand. */
-static int migrate(struct store *store, struct error *error)
+int database_end_transaction(struct store *store, int result, struct error *error)
 {
-	uint64_t version = 0;
-	uint64_t application = 0;
-	uint64_t tables = 0;
-	if (database_number(store, "PRAGMA user_version", 0, &version, error) < 0 ||
-	    database_number(store, "PRAGMA application_id", 0, &application, error) < 0 ||
-	    database_number(store, "SELECT count(*) FROM sqlite_master", 0, &tables, error) < 0)
-		return -EIO;
-	if (application != APPLICATION_ID && (tables > 0 || version > 0))
-		return error_set(error, -EINVAL, "%s is not a store of svmsoak's", store->path);
-	if (version > COUNT_OF(migrations))
-		return error_set(error, -EINVAL,
-				 "the store %s has schema version %" PRIu64 ", and this svmsoak knows only up to %zu",
-				 store->path, version, COUNT_OF(migrations));
-
-	int r = database_execute(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error);
-	for (; version < COUNT_OF(migrations) && r == 0; version++) {
-		char *sql = sqlite3_mprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-					    migrations[version], APPLICATION_ID, (int)version + 1);
-		r = sql ? database_execute(store, sql, error) : error_set(error, -ENOMEM, "out of memory");
-		sqlite3_free(sql);
-	}
+	const int r = result < 0 ? result : database_execute(store, "COMMIT", error);
+	if (r < 0)
+		sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
 	return r;
+}
+
+int database_size(struct store *store, uint64_t *bytes, struct error *error)
+{
+	return database_number(store, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", 0,
+			       bytes, error);
+}
+
+/* A file's length can be changed on a full disk too, where nothing can be written. */
+void database_set_behind(struct store *store, bool behind)
+{
+	if (behind != store->behind && (store->in_step < 0 || ftruncate(store->in_step, !behind) == 0)) {
+		store->behind = behind;
+		fsync(store->in_step);
+	}
+}
+
+bool store_is_behind(const struct store *store)
+{
+	return store->behind;
+}
+
+/* SQLite takes an empty file for a new database. Beside the mark of an earlier start, it has lost what it held. */
+static int refuse_emptied(const struct store *store, struct error *error)
+{
+	struct stat status;
+	if (faccessat(store->folder_lock, IN_STEP_FILE, F_OK, 0) == 0 && stat(store->path, &status) == 0 &&
+	    status.st_size == 0)
+		return error_set(error, -EIO, "the store %s is damaged, and was left as it is: it is empty",
+				 store->path);
+	return 0;
+}
+
+static int open_in_step_mark(struct store *store, struct error *error)
+{
+	const bool is_new = faccessat(store->folder_lock, IN_STEP_FILE, F_OK, 0) < 0;
+	struct stat status;
+	store->in_step = openat(store->folder_lock, IN_STEP_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0640);
+	if (store->in_step < 0 || (is_new && (ftruncate(store->in_step, 1) < 0 || fsync(store->in_step) < 0)) ||
+	    fstat(store->in_step, &status) < 0)
+		return error_set(error, -EIO, "cannot use the file " IN_STEP_FILE " beside %s: %m", store->path);
+	store->behind = status.st_size == 0;
+	return 0;
 }
 
 static int claim_folder(struct store *store, const char *folder, struct error *error)
@@ -90,13 +136,14 @@ static int claim_folder(struct store *store, const char *folder, struct error *e
 		return error_set(error, -EIO, "cannot open the state folder %s: %m", folder);
 	if (flock(store->folder_lock, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		return error_set(error, -EBUSY, "another svmsoakd is using the state folder %s", folder);
-	return 0;
+	return refuse_emptied(store, error);
 }
 
 int store_open(const char *folder, struct store **result, struct error *error)
 {
 	struct store *store = heap_zeroed(1, sizeof *store);
 	store->folder_lock = -1;
+	store->in_step = -1;
 	TEXT_COPY(store->path, ":memory:");
 
 	int r = folder ? claim_folder(store, folder, error) : 0;
@@ -104,13 +151,19 @@ int store_open(const char *folder, struct store **result, struct error *error)
 		r = database_error(store, error);
 	if (r == 0 && sqlite3_db_readonly(store->database, "main"))
 		r = error_set(error, -EROFS, "the store %s is not writable", store->path);
-	if (r == 0)
-		r = migrate(store, error);
-	if (r < 0)
+	if (r == 0) {
+		sqlite3_busy_timeout(store->database, BUSY_PATIENCE_MSEC);
+		r = schema_adopt(store, error);
+	}
+	if (r == 0 && folder)
+		r = open_in_step_mark(store, error);
+	if (r < 0) {
+		leave_untouched(store);
 		store_close(store);
-	else
-		*result = store;
-	return r;
+		return r;
+	}
+	*result = store;
+	return 0;
 }
 
 void store_close(struct store *store)
@@ -118,6 +171,8 @@ void store_close(struct store *store)
 	if (!store)
 		return;
 	sqlite3_close(store->database);
+	if (store->in_step >= 0)
+		close(store->in_step);
 	if (store->folder_lock >= 0)
 		close(store->folder_lock);
 	free(store);

@@ -9,11 +9,28 @@
 struct store {
 	sqlite3 *database;
 	int folder_lock;
+	int in_step; /* a file that is one byte long unless the last save failed */
+	bool behind;
+	bool damaged;
+	uint64_t room_bytes; /* what the pages in use may take; 0 for no limit */
 	char path[PATH_MAX];
 };
 
 /* Words SQLite's last error. Returns -EIO. */
-int database_error(const struct store *store, struct error *error);
+int database_error(struct store *store, struct error *error);
 int database_execute(struct store *store, const char *sql, struct error *error);
+int database_prepare(struct store *store, const char *sql, sqlite3_stmt **statement, struct error *error);
+/* Runs a statement that gives no rows, and frees it. */
+int database_finish(struct store *store, sqlite3_stmt *statement, struct error *error);
 /* The first column of the first row, or 0. The statement may use `parameter` as ?1. */
 int database_number(struct store *store, const char *sql, uint64_t parameter, uint64_t *number, struct error *error);
+/* Commits if `result` is 0, and rolls back if that or the commit is an error, which it returns. */
+int database_end_transaction(struct store *store, int result, struct error *error);
+int database_size(struct store *store, uint64_t *bytes, struct error *error);
+void database_set_behind(struct store *store, bool behind);
+
+/* Refuses a file that is damaged, foreign or too new, without writing to it. Brings any other up to date. */
+int schema_adopt(struct store *store, struct error *error);
+int history_update(struct store *store, const json_t *run, struct error *error);
+int retention_thin_samples(struct store *store, uint64_t run_id, uint64_t tick, struct error *error);
+int retention_make_room(struct store *store, struct error *error);

@@ -7,16 +7,17 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
-#include "model/options.h"
+#include "model/layer.h"
 
 enum {
 	LARGEST_FILE = 1024 * 1024
 };
 
 struct reading {
-	struct settings *settings;
+	json_t *layer;
 	struct error cause;
 };
 
@@ -40,7 +41,7 @@ static int find_row(const char *section, const char *key, const struct option_ro
 	return 0;
 }
 
-static int set_unquoted(struct settings *settings, const struct option_row *row, const char *value, struct error *error)
+static int set_unquoted(json_t *layer, const struct option_row *row, const char *value, struct error *error)
 {
 	const size_t length = strlen(value);
 	const bool opens = value[0] == '"' || value[0] == '\'';
@@ -49,11 +50,11 @@ static int set_unquoted(struct settings *settings, const struct option_row *row,
 				 "the quote in %s is left open; a # or ; after a blank starts a comment, in quotes too",
 				 row->name);
 	if (!opens || value[length - 1] != value[0])
-		return settings_set(settings, row, value, error);
+		return layer_set(layer, row, value, error);
 
 	char *inner = heap_zeroed(length, 1);
 	memcpy(inner, value + 1, length - 2);
-	const int r = settings_set(settings, row, inner, error);
+	const int r = layer_set(layer, row, inner, error);
 	free(inner);
 	return r;
 }
@@ -63,7 +64,7 @@ static int on_key(void *user, const char *section, const char *key, const char *
 	struct reading *reading = user;
 	const struct option_row *row = NULL;
 	return find_row(section, key, &row, &reading->cause) == 0 &&
-	       set_unquoted(reading->settings, row, value, &reading->cause) == 0;
+	       set_unquoted(reading->layer, row, value, &reading->cause) == 0;
 }
 
 static int parse_text(struct settings *settings, const char *path, const char *text, struct error *error)
@@ -75,34 +76,30 @@ static int parse_text(struct settings *settings, const char *path, const char *t
 	ini_max_line = 2 * LARGEST_FILE;
 	ini_stop_on_first_error = true;
 
-	struct reading reading = { settings, { "expected 'key = value' or '[section]'" } };
+	json_auto_t *layer = json_object();
+	struct reading reading = { layer, { "expected 'key = value' or '[section]'" } };
 	const int line = ini_parse_string(text, on_key, &reading);
 	if (line < 0)
 		return error_set(error, -ENOMEM, "no memory to read %s", path);
-	return line ? error_set(error, -EINVAL, "%s:%d: %s", path, line, reading.cause.message) : 0;
+	if (line > 0)
+		return error_set(error, -EINVAL, "%s:%d: %s", path, line, reading.cause.message);
+	layer_apply(layer, settings);
+	return 0;
 }
 
 static int apply_one(struct settings *settings, const char *path, bool must_exist, struct error *error)
 {
-	FILE *file = fopen(path, "re");
-	if (!file)
-		return errno == ENOENT && !must_exist ? 0 : error_set(error, -EINVAL, "cannot open %s: %m", path);
+	char *text = NULL;
+	struct error cause;
+	int r = file_read_text(path, LARGEST_FILE, &text, &cause);
+	if (r < 0)
+		return r == -ENOENT && !must_exist ? 0 : error_set(error, r, "%s", cause.message);
 
-	char *text = heap_zeroed(LARGEST_FILE + 2, 1);
-	const size_t length = fread(text, 1, LARGEST_FILE + 1, file);
-	int r = 0;
-	if (ferror(file))
-		r = error_set(error, -EINVAL, "cannot read %s: %m", path);
-	else if (length > LARGEST_FILE)
-		r = error_set(error, -EFBIG, "%s is larger than the limit of 1 MiB", path);
-	else if (strlen(text) != length)
-		r = error_set(error, -EINVAL, "%s holds NUL bytes; save it as UTF-8", path);
-	else if (strchr(text, '\r') && !strchr(text, '\n'))
+	if (strchr(text, '\r') && !strchr(text, '\n'))
 		r = error_set(error, -EINVAL, "%s ends its lines with CR alone; save it with LF or CRLF", path);
 	else
 		r = parse_text(settings, path, text, error);
 	free(text);
-	fclose(file);
 	return r;
 }
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "model/json_util.h"
 
 static int name_holder(int lock, const struct sockaddr *address, socklen_t length, struct error *error)
 {
@@ -23,10 +24,10 @@ static int name_holder(int lock, const struct sockaddr *address, socklen_t lengt
 	return error_set(error, -EBUSY, "another svmsoak is testing it: process %d of user %u", holder.pid, holder.uid);
 }
 
-int device_lock(const struct device *device, struct error *error)
+static int lock_name(const char *name, struct error *error)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	text_format(address.sun_path + 1, sizeof address.sun_path - 1, "svmsoak/%s", device->id);
+	text_format(address.sun_path + 1, sizeof address.sun_path - 1, "svmsoak/%s", name);
 	const socklen_t length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1));
 
 	const int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -38,4 +39,45 @@ int device_lock(const struct device *device, struct error *error)
 					  : error_set(error, -EIO, "cannot lock it: %m");
 	close(lock);
 	return r;
+}
+
+/* Slices of a card share its address, and each is tested by itself. */
+static bool is_shared(const struct device *device, const json_t *inventory, const char *key, const char *name)
+{
+	const json_t *devices = json_object_get(inventory, "devices");
+	uint32_t bearers = 0;
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		const json_t *listed = json_array_get(devices, i);
+		bearers += member_is(listed, "platform", device->platform) && member_is(listed, key, name);
+	}
+	return bearers > 1;
+}
+
+int device_lock(const struct device *device, const json_t *inventory, struct device_lock *lock, struct error *error)
+{
+	const struct {
+		const char *key;
+		const char *name;
+	} names[] = { { "id", device->id }, { "uuid", device->uuid }, { "pci", device->pci } };
+
+	*lock = (struct device_lock){ .count = 0 };
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const char *name = names[i].name;
+		if (i > 0 &&
+		    (!*name || strcmp(name, device->id) == 0 || is_shared(device, inventory, names[i].key, name)))
+			continue;
+		const int held = lock_name(name, error);
+		if (held < 0) {
+			device_unlock(lock);
+			return held;
+		}
+		lock->names[lock->count++] = held;
+	}
+	return 0;
+}
+
+void device_unlock(struct device_lock *lock)
+{
+	while (lock->count > 0)
+		close(lock->names[--lock->count]);
 }

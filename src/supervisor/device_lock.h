@@ -3,5 +3,12 @@
 #include "base/error.h"
 #include "model/device.h"
 
-/* Returns a descriptor that holds the lock until it is closed, or -EBUSY with the holder named. */
-int device_lock(const struct device *device, struct error *error);
+/* Another svmsoak may know the card through another platform, so its id, UUID and PCI address are all locked. */
+struct device_lock {
+	int names[3];
+	uint32_t count;
+};
+
+/* -EBUSY, with the holder named, if the card is taken. */
+int device_lock(const struct device *device, const json_t *inventory, struct device_lock *lock, struct error *error);
+void device_unlock(struct device_lock *lock);

@@ -3,7 +3,8 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "model/json_util.h"
+#include "model/catalog.h"
+#include "model/layer.h"
 #include "model/option_types.h"
 #include "supervisor/config_file.h"
 
@@ -29,7 +30,7 @@ static struct spelling flag_spelling(const struct option_row *row)
 static bool is_in_reach(const struct invocation *invocation, const struct option_row *row)
 {
 	return row &&
-	       (invocation->reach == ALL_OPTIONS || (invocation->reach == RUN_OPTIONS && row->section == SECTION_RUN));
+	       (invocation->reach == ALL_OPTIONS || (invocation->reach != NO_OPTIONS && row->section == SECTION_RUN));
 }
 
 static int take_value(struct flag *flag, const char **value, struct error *error)
@@ -61,16 +62,15 @@ static int refuse_unknown(const struct invocation *invocation, const struct flag
 	return error_set(error, -EINVAL, "unknown option --%s; try --help", flag->name);
 }
 
-static int apply_flag(const struct invocation *invocation, struct flag *flag, struct settings *settings,
-		      struct error *error)
+static int apply_flag(const struct invocation *invocation, struct flag *flag, json_t *layer, struct error *error)
 {
 	for (const struct own_flag *own = invocation->own_flags; own->name; own++)
-		if (strcasecmp(own->name, flag->name) == 0)
+		if (*own->name && strcasecmp(own->name, flag->name) == 0)
 			return apply_own_flag(own, flag, error);
 
 	const struct option_row *negated = strncasecmp(flag->name, "no-", 3) == 0 ? option_find(flag->name + 3) : NULL;
 	if (is_in_reach(invocation, negated) && negated->type == &option_boolean && !flag->attached_value)
-		return settings_set(settings, negated, "false", error);
+		return layer_set(layer, negated, "false", error);
 
 	const struct option_row *row = option_find(flag->name);
 	if (!is_in_reach(invocation, row))
@@ -79,18 +79,32 @@ static int apply_flag(const struct invocation *invocation, struct flag *flag, st
 	const bool bare =
 		row->type == &option_boolean && !flag->attached_value && (!*flag->rest || **flag->rest == '-');
 	const int r = bare ? 0 : take_value(flag, &value, error);
-	return r < 0 ? r : settings_set(settings, row, value, error);
+	return r < 0 ? r : layer_set(layer, row, value, error);
 }
 
-static int apply_flags(const struct invocation *invocation, struct settings *settings, struct error *error)
+static bool take_operand(const struct invocation *invocation, const char *argument)
+{
+	for (const struct own_flag *own = invocation->own_flags; own->name; own++)
+		if (!*own->name && (!*own->value || *own->value == argument)) {
+			*own->value = argument;
+			return true;
+		}
+	return false;
+}
+
+int invocation_layer(const struct invocation *invocation, json_t *layer, struct error *error)
 {
 	for (char *const *next = invocation->arguments; *next;) {
+		if (**next != '-' && take_operand(invocation, *next)) {
+			next++;
+			continue;
+		}
 		if (strncmp(*next, "--", 2) != 0)
 			return error_set(error, -EINVAL, "unexpected argument '%.80s'; try --help", *next);
 		const char *equals = strchr(*next, '=');
 		struct flag flag = { .attached_value = equals ? equals + 1 : NULL, .rest = next + 1 };
 		TEXT_FORMAT(flag.name, "%.*s", (int)strcspn(*next + 2, "="), *next + 2);
-		const int r = apply_flag(invocation, &flag, settings, error);
+		const int r = apply_flag(invocation, &flag, layer, error);
 		if (r < 0)
 			return r;
 		next = flag.rest;
@@ -101,7 +115,7 @@ static int apply_flags(const struct invocation *invocation, struct settings *set
 static void print_flag(const char *name, const char *placeholder, const char *help, const char *fallback)
 {
 	char flag[NAME_SIZE];
-	TEXT_FORMAT(flag, "--%s %s", name, placeholder ? placeholder : "");
+	TEXT_FORMAT(flag, "%s%s%s%s", *name ? "--" : "", name, *name ? " " : "", placeholder ? placeholder : "");
 	printf("  %-22s %s%s%s%s\n", flag, help, *fallback ? " [" : "", fallback, *fallback ? "]" : "");
 }
 
@@ -113,8 +127,12 @@ static void print_help(const struct invocation *invocation)
 	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
 		if (is_in_reach(invocation, row))
 			print_flag(flag_spelling(row).text, row->type->placeholder, row->help,
-				   option_fallback(row, invocation->reach == ALL_OPTIONS));
-	if (invocation->reach != NO_OPTIONS)
+				   invocation->reach == REQUEST_OPTIONS
+					   ? ""
+					   : option_fallback(row, invocation->reach == ALL_OPTIONS));
+	if (invocation->reach == REQUEST_OPTIONS)
+		puts("\nWhat is not given is as in the daemon's configuration. --no-NAME turns a switch off.");
+	else if (invocation->reach != NO_OPTIONS)
 		puts("\nDefaults are in brackets. --no-NAME turns a switch off.");
 }
 
@@ -125,45 +143,18 @@ int invocation_parse(const struct invocation *invocation, struct error *error)
 			print_help(invocation);
 			return 1;
 		}
-	struct settings scratch;
-	settings_init(&scratch, false);
-	return apply_flags(invocation, &scratch, error);
-}
-
-/* An entry such as unified-N stands for its members. */
-static bool entry_names(const json_t *entry, const char *name)
-{
-	const json_t *members = json_object_get(entry, "members");
-	for (size_t i = 0; i < json_array_size(members); i++)
-		if (strcmp(element_text(members, i), name) == 0)
-			return true;
-	return strcmp(member_text(entry, "name"), name) == 0;
-}
-
-static int check_names(const struct name_list *list, const char *option, const json_t *catalog, struct error *error)
-{
-	const json_t *entries = json_object_get(catalog, option);
-	for (uint32_t n = 0; n < list->count; n++) {
-		char offered[SENTENCE_SIZE] = "";
-		bool exists = strcmp(list->names[n], "all") == 0;
-		for (size_t i = 0; i < json_array_size(entries); i++) {
-			exists |= entry_names(json_array_get(entries, i), list->names[n]);
-			TEXT_APPEND(offered, "%s, ", member_text(json_array_get(entries, i), "name"));
-		}
-		if (!exists)
-			return error_set(error, -EINVAL, "bad %s '%s': expected %sor all", option, list->names[n],
-					 offered);
-	}
-	return 0;
+	json_auto_t *layer = json_object();
+	return invocation_layer(invocation, layer, error);
 }
 
 int invocation_settings(const struct invocation *invocation, const char *config_path, bool config_must_exist,
 			const json_t *catalog, struct settings *settings, struct error *error)
 {
 	settings_init(settings, invocation->reach == ALL_OPTIONS);
+	json_auto_t *flags = json_object();
 	if ((config_path && config_file_apply(settings, config_path, config_must_exist, error) < 0) ||
-	    apply_flags(invocation, settings, error) < 0 ||
-	    check_names(&settings->plan.workloads, "workloads", catalog, error) < 0)
+	    invocation_layer(invocation, flags, error) < 0)
 		return -EINVAL;
-	return check_names(&settings->plan.kinds, "kinds", catalog, error);
+	layer_apply(flags, settings);
+	return catalog_check_plan(catalog, &settings->plan, error);
 }

@@ -5,7 +5,8 @@
 
 #include "model/options.h"
 
-/* A flag that is the command's own, and no option. It has either a switch or a value. */
+/* A flag that is the command's own, and no option. It has either a switch or a value. The name "" stands for an
+ * argument that is no flag. */
 struct own_flag {
 	const char *name;
 	const char *help;
@@ -17,6 +18,7 @@ struct own_flag {
 enum option_reach {
 	NO_OPTIONS,
 	RUN_OPTIONS,
+	REQUEST_OPTIONS, /* the same, over the daemon's own */
 	ALL_OPTIONS,
 };
 
@@ -30,6 +32,9 @@ struct invocation {
 
 /* Sets the own flags and checks the rest. Returns 1 if it has printed the help instead. */
 int invocation_parse(const struct invocation *invocation, struct error *error);
+
+/* Adds the options that the flags name to the layer. */
+int invocation_layer(const struct invocation *invocation, json_t *layer, struct error *error);
 
 /* `catalog` has the names of the workloads and kinds. `config_path` may be NULL. */
 int invocation_settings(const struct invocation *invocation, const char *config_path, bool config_must_exist,

@@ -9,15 +9,21 @@ struct recorder {
 	sd_event *loop;
 	struct store *store;
 	struct run *run;
-	json_t *unsaved; /* failure records, by id */
+	json_t *unsaved; /* the ids of the failure records that have changed */
 	sd_event_source *timer;
 	sd_event_source *at_once;
-	bool store_is_failing;
+	struct error store_error; /* why the last save failed, if it did */
+	uint64_t revision;        /* rises with each save, and so with each change of state or verdict */
 };
 
 /* Takes the run, gives it its id and stores it. The recorder must be clear, and is so again on error. */
 int recorder_begin(struct recorder *recorder, struct run *run, struct error *error);
-/* Ends the run and stores it. If that fails the run cannot pass, and the recorder keeps trying. */
+/* Takes a run that has been stored before. */
+void recorder_adopt(struct recorder *recorder, struct run *run);
+/* Once a save has failed the run cannot pass, and the recorder keeps trying. */
+int recorder_save(struct recorder *recorder);
+/* Saves if a failure record has changed. This comes before the run is shown to anyone. */
+void recorder_flush(struct recorder *recorder);
 void recorder_end(struct recorder *recorder);
 void recorder_clear(struct recorder *recorder);
 
@@ -26,5 +32,7 @@ void recorder_failure(struct recorder *recorder, const struct run_device *device
 void recorder_shortfall(struct recorder *recorder, struct run_device *device, const char *format, ...) PRINTF_LIKE(3);
 void recorder_note(struct run_device *device, const char *text);
 
-/* Ends the runs that an earlier daemon left running when it died. */
-int recorder_close_abandoned_runs(struct store *store, struct error *error);
+static inline bool recorder_is_failing(const struct recorder *recorder)
+{
+	return *recorder->store_error.message;
+}

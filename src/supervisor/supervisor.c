@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "model/json_util.h"
 #include "model/verdict.h"
+#include "supervisor/recovery.h"
 #include "supervisor/selection.h"
 #include "supervisor/tender.h"
 
@@ -18,38 +19,55 @@ static void end_run(struct supervisor *supervisor)
 	supervisor->changed(supervisor->owner);
 }
 
+static void keep_run(struct supervisor *supervisor)
+{
+	supervisor->recorder.run->suspended = true;
+	recorder_save(&supervisor->recorder);
+	supervisor->changed(supervisor->owner);
+}
+
 static void on_tender_changed(void *owner)
 {
 	struct supervisor *supervisor = owner;
-	const struct run *run = supervisor->recorder.run;
+	struct run *run = supervisor->recorder.run;
 	if (run->plan.stop_on_failure && verdict_of_run(run, NULL) == VERDICT_FAIL)
-		supervisor->stopping = true;
+		run->stopping = true;
 
 	bool all_done = true;
-	for (size_t i = 0; i < run->device_count; i++) {
-		if (supervisor->stopping)
+	for (size_t i = 0; i < supervisor->tender_count; i++) {
+		if (run->stopping)
 			tender_stop(&supervisor->tenders[i]);
+		else if (supervisor->suspending)
+			tender_suspend(&supervisor->tenders[i]);
 		all_done &= supervisor->tenders[i].done;
 	}
-	if (all_done)
+	if (all_done && supervisor->suspending && !run->stopping)
+		keep_run(supervisor);
+	else if (all_done)
 		end_run(supervisor);
 }
 
 static void start_tenders(struct supervisor *supervisor)
 {
 	struct run *run = supervisor->recorder.run;
-	selection_apply(run, supervisor->listing.answer);
+	const json_t *inventory = supervisor->listing.answer;
+	if (run->device_count == 0)
+		selection_apply(run, inventory);
+	else
+		recovery_compare_devices(&supervisor->recorder, inventory);
+	recorder_save(&supervisor->recorder);
+
 	supervisor->tenders = heap_zeroed(run->device_count, sizeof *supervisor->tenders);
+	supervisor->tender_count = run->device_count;
 	for (size_t i = 0; i < run->device_count; i++) {
 		supervisor->tenders[i] = (struct tender){
 			.recorder = &supervisor->recorder,
 			.device = &run->devices[i],
-			.host_share =
-				member_count(supervisor->listing.answer, "host_available_bytes") / run->device_count,
+			.host_share = member_count(inventory, "host_available_bytes") / run->device_count,
 			.changed = on_tender_changed,
 			.owner = supervisor,
 		};
-		tender_start(&supervisor->tenders[i]);
+		tender_start(&supervisor->tenders[i], inventory);
 	}
 }
 
@@ -86,7 +104,7 @@ static void forget_run(struct supervisor *supervisor)
 	recorder_clear(&supervisor->recorder);
 	free(supervisor->tenders);
 	supervisor->tenders = NULL;
-	supervisor->stopping = false;
+	supervisor->tender_count = 0;
 }
 
 void supervisor_clear(struct supervisor *supervisor)
@@ -100,6 +118,16 @@ int supervisor_list_devices(struct supervisor *supervisor, uint64_t timeout_usec
 	return question_ask(&supervisor->listing, supervisor->recorder.loop, "devices", timeout_usec, error);
 }
 
+/* The run is on disk by now, so that a driver which takes the machine down as it loads is noticed too. */
+static void set_to_work(struct supervisor *supervisor)
+{
+	struct error error;
+	if (supervisor_list_devices(supervisor, supervisor->recorder.run->plan.hang_timeout_usec, &error) == 0)
+		return;
+	recorder_shortfall(&supervisor->recorder, NULL, "%s", error.message);
+	end_run(supervisor);
+}
+
 int supervisor_start_run(struct supervisor *supervisor, const struct plan *plan, struct error *error)
 {
 	struct seed seed = { .fixed = true, .value = plan->seed.value };
@@ -107,30 +135,63 @@ int supervisor_start_run(struct supervisor *supervisor, const struct plan *plan,
 	if (uname(&host) < 0 || (!plan->seed.fixed && getentropy(&seed.value, sizeof seed.value) < 0))
 		return error_set(error, -EIO, "cannot get the host's name and a random seed: %m");
 
-	int r = supervisor_list_devices(supervisor, plan->hang_timeout_usec, error);
-	if (r < 0)
-		return r;
+	struct recorder *recorder = &supervisor->recorder;
+	if (recorder->run && recorder_is_failing(recorder) && recorder_save(recorder) < 0)
+		return error_set(error, -EIO, "the run before has yet to be stored: %s", recorder->store_error.message);
 
 	forget_run(supervisor);
 	struct run *run = run_new(plan);
 	run->plan.seed = seed;
 	TEXT_COPY(run->host_name, host.nodename);
 	TEXT_COPY(run->host_kernel, host.release);
-	r = recorder_begin(&supervisor->recorder, run, error);
-	if (r < 0)
-		question_withdraw(&supervisor->listing);
+	TEXT_COPY(run->boot_id, recovery_boot_id().text);
+	const int r = recorder_begin(recorder, run, error);
+	if (r == 0)
+		set_to_work(supervisor);
 	return r;
+}
+
+int supervisor_resume_run(struct supervisor *supervisor, struct error *error)
+{
+	const int r = recovery_take_up(&supervisor->recorder, error);
+	if (r < 0 || !supervisor->recorder.run)
+		return r;
+	if (supervisor->recorder.run->stopping)
+		end_run(supervisor);
+	else
+		set_to_work(supervisor);
+	return 1;
 }
 
 void supervisor_stop_run(struct supervisor *supervisor)
 {
-	if (!supervisor_is_running(supervisor))
+	if (!supervisor_is_running(supervisor) || supervisor->recorder.run->stopping)
 		return;
-	supervisor->stopping = true;
+	supervisor->recorder.run->stopping = true;
 	if (supervisor->listing.child) {
 		question_withdraw(&supervisor->listing);
 		recorder_shortfall(&supervisor->recorder, NULL,
 				   "the run was stopped while the devices were being listed");
 	}
+	recorder_save(&supervisor->recorder);
 	on_tender_changed(supervisor);
+}
+
+void supervisor_suspend_run(struct supervisor *supervisor)
+{
+	if (!supervisor_is_running(supervisor))
+		return;
+	supervisor->suspending = true;
+	question_withdraw(&supervisor->listing);
+	on_tender_changed(supervisor);
+}
+
+void supervisor_set_paused(struct supervisor *supervisor, bool paused)
+{
+	if (!supervisor_is_running(supervisor) || supervisor->recorder.run->paused == paused)
+		return;
+	supervisor->recorder.run->paused = paused;
+	recorder_save(&supervisor->recorder);
+	for (size_t i = 0; i < supervisor->tender_count; i++)
+		tender_set_paused(&supervisor->tenders[i], paused);
 }

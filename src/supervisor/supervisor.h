@@ -10,8 +10,9 @@ struct supervisor {
 	struct recorder recorder; /* its run is the newest, active or ended, or NULL */
 	struct question listing;  /* its answer is the newest inventory, or NULL */
 	struct tender *tenders;
-	bool stopping;
-	/* The devices have been listed, or the run has ended. */
+	size_t tender_count;
+	bool suspending;
+	/* The devices have been listed, or the run has ended or been suspended. */
 	void (*changed)(void *owner);
 	void *owner;
 };
@@ -23,11 +24,19 @@ void supervisor_clear(struct supervisor *supervisor);
 
 /* Refreshes the inventory without a run. */
 int supervisor_list_devices(struct supervisor *supervisor, uint64_t timeout_usec, struct error *error);
+/* No run may be active. -EIO if the new run, or the one before it, cannot be stored. */
 int supervisor_start_run(struct supervisor *supervisor, const struct plan *plan, struct error *error);
+/* Goes on with the run that an earlier daemon kept, or ends it if it must. Returns 1 if there was one. */
+int supervisor_resume_run(struct supervisor *supervisor, struct error *error);
 /* The workers verify what they have written, and then the run ends. */
 void supervisor_stop_run(struct supervisor *supervisor);
+/* As a stop, but the run is kept for a later daemon. */
+void supervisor_suspend_run(struct supervisor *supervisor);
+void supervisor_set_paused(struct supervisor *supervisor, bool paused);
 
+/* Paused counts as running. */
 static inline bool supervisor_is_running(const struct supervisor *supervisor)
 {
-	return supervisor->recorder.run && !supervisor->recorder.run->has_ended;
+	const struct run *run = supervisor->recorder.run;
+	return run && !run->has_ended && !run->suspended;
 }

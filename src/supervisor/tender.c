@@ -1,12 +1,9 @@
 #include "supervisor/tender.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/json_util.h"
 #include "model/options.h"
-#include "supervisor/device_lock.h"
 
 #define FIRST_BACK_OFF (250 * MSEC)
 #define SETTLED_IN MINUTE /* a worker that has tested for this long resets the back-off */
@@ -21,66 +18,17 @@ static void finish(struct tender *tender)
 {
 	tender->done = true;
 	tender->back_off = sd_event_source_disable_unref(tender->back_off);
-	if (tender->lock >= 0)
-		close(tender->lock);
-	tender->lock = -1;
-	TEXT_COPY(tender->device->phase, "ended");
-}
-
-static void take_progress(struct tender *tender, const json_t *message)
-{
-	struct run_device *device = tender->device;
-	TEXT_COPY(device->phase, member_text(message, "phase"));
-	device->threads = larger(device->threads, member_count(message, "threads"));
-	if (member_count(message, "budget_bytes"))
-		device->budget_bytes = member_count(message, "budget_bytes");
-	device->covered_bytes = larger(device->covered_bytes, member_count(message, "covered_bytes"));
-	device->tested_usec = tender->tested_before_usec + member_count(message, "tested_usec");
-
-	const json_t *added = json_object_get(message, "added");
-	for (size_t i = 0; i < json_array_size(added); i++) {
-		const json_t *entry = json_array_get(added, i);
-		const struct counters counters = counters_read(entry);
-		struct pair *pair = run_find_pair(device, member_text(entry, "name"), member_text(entry, "kind"));
-		if (pair)
-			counters_add(&pair->counters, &counters);
-		tender->has_verified |= counters.bytes_verified > 0;
-	}
-}
-
-static void take_failure(struct tender *tender, const json_t *message)
-{
-	struct failure failure;
-	if (failure_from_json(&failure, message) < 0)
-		failure = failure_make(CLASS_CRASH, "worker.protocol", "the worker sent a failure that cannot be read");
-	recorder_failure(tender->recorder, tender->device, &failure);
-	tender->changed(tender->owner);
-}
-
-/* Only the worker knows what the budget rules out. A pair that has run stays on record. */
-static void take_skip(struct tender *tender, const json_t *message)
-{
-	struct pair *pair = run_find_pair(tender->device, member_text(message, "name"), member_text(message, "kind"));
-	if (!pair || pair->counters.rounds > 0 || pair->workers_killed > 0)
-		return;
-	pair->skipped = true;
-	TEXT_COPY(pair->reason, member_text(message, "reason"));
+	device_unlock(&tender->lock);
+	tender->device->finished |= !tender->suspending;
+	TEXT_COPY(tender->device->phase, tender->device->finished ? "ended" : "suspended");
 }
 
 static void on_message(void *owner, const json_t *message)
 {
 	struct tender *tender = owner;
-	const char *type = member_text(message, "type");
-	if (strcmp(type, "progress") == 0)
-		take_progress(tender, message);
-	else if (strcmp(type, "skip") == 0)
-		take_skip(tender, message);
-	else if (strcmp(type, "note") == 0)
-		recorder_note(tender->device, member_text(message, "text"));
-	else if (strcmp(type, "shortfall") == 0)
-		recorder_shortfall(tender->recorder, tender->device, "%s", member_text(message, "text"));
-	else
-		take_failure(tender, message);
+	tender->device->next_round = larger(tender->device->next_round, child_highest_round(tender->child) + 1);
+	if (shift_take_message(&tender->shift, message))
+		tender->changed(tender->owner);
 }
 
 /* One broken corner must not keep the rest from being tested. */
@@ -98,14 +46,16 @@ static void blame_pair(struct tender *tender, const char *workload, const char *
 static void on_ended(void *owner, const struct child_ending *ending)
 {
 	struct tender *tender = owner;
-	tender->first_round = larger(tender->first_round, ending->highest_round) + 1;
+	tender->device->next_round = larger(tender->device->next_round, ending->highest_round + 1);
 	tender->device->all_verified = member_flag(ending->last_message, "clean");
 	if (tender->device->all_verified)
 		return;
 
 	TEXT_COPY(tender->device->phase, "recovering");
 	if (ending->fate == CHILD_ABANDONED) {
-		recorder_shortfall(tender->recorder, tender->device, "%s", ending->failure.message);
+		/* A shutdown that signals every process is an interruption, of which the next start makes a record. */
+		if (!tender->suspending || !ending->killed_from_outside)
+			recorder_shortfall(tender->recorder, tender->device, "%s", ending->failure.message);
 	} else if (ending->fate == CHILD_FINISHED) {
 		blame_pair(tender, member_text(ending->last_message, "workload"),
 			   member_text(ending->last_message, "kind"));
@@ -125,6 +75,12 @@ static bool has_runnable_pair(const struct run_device *device)
 	return false;
 }
 
+/* The time that this tender has had for testing. */
+static uint64_t time_on_duty(const struct tender *tender)
+{
+	return (tender->paused_since ? tender->paused_since : clock_usec()) - tender->began;
+}
+
 /* Why a device whose worker has died gets no other; "" if that needs no telling; NULL if it gets one. */
 static const char *reason_to_give_up(const struct tender *tender)
 {
@@ -136,7 +92,7 @@ static const char *reason_to_give_up(const struct tender *tender)
 		return "three workers in a row verified nothing";
 	if (!has_runnable_pair(tender->device))
 		return "every workload has been set aside";
-	const uint64_t downtime = subtract_or_zero(clock_usec() - tender->began, tested);
+	const uint64_t downtime = subtract_or_zero(time_on_duty(tender), tested - tender->tested_at_start_usec);
 	if (duration && tender->deaths >= MOST_BARREN_DEATHS && downtime > larger(duration, 10 * SECOND))
 		return "its workers keep dying, and it has been down for longer than the run was to last";
 	return NULL;
@@ -154,10 +110,10 @@ static int on_back_off_over(sd_event_source *source, uint64_t now, void *userdat
 
 static void replace_worker(struct tender *tender)
 {
-	const bool settled_in = tender->device->tested_usec - tender->tested_before_usec >= SETTLED_IN;
+	const bool settled_in = tender->device->tested_usec - tender->shift.tested_before_usec >= SETTLED_IN;
 	tender->deaths++;
 	tender->quick_deaths = settled_in ? 0 : smaller(tender->quick_deaths, MOST_BACK_OFF_DOUBLINGS);
-	tender->barren_deaths = tender->has_verified ? 0 : tender->barren_deaths + 1;
+	tender->barren_deaths = tender->shift.has_verified ? 0 : tender->barren_deaths + 1;
 
 	const char *reason = reason_to_give_up(tender);
 	if (!reason) {
@@ -185,8 +141,9 @@ static json_t *make_order(const struct tender *tender)
 {
 	const struct run_device *device = tender->device;
 	struct plan rest = tender->recorder->run->plan;
+	/* A run that was cut off with no time left still owes its last check, and zero would mean for ever. */
 	if (rest.duration_usec)
-		rest.duration_usec -= device->tested_usec;
+		rest.duration_usec = larger(subtract_or_zero(rest.duration_usec, device->tested_usec), MSEC);
 
 	json_t *set_aside = json_array();
 	for (size_t i = 0; i < device->pair_count; i++)
@@ -194,10 +151,11 @@ static json_t *make_order(const struct tender *tender)
 			json_array_append_new(set_aside, json_pack("{ssss}", "name", device->pairs[i].workload, "kind",
 								   device->pairs[i].kind));
 
-	json_t *order = json_pack("{ss so ss so sb}", "type", "order", "plan", plan_to_json(&rest), "device",
-				  device->device.id, "set_aside", set_aside, "has_failed", tender->deaths > 0);
+	json_t *order = json_pack("{ss so ss so sb sb}", "type", "order", "plan", plan_to_json(&rest), "device",
+				  device->device.id, "set_aside", set_aside, "has_failed",
+				  tender->deaths > 0 || device->failures > 0, "paused", tender->paused_since != 0);
 	member_set_count(order, "host_share_bytes", tender->host_share);
-	member_set_count(order, "first_round", tender->first_round);
+	member_set_count(order, "first_round", device->next_round);
 	return order;
 }
 
@@ -212,18 +170,24 @@ static void start_worker(struct tender *tender)
 		finish(tender);
 		return;
 	}
-	tender->tested_before_usec = tender->device->tested_usec;
-	tender->has_verified = false;
+	tender->shift = (struct shift){ recorder, tender->device, tender->device->tested_usec, false };
+	tender->device->all_verified = false;
 	TEXT_COPY(tender->device->phase, "preparing");
 	child_send(tender->child, make_order(tender));
 }
 
-void tender_start(struct tender *tender)
+void tender_start(struct tender *tender, const json_t *inventory)
 {
 	const struct device *device = &tender->device->device;
 	struct error error = { "" };
-	tender->lock = -1;
 	tender->began = clock_usec();
+	tender->paused_since = tender->recorder->run->paused ? tender->began : 0;
+	tender->tested_at_start_usec = tender->device->tested_usec;
+	if (tender->device->finished) {
+		finish(tender);
+		return;
+	}
+
 	if (*device->unusable)
 		error_format(&error, "it cannot be tested: %s", device->unusable);
 	else if (!has_runnable_pair(tender->device))
@@ -231,7 +195,7 @@ void tender_start(struct tender *tender)
 	else if (device_is_cpu(device))
 		recorder_note(tender->device, "this is a CPU device: its result says nothing of any GPU");
 	else
-		tender->lock = device_lock(device, &error);
+		device_lock(device, inventory, &tender->lock, &error);
 
 	if (*error.message) {
 		recorder_shortfall(tender->recorder, tender->device, "%s", error.message);
@@ -248,4 +212,19 @@ void tender_stop(struct tender *tender)
 		child_stop(tender->child);
 	else if (!tender->done)
 		finish(tender);
+}
+
+void tender_suspend(struct tender *tender)
+{
+	tender->suspending = true;
+	tender_stop(tender);
+}
+
+void tender_set_paused(struct tender *tender, bool paused)
+{
+	const uint64_t now = clock_usec();
+	tender->began += tender->paused_since ? now - tender->paused_since : 0;
+	tender->paused_since = paused ? now : 0;
+	if (tender->child && !tender->stopping)
+		child_send(tender->child, json_pack("{ss}", "type", paused ? "pause" : "resume"));
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "supervisor/child.h"
-#include "supervisor/recorder.h"
+#include "supervisor/device_lock.h"
+#include "supervisor/shift.h"
 
 struct tender {
 	/* The owner sets these. */
@@ -14,20 +15,24 @@ struct tender {
 
 	bool done;
 	bool stopping;
-	int lock;
+	bool suspending; /* it is stopping, and a later daemon will go on */
+	struct device_lock lock;
 	sd_event_source *back_off;
-	uint64_t began;
-	uint64_t first_round;
+	uint64_t began;        /* moved on by each pause */
+	uint64_t paused_since; /* or 0 */
+	uint64_t tested_at_start_usec;
 	uint32_t deaths;
 	uint32_t quick_deaths;  /* in a row */
 	uint32_t barren_deaths; /* in a row, of workers that verified nothing */
 
 	/* Of the present worker. */
 	struct child *child;
-	uint64_t tested_before_usec;
-	bool has_verified;
+	struct shift shift;
 };
 
-/* The device may be done at once, without a call of `changed`. So too after tender_stop(). */
-void tender_start(struct tender *tender);
+/* After each of these three the device may be done at once, without a call of `changed`. */
+void tender_start(struct tender *tender, const json_t *inventory);
 void tender_stop(struct tender *tender);
+void tender_suspend(struct tender *tender);
+
+void tender_set_paused(struct tender *tender, bool paused);

@@ -29,7 +29,7 @@ systemd-analyze verify --recursive-errors=no "$unit"
 systemd-analyze security --offline=true --threshold=30 "$unit" | tail -n 1
 
 config=$(svmsoakd --help | grep -o '/[^[]*/svmsoak.conf').d/test.conf
-printf '[run]\ndevices = cpu\nmemory = 32MiB\n' >"$config"
+printf '[run]\ndevices = cpu\nmemory = 32MiB\nworkloads = sweep, fill\nkinds = coarse\n' >"$config"
 
 # Once the start returns, the daemon answers, as its own user.
 systemctl start svmsoak
@@ -38,6 +38,13 @@ daemon=$(systemctl show --value -p MainPID svmsoak)
 [[ $(ps -o user= -p "$daemon") == svmsoak ]]
 eventually status_is '.run.devices[0].workloads // [] | length > 0 and all(.state != "waiting")'
 eventually property_has StatusText 'GB/s'
+
+# The command line finds the token by itself, for the members of the daemon's group and nobody else.
+as_nobody=(setpriv --reuid nobody --regid nogroup)
+"${as_nobody[@]}" --groups svmsoak svmsoak pause
+if "${as_nobody[@]}" --clear-groups svmsoak resume 2>/dev/null; then false; fi
+status_is '.state == "paused"'
+svmsoak resume
 
 echo 'label = reloaded' >>"$config"
 systemctl reload svmsoak
@@ -68,5 +75,5 @@ property_has NRestarts 0
 kill -STOP "$(systemctl show --value -p MainPID svmsoak)"
 eventually property_has NRestarts 1
 eventually property_has SubState running
-status_is '.run.id == 3 and .last_failed_run != null'
+status_is '.state == "running" and .last_failed_run == 2 and (.run | .id == 2 and any(.failures[]; .class == "interrupted"))'
 systemctl stop svmsoak

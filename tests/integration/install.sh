@@ -11,7 +11,7 @@ test_installed_tree_runs_by_itself() {
 	install_into tree
 	local root=$PWD/tree$PREFIX
 	[[ -x $root/sbin/svmsoakd && -x $root/libexec/svmsoak/svmsoak-worker && -f $root/lib/systemd/system/svmsoak.service ]]
-	expect_status 0 "$root/bin/svmsoak" run "${SMALL[@]}" --duration 0.1s --workloads sweep
+	expect_status 0 "$root/bin/svmsoak" run "${SMALL[@]}" --duration 0.1s --workloads sweep --kinds coarse
 }
 
 test_install_keeps_an_edited_configuration() {

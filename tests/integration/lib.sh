@@ -5,11 +5,14 @@
 : "${BUILD_DIR:?run the tests with make check}" "${SOURCE_DIR:?}"
 PATH=$BUILD_DIR:$PATH
 export POCL_CACHE_DIR=$BUILD_DIR/tests/cache no_proxy='*'
-unset OPENCL_LAYERS JOURNAL_STREAM NOTIFY_SOCKET
+unset OPENCL_LAYERS JOURNAL_STREAM NOTIFY_SOCKET STATE_DIRECTORY
 
 # PoCL alone, whatever else this machine has.
 readonly POCL_ICD=${POCL_ICD:-/etc/OpenCL/vendors/pocl.icd}
 readonly SMALL=(--devices all --memory 32MiB)
+# One pair, so that there is little to compile.
+# shellcheck disable=SC2034
+readonly ONE_PAIR=(--workloads fill --kinds coarse --threads 1)
 readonly SKIP_STATUS=77
 
 fail() {
@@ -86,12 +89,21 @@ start_daemon() { # FLAG...; sets $daemon and $url
 	in_background svmsoakd --config svmsoak.conf --state-dir state --listen 127.0.0.1:0 "${SMALL[@]}" "$@" 2>daemon.log
 	daemon=$started
 	eventually grep -q 'serving http' daemon.log
-	url=$(grep -o -m1 'http://[^/]*' daemon.log)
+	url=$(grep -oE -m1 'https?://[^/]*' daemon.log)
 }
 
 stop_daemon() {
 	kill -TERM "$daemon"
 	expect_exit 0 "$daemon"
+}
+
+kill_daemon() {
+	kill -KILL "$daemon"
+	expect_exit 137 "$daemon"
+}
+
+client() { # STATUS COMMAND FLAG...
+	expect_status "$1" timeout 120 svmsoak "${@:2}" --url "$url" --token-file state/token
 }
 
 get() { # PATH [CURL-FLAG]...; the answer goes to the file answer, and its status is printed
@@ -105,6 +117,31 @@ answer_is() { # PATH FILTER
 expect_answer() { # PATH FILTER
 	[[ $(get "$1") == 200 ]] || fail "$1 answered: $(cat answer)"
 	expect_json answer "$2"
+}
+
+post() { # PATH [BODY [CURL-FLAG]...]; as get
+	get "$1" -H "Authorization: Bearer $(<state/token)" --data-binary "${2-}" "${@:3}"
+}
+
+expect_post() { # STATUS FILTER PATH [BODY]
+	[[ $(post "${@:3}") == "$1" ]] || fail "not $1 from $3: $(head -c 3000 answer)"
+	expect_json answer "$2"
+}
+
+expect_problem() { # STATUS TEXT PATH [CURL-FLAG]...
+	[[ $(get "${@:3}" -D headers) == "$1" ]] || fail "not $1: $(head -c 3000 answer)"
+	expect_text headers 'application/problem+json'
+	expect_json answer ".status == $1 and (.detail | contains(\"$2\"))"
+}
+
+# The first device has verified something, and has been at it for longer than so many seconds.
+await_testing() { # [SECONDS]
+	eventually answer_is /v1/status ".run.devices[0] | .phase == \"testing\" and .tested_seconds > ${1:-0}
+		and any(.workloads[]; .state == \"ran\")"
+}
+
+await_idle() {
+	eventually answer_is /v1/status '.state == "idle"'
 }
 
 worker_of() { # ID

@@ -61,6 +61,26 @@ static void drop_ins_apply_in_order(void **state)
 	assert_int_equal(settings.plan.seed.value, 7);
 }
 
+static void profile_counts_where_it_is_named_below_its_neighbours(void **state)
+{
+	assert_int_equal(load("[run]\nduration = 1h\nprofile = Burn-In\n"), 0);
+	assert_int_equal(settings.plan.duration_usec, HOUR);
+	assert_int_equal(settings.plan.emphasis, EMPHASIS_MEMORY);
+
+	write_file("a.conf.d/10.conf", "[run]\nprofile = quick\n");
+	assert_int_equal(load("[run]\nduration = 1h\n"), 0);
+	assert_int_equal(settings.plan.duration_usec, MINUTE);
+
+	write_file("a.conf.d/20.conf", "[run]\nduration = 2h\n");
+	write_file("a.conf.d/30.conf", "[run]\nthreads = 2\n");
+	assert_int_equal(load(""), 0);
+	assert_int_equal(settings.plan.duration_usec, 2 * HOUR);
+
+	write_file("a.conf.d/30.conf", "[run]\nprofil = quick\n");
+	assert_true(load("") < 0);
+	assert_contains(error.message, "a.conf.d/30.conf:2: unknown key 'profil'; did you mean profile?");
+}
+
 static void folder_is_not_an_empty_file(void **state)
 {
 	assert_int_equal(mkdir("folder", 0700), 0);
@@ -93,6 +113,7 @@ int main(void)
 	const struct CMUnitTest tests[] = { scratch_test(file_as_people_type_it),
 					    scratch_test(mistakes_name_file_line_and_cause),
 					    scratch_test(drop_ins_apply_in_order),
+					    scratch_test(profile_counts_where_it_is_named_below_its_neighbours),
 					    scratch_test(folder_is_not_an_empty_file),
 					    scratch_test(plan_survives_json) };
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,17 +20,17 @@ static void run_keeps_its_first_hundred_records_and_the_store_all(void **state)
 	for (int id = 1; id <= 150; id++)
 		json_array_append_new(failures, json_pack("{si}", "id", id));
 	assert_int_equal(store_open("deep/state", &store, &error), 0);
-	assert_int_equal(store_save(store, run, failures, &error), 0);
+	assert_int_equal(store_save(store, &(struct store_change){ .run = run, .failures = failures }, &error), 0);
 	store_close(store);
 
 	json_auto_t *loaded = NULL;
-	uint64_t number = 0;
+	json_auto_t *all = json_array();
 	assert_int_equal(store_open("deep/state", &store, &error), 0);
 	assert_int_equal(store_load_run(store, 7, &loaded, &error), 0);
 	assert_string_equal(member_text(loaded, "label"), member_text(run, "label"));
 	assert_int_equal(json_array_size(json_object_get(loaded, "failures")), 100);
-	assert_int_equal(store_count_failures(store, 7, &number, &error), 0);
-	assert_int_equal(number, 150);
+	assert_int_equal(store_load_failures(store, 7, all, &error), 0);
+	assert_int_equal(json_array_size(all), 150);
 	assert_int_equal(store_load_run(store, 8, &loaded, &error), -ENOENT);
 	store_close(store);
 }
@@ -82,9 +82,10 @@ static void run_that_cannot_be_stored_says_so_and_is_tried_again(void **state)
 	assert_contains(element_text(reasons, 0), "not stored");
 
 	assert_int_equal(database_execute(recorder.store, "PRAGMA query_only = OFF", &error), 0);
-	assert_true(recorder.store_is_failing);
-	assert_true(sd_event_run(recorder.loop, MINUTE) > 0);
-	assert_false(recorder.store_is_failing);
+	assert_true(recorder_is_failing(&recorder));
+	for (int turn = 0; turn < 3 && recorder_is_failing(&recorder); turn++)
+		assert_true(sd_event_run(recorder.loop, MINUTE) > 0);
+	assert_false(recorder_is_failing(&recorder));
 	uint64_t unended = 1;
 	assert_int_equal(store_find(recorder.store, NEWEST_UNENDED_RUN, &unended, &error), 0);
 	assert_int_equal(unended, 0);

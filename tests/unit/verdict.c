@@ -57,6 +57,20 @@ static void failure_counts_from_the_moment_it_is_made(void **state)
 	assert_int_equal(run->failure_count, RECORDS_PER_CHECK);
 }
 
+static void count_never_wraps_to_zero(void **state)
+{
+	struct failure failure = failure_make(CLASS_MISCOMPARE, "check", "message");
+	TEXT_COPY(failure.device, "card");
+	failure.count = UINT64_C(1) << 32;
+	run_add_failure(run, &failure);
+	assert_verdict(VERDICT_FAIL, "4294967296 miscompares");
+	failure.count = UINT64_C(1) << 62;
+	for (int i = 0; i < 8; i++)
+		run_add_failure(run, &failure);
+	assert_verdict(VERDICT_FAIL, "18446744073709551615 miscompares");
+	assert_int_equal(run->devices[0].failures, UINT64_MAX);
+}
+
 static void warning_fails_only_a_strict_run(void **state)
 {
 	add_failure(CLASS_CONFORMANCE);
@@ -120,6 +134,7 @@ static void card_on_two_platforms_is_tested_once(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = { verdict_test(failure_counts_from_the_moment_it_is_made),
+					    verdict_test(count_never_wraps_to_zero),
 					    verdict_test(warning_fails_only_a_strict_run),
 					    verdict_test(a_moment_short),
 					    verdict_test(pair_without_verified_work),

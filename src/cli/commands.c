@@ -1,0 +1,30 @@
+#include "cli/commands.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "model/json_util.h"
+#include "report/text.h"
+
+int command_fail(const struct error *error, int exit_status)
+{
+	log_error("%s", error->message);
+	return exit_status;
+}
+
+bool command_parse(const struct invocation *invocation, int *exit_status)
+{
+	struct error error;
+	const int r = invocation_parse(invocation, &error);
+	*exit_status = r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS;
+	return r == 0;
+}
+
+int command_print_verdict(const json_t *run, bool as_json)
+{
+	const json_t *reasons = json_object_get(run, "reasons");
+	for (size_t i = 0; as_json && i < json_array_size(reasons); i++)
+		log_info("%s: %s", member_text(run, "verdict"), element_text(reasons, i));
+	(as_json ? json_print : report_run)(run, stdout);
+	return verdict_exit_status(member_text(run, "verdict"));
+}

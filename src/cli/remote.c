@@ -1,0 +1,143 @@
+#include "cli/remote.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/address.h"
+#include "model/json_util.h"
+#include "supervisor/config_file.h"
+#include "supervisor/places.h"
+
+enum {
+	PAGE_SIZE = 500
+};
+
+static void set_configured_url(struct client *client, const struct settings *settings)
+{
+	const struct address_text address = address_format(&settings->listen);
+	const bool is_any = strncmp(address.text, "0.0.0.0:", 8) == 0 || strncmp(address.text, "[::]:", 5) == 0;
+	TEXT_FORMAT(client->url, "http%s://%s%s", *settings->tls_cert ? "s" : "", is_any ? "localhost" : "",
+		    is_any ? strrchr(address.text, ':') : address.text);
+	if (!client->ca_file && *settings->tls_cert && access(settings->tls_cert, R_OK) == 0)
+		client->ca_file = settings->tls_cert;
+}
+
+static bool names_loopback(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *host = scheme_end ? scheme_end + 3 : url;
+	char authority[256];
+	TEXT_FORMAT(authority, "%.*s", (int)strcspn(host, "/"), host);
+	union socket_address address;
+	return address_parse(authority, false, &address) == 0 && address_is_loopback(&address);
+}
+
+/* The daemon may be the user's own or the service. */
+static void find_tokens(struct client *client, const struct settings *settings)
+{
+	const struct path files[MOST_TOKENS] = {
+		places_file(settings->token_file, places_state_dir(settings).text, TOKEN_NAME),
+		places_file("", SERVICE_STATE_DIR, TOKEN_NAME),
+	};
+	struct error *trouble = &client->token_trouble;
+	error_format(trouble, "--token-file names the token's file");
+	for (size_t i = 0; i < MOST_TOKENS; i++) {
+		struct error cause;
+		if (token_read(files[i].text, &client->tokens[client->token_count], &cause) == 0)
+			client->token_count++;
+		else
+			TEXT_APPEND(trouble->message, "; %s", cause.message);
+	}
+}
+
+static int set_up(struct remote *remote, struct error *error)
+{
+	uint64_t id = 0;
+	if (remote->run && (units_parse_integer(remote->run, &id) < 0 || id == 0))
+		return error_set(error, -EINVAL, "'%.80s' is not a run's id", remote->run);
+
+	/* Static, since the client keeps the certificate's name. The default file only gives hints, and may be
+	 * unreadable. */
+	static struct settings settings;
+	settings_init(&settings, true);
+	const char *path = remote->config_path ? remote->config_path : DEFAULT_CONFIG;
+	if (config_file_apply(&settings, path, remote->config_path != NULL, error) < 0 && remote->config_path)
+		return -EINVAL;
+
+	struct client *client = &remote->client;
+	if (remote->url)
+		TEXT_COPY(client->url, remote->url);
+	else
+		set_configured_url(client, &settings);
+	for (size_t length = strlen(client->url); length > 0 && client->url[length - 1] == '/';)
+		client->url[--length] = '\0';
+
+	if (remote->token_file)
+		return token_read(remote->token_file, &client->tokens[client->token_count++], error);
+	/* This machine's token is never sent to another unasked. */
+	if (!remote->url || names_loopback(client->url))
+		find_tokens(client, &settings);
+	else
+		error_format(&client->token_trouble, "a daemon on another machine needs --token-file");
+	return 0;
+}
+
+bool remote_open(struct remote *remote, const struct invocation *invocation, int *exit_status)
+{
+	struct error error;
+	if (!command_parse(invocation, exit_status))
+		return false;
+	if (set_up(remote, &error) == 0)
+		return true;
+	*exit_status = command_fail(&error, STATUS_USAGE);
+	return false;
+}
+
+int remote_find_run(struct remote *remote, uint64_t *id, struct error *error)
+{
+	if (remote->run)
+		return units_parse_integer(remote->run, id);
+	json_auto_t *status = NULL;
+	const int r = client_get(&remote->client, "/v1/status", &status, error);
+	if (r < 0)
+		return r;
+	*id = member_count(json_object_get(status, "run"), "id");
+	return *id ? 0 : error_set(error, -ENOENT, "there has been no run");
+}
+
+int remote_get_list(struct remote *remote, const char *path, const char *name, uint64_t most, json_t **list,
+		    struct error *error)
+{
+	json_auto_t *items = json_array();
+	uint64_t next = 0;
+	do {
+		char query[256];
+		TEXT_FORMAT(query, "%s?limit=%" PRIu64 "&after=%" PRIu64, path,
+			    smaller(most - json_array_size(items), PAGE_SIZE), next);
+		json_auto_t *page = NULL;
+		const int r = client_get(&remote->client, query, &page, error);
+		if (r < 0)
+			return r;
+		if (json_array_extend(items, json_object_get(page, name)) < 0)
+			return error_set(error, -EIO, "%s sent no list of %s", remote->client.url, name);
+		next = member_count(page, "next");
+	} while (next && json_array_size(items) < most);
+	*list = json_pack("{sOso?}", name, items, "next", next ? json_integer((json_int_t)next) : NULL);
+	return 0;
+}
+
+struct run_path remote_run_path(uint64_t id, const char *below)
+{
+	struct run_path path;
+	TEXT_FORMAT(path.text, "/v1/runs/%" PRIu64 "%s", id, below);
+	return path;
+}
+
+int remote_fail(const struct error *error, int result)
+{
+	return command_fail(error, result == -EINVAL ? STATUS_USAGE : EXIT_FAILURE);
+}

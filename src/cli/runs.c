@@ -1,0 +1,37 @@
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/remote.h"
+#include "model/json_util.h"
+#include "report/lists.h"
+
+#define DEFAULT_LIMIT "20"
+
+int command_runs(char *const *arguments)
+{
+	struct remote remote = { 0 };
+	const char *limit = DEFAULT_LIMIT;
+	const struct own_flag own_flags[] = { { "limit", "How many to list [" DEFAULT_LIMIT "]", NULL, &limit, "N" },
+					      REMOTE_FLAGS(remote),
+					      { 0 } };
+	const struct invocation invocation = { "svmsoak runs [--limit N] [--url URL] [--token-file FILE] [--json]",
+					       "List the daemon's runs, newest first.", own_flags, NO_OPTIONS,
+					       arguments };
+	int exit_status = 0;
+	if (!remote_open(&remote, &invocation, &exit_status))
+		return exit_status;
+	uint64_t most = 0;
+	if (units_parse_integer(limit, &most) < 0 || most == 0) {
+		log_error("bad limit '%.80s': expected a whole number above 0", limit);
+		return STATUS_USAGE;
+	}
+
+	struct error error;
+	json_auto_t *list = NULL;
+	const int r = remote_get_list(&remote, "/v1/runs", "runs", most, &list, &error);
+	if (r < 0)
+		return remote_fail(&error, r);
+	(remote.as_json ? json_print : report_runs)(list, stdout);
+	return EXIT_SUCCESS;
+}

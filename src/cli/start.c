@@ -1,0 +1,33 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli/remote.h"
+#include "model/json_util.h"
+
+int command_start(char *const *arguments)
+{
+	struct remote remote = { 0 };
+	const struct own_flag own_flags[] = { REMOTE_FLAGS(remote), { 0 } };
+	const struct invocation invocation = {
+		"svmsoak start [--KEY VALUE]... [--url URL] [--token-file FILE] [--json]",
+		"Have the daemon start a run. 'svmsoak wait' then gives its verdict.", own_flags, REQUEST_OPTIONS,
+		arguments
+	};
+	int exit_status = 0;
+	if (!remote_open(&remote, &invocation, &exit_status))
+		return exit_status;
+
+	struct error error;
+	json_auto_t *options = json_object();
+	json_auto_t *run = NULL;
+	int r = invocation_layer(&invocation, options, &error);
+	if (r == 0)
+		r = client_post(&remote.client, "/v1/runs", options, &run, &error);
+	if (r < 0)
+		return remote_fail(&error, r);
+	if (remote.as_json)
+		json_print(run, stdout);
+	else
+		printf("Run %" PRIu64 " has started.\n", member_count(run, "id"));
+	return EXIT_SUCCESS;
+}

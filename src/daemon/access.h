@@ -1,0 +1,22 @@
+/* Who may do what. */
+#pragma once
+
+#include "daemon/http.h"
+#include "supervisor/token.h"
+
+enum right {
+	RIGHT_TO_PROBE, /* to see that the daemon is well */
+	RIGHT_TO_READ,
+	RIGHT_TO_CONTROL,
+};
+
+struct access {
+	struct token token;
+	struct token read_token;
+	bool on_loopback;
+};
+
+/* Reads the tokens, after making those that do not exist yet. */
+int access_open(struct access *access, const struct settings *settings, const char *state_dir, struct error *error);
+/* MHD_HTTP_OK, or the status of the refusal. */
+unsigned int access_check(const struct access *access, struct request *request, enum right needed);

@@ -1,0 +1,44 @@
+#include "daemon/openapi.h"
+
+#include "model/json_util.h"
+#include "model/option_types.h"
+
+static const char source[] = {
+#include "src/daemon/openapi.json.inc"
+};
+
+static json_t *describe_option(const struct option_row *row)
+{
+	json_t *schema = json_pack("{ss}", "description", row->help);
+	json_t *types = json_pack("[s]", "string");
+	if (row->type == &option_boolean)
+		json_array_append_new(types, json_string("boolean"));
+	else if (row->type != &option_text && row->type != &option_choice)
+		json_array_append_new(types, json_string("integer"));
+	if (row->type == &option_list) {
+		json_object_set_new(schema, "items", json_pack("{so}", "type", json_copy(types)));
+		json_array_append_new(types, json_string("array"));
+	}
+	json_object_set_new(schema, "type", types);
+
+	json_auto_t *choices = json_array();
+	for (const char *const *choice = row->choices; choice && *choice; choice++)
+		json_array_append_new(choices, json_string(*choice));
+	if (row->choices)
+		json_object_set(schema, "enum", choices);
+	return schema;
+}
+
+json_t *openapi_document(void)
+{
+	json_t *document = json_loadb(source, sizeof source, JSON_REJECT_DUPLICATES, NULL);
+	member_set_text(json_object_get(document, "info"), "version", PACKAGE_VERSION);
+
+	json_t *options = json_object();
+	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
+		if (row->section == SECTION_RUN)
+			json_object_set_new(options, row->name, describe_option(row));
+	const json_t *schemas = json_object_get(json_object_get(document, "components"), "schemas");
+	json_object_set_new(json_object_get(schemas, "Plan"), "properties", options);
+	return document;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <jansson.h>
+
+/* openapi.json, with the version and the [run] options filled in. */
+json_t *openapi_document(void);

@@ -1,0 +1,127 @@
+/* The routes that start, stop, pause and resume a run. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "daemon/call.h"
+#include "model/catalog.h"
+
+/* No body counts as an empty object. */
+static json_t *read_object(struct request *request)
+{
+	if (request->content_length == 0)
+		return json_object();
+	json_error_t mistake;
+	json_t *object = json_loadb(request->content, request->content_length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY,
+				    &mistake);
+	if (json_is_object(object))
+		return object;
+	if (object)
+		error_format(&request->problem, "the body must be a JSON object");
+	else
+		error_format(&request->problem, "the body is not valid JSON: line %d, column %d: %s", mistake.line,
+			     mistake.column, mistake.text);
+	json_decref(object);
+	return NULL;
+}
+
+static unsigned int refuse_while_exiting(const struct call *call)
+{
+	return error_set(&call->request->problem, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is shutting down");
+}
+
+unsigned int post_run(const struct call *call)
+{
+	struct daemon *daemon = call->daemon;
+	struct request *request = call->request;
+	struct plan plan = daemon->settings.plan;
+	json_auto_t *options = read_object(request);
+	if (!options || plan_from_json(&plan, options, &request->problem) < 0 ||
+	    catalog_check_plan(daemon->catalog, &plan, &request->problem) < 0)
+		return MHD_HTTP_BAD_REQUEST;
+	if (daemon->exiting)
+		return refuse_while_exiting(call);
+	if (supervisor_is_running(&daemon->supervisor))
+		return error_set(&request->problem, MHD_HTTP_CONFLICT, "run %" PRIu64 " is active; stop it first",
+				 daemon->supervisor.recorder.run->id);
+	if (daemon_start_run(daemon, &plan, &request->problem) < 0) {
+		log_error("no run could be started: %s", request->problem.message);
+		return MHD_HTTP_INSUFFICIENT_STORAGE;
+	}
+
+	const struct run *run = daemon->supervisor.recorder.run;
+	request->header_name = MHD_HTTP_HEADER_LOCATION;
+	TEXT_FORMAT(request->header_value, "/v1/runs/%" PRIu64, run->id);
+	call_answer(call, run_to_json_with_failures(run));
+	return MHD_HTTP_CREATED;
+}
+
+/* What stop, pause and resume all require. */
+static unsigned int check_command(const struct call *call)
+{
+	struct request *request = call->request;
+	json_auto_t *options = read_object(request);
+	if (!options)
+		return MHD_HTTP_BAD_REQUEST;
+	if (json_object_size(options) > 0)
+		return error_set(&request->problem, MHD_HTTP_BAD_REQUEST,
+				 "unknown option '%.80s': this route takes none",
+				 json_object_iter_key(json_object_iter(options)));
+	if (call->daemon->exiting)
+		return refuse_while_exiting(call);
+	return call_status_of(
+		call_live_run(call) ? 0 : store_require_run(call->daemon->store, call->run_id, &request->problem));
+}
+
+static bool is_active(const struct call *call)
+{
+	return call_live_run(call) && supervisor_is_running(&call->daemon->supervisor);
+}
+
+unsigned int post_stop(const struct call *call)
+{
+	const unsigned int status = call->request->is_retry ? MHD_HTTP_OK : check_command(call);
+	if (status != MHD_HTTP_OK)
+		return status;
+	if (is_active(call))
+		supervisor_stop_run(&call->daemon->supervisor);
+	return is_active(call) && call->request->can_wait ? HTTP_LATER : get_run(call);
+}
+
+static unsigned int set_paused(const struct call *call, bool paused)
+{
+	const unsigned int status = check_command(call);
+	if (status != MHD_HTTP_OK)
+		return status;
+	if (!is_active(call) || call_live_run(call)->stopping)
+		return error_set(&call->request->problem, MHD_HTTP_CONFLICT, "run %" PRIu64 " %s", call->run_id,
+				 is_active(call) ? "is stopping" : "has ended");
+	if (call_live_run(call)->paused != paused)
+		log_info("run %" PRIu64 " %s", call->run_id, paused ? "is paused" : "goes on");
+	supervisor_set_paused(&call->daemon->supervisor, paused);
+	return MHD_HTTP_OK;
+}
+
+static bool is_finishing_rounds(const struct run *run)
+{
+	for (size_t i = 0; i < run->device_count; i++)
+		if (run->paused && strcmp(run->devices[i].phase, "testing") == 0)
+			return true;
+	return false;
+}
+
+unsigned int post_pause(const struct call *call)
+{
+	const unsigned int status = call->request->is_retry ? MHD_HTTP_OK : set_paused(call, true);
+	if (status != MHD_HTTP_OK)
+		return status;
+	return is_active(call) && is_finishing_rounds(call_live_run(call)) && call->request->can_wait ? HTTP_LATER
+												      : get_run(call);
+}
+
+unsigned int post_resume(const struct call *call)
+{
+	const unsigned int status = set_paused(call, false);
+	return status == MHD_HTTP_OK ? get_run(call) : status;
+}

@@ -1,0 +1,80 @@
+/* The routes that go page by page. */
+#include <errno.h>
+
+#include "base/units.h"
+#include "daemon/bounds.h"
+#include "daemon/call.h"
+
+struct page_reading {
+	struct page page;
+	struct error *problem;
+	int result;
+};
+
+static enum MHD_Result read_parameter(void *userdata, enum MHD_ValueKind kind, const char *key, const char *value)
+{
+	struct page_reading *reading = userdata;
+	const bool is_limit = strcmp(key, "limit") == 0;
+	uint64_t *place = is_limit ? &reading->page.limit : &reading->page.after;
+	if (!is_limit && strcmp(key, "after") != 0)
+		reading->result = error_set(reading->problem, -EINVAL,
+					    "unknown parameter '%.80s'; there are limit and after", key);
+	else if (!value || units_parse_integer(value, place) < 0)
+		reading->result = error_set(reading->problem, -EINVAL, "%s must be a whole number", key);
+	else if (reading->page.limit < 1 || reading->page.limit > LARGEST_PAGE)
+		reading->result = error_set(reading->problem, -EINVAL, "limit must be from 1 to %d", LARGEST_PAGE);
+	return reading->result < 0 ? MHD_NO : MHD_YES;
+}
+
+static int read_page(struct request *request, struct page *page)
+{
+	struct page_reading reading = { .page = { .limit = DEFAULT_PAGE }, .problem = &request->problem };
+	MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reading);
+	*page = reading.page;
+	return reading.result;
+}
+
+/* While the store is failing, the active run's newest records are in memory only. */
+static unsigned int answer_from_memory(const struct call *call, const struct run *run, struct page page)
+{
+	const uint64_t end = smaller(add_or_most(page.after, page.limit), run->failure_count);
+	json_t *failures = json_array();
+	for (uint64_t i = page.after; i < end; i++)
+		json_array_append_new(failures, failure_to_json(&run->failures[i]));
+	return call_answer(call, json_pack("{soso?}", "failures", failures, "next",
+					   end < run->failure_count ? json_integer((json_int_t)end) : NULL));
+}
+
+static unsigned int get_list(const struct call *call, enum store_list list)
+{
+	struct request *request = call->request;
+	struct recorder *recorder = &call->daemon->supervisor.recorder;
+	struct page page;
+	int r = read_page(request, &page);
+	if (r < 0)
+		return call_status_of(r);
+
+	recorder_flush(recorder);
+	if (list == LIST_FAILURES && call_live_run(call) && recorder_is_failing(recorder))
+		return answer_from_memory(call, recorder->run, page);
+	if (list != LIST_RUNS)
+		r = store_require_run(recorder->store, call->run_id, &request->problem);
+	if (r == 0)
+		r = store_write_page(recorder->store, list, call->run_id, page, request->body, &request->problem);
+	return call_status_of(r);
+}
+
+unsigned int get_runs(const struct call *call)
+{
+	return get_list(call, LIST_RUNS);
+}
+
+unsigned int get_failures(const struct call *call)
+{
+	return get_list(call, LIST_FAILURES);
+}
+
+unsigned int get_samples(const struct call *call)
+{
+	return get_list(call, LIST_SAMPLES);
+}

@@ -1,0 +1,120 @@
+/* The routes that tell how things stand. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "daemon/call.h"
+#include "model/json_util.h"
+
+/* Counters come no more often than this. Whatever else changes is saved, which outdates the cache at once. */
+#define CACHE_LIFE (250 * MSEC)
+
+/* The newest run is fresher in memory than in the store. */
+static int load_run(const struct call *call, uint64_t id, json_t **run)
+{
+	struct recorder *recorder = &call->daemon->supervisor.recorder;
+	if (!recorder->run || recorder->run->id != id)
+		return store_load_run(recorder->store, id, run, &call->request->problem);
+	recorder_flush(recorder);
+	*run = run_to_json_with_failures(recorder->run);
+	return 0;
+}
+
+static json_t *make_status(const struct call *call)
+{
+	const struct daemon *daemon = call->daemon;
+	const struct recorder *recorder = &daemon->supervisor.recorder;
+	struct error *problem = &call->request->problem;
+	uint64_t newest = recorder->run ? recorder->run->id : 0;
+	uint64_t last_failed = 0;
+	json_t *run = NULL;
+	if ((!newest && store_find(daemon->store, NEWEST_RUN, &newest, problem) < 0) ||
+	    store_find(daemon->store, NEWEST_FAILED_RUN, &last_failed, problem) < 0 ||
+	    (newest && load_run(call, newest, &run) < 0))
+		return NULL;
+	if (member_is(run, "verdict", "fail"))
+		last_failed = newest;
+
+	json_t *status = json_pack(
+		"{ss ss so? so? sb s{soso}}", "version", PACKAGE_VERSION, "state",
+		supervisor_is_running(&daemon->supervisor) ? run_state(recorder->run) : "idle", "run", run,
+		"last_failed_run", last_failed ? json_integer((json_int_t)last_failed) : NULL, "autostart_held",
+		daemon->autostart_held, "config", "run", settings_to_json(&daemon->settings, SECTION_RUN), "daemon",
+		settings_to_json(&daemon->settings, SECTION_DAEMON));
+	member_set_text(status, "reload_error", daemon->reload_error.message);
+	member_set_text(status, "store_error", recorder->store_error.message);
+	return status;
+}
+
+static int refresh_cache(const struct call *call, struct status_cache *cache)
+{
+	json_auto_t *status = make_status(call);
+	if (!status)
+		return -EIO;
+	char *text = json_dumps(status, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
+	if (!text)
+		return error_set(&call->request->problem, -ENOMEM, "out of memory");
+	free(cache->text);
+	*cache = (struct status_cache){ text, strlen(text), call->daemon->supervisor.recorder.revision,
+					clock_usec() + CACHE_LIFE };
+	return 0;
+}
+
+unsigned int get_status(const struct call *call)
+{
+	struct status_cache *cache = &call->daemon->status_cache;
+	const bool is_good =
+		cache->revision == call->daemon->supervisor.recorder.revision && clock_usec() < cache->good_until;
+	if (!is_good && refresh_cache(call, cache) < 0)
+		return MHD_HTTP_INTERNAL_SERVER_ERROR;
+	fwrite(cache->text, 1, cache->length, call->request->body);
+	fputc('\n', call->request->body);
+	return MHD_HTTP_OK;
+}
+
+unsigned int get_run(const struct call *call)
+{
+	json_t *run = NULL;
+	const int r = load_run(call, call->run_id, &run);
+	return r < 0 ? call_status_of(r) : call_answer(call, run);
+}
+
+static json_t *copy_inventory(const struct daemon *daemon)
+{
+	const struct question *listing = &daemon->supervisor.listing;
+	if (listing->answer)
+		return json_deep_copy(listing->answer);
+	const char *problem = listing->child ? "the devices are still being listed" : listing->failure.message;
+	return json_pack("{s[]ss}", "devices", "problem",
+			 *problem ? problem : "the devices are listed when a run starts");
+}
+
+unsigned int get_devices(const struct call *call)
+{
+	json_auto_t *history = json_array();
+	if (store_load_history(call->daemon->store, history, &call->request->problem) < 0)
+		return MHD_HTTP_INTERNAL_SERVER_ERROR;
+
+	json_t *inventory = copy_inventory(call->daemon);
+	json_object_set(inventory, "history", history);
+	const json_t *devices = json_object_get(inventory, "devices");
+	for (size_t d = 0; d < json_array_size(devices); d++)
+		for (size_t h = 0; h < json_array_size(history); h++)
+			if (member_is(json_array_get(history, h), "id", member_text(json_array_get(devices, d), "id")))
+				json_object_set(json_array_get(devices, d), "history", json_array_get(history, h));
+	return call_answer(call, inventory);
+}
+
+unsigned int get_workloads(const struct call *call)
+{
+	return call_answer(call, json_incref(call->daemon->catalog));
+}
+
+/* Anyone may ask, so the cause, which names a path, is left to /v1/status. */
+unsigned int get_health(const struct call *call)
+{
+	if (recorder_is_failing(&call->daemon->supervisor.recorder))
+		return error_set(&call->request->problem, MHD_HTTP_SERVICE_UNAVAILABLE,
+				 "results cannot be stored; the log and /v1/status say why");
+	return call_answer(call, json_pack("{ss}", "status", "ok"));
+}

@@ -1,0 +1,104 @@
+#include "model/checkpoint.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/json_util.h"
+#include "model/options.h"
+
+static json_t *device_checkpoint(const struct run_device *device)
+{
+	json_t *workers_killed = json_array();
+	for (size_t i = 0; i < device->pair_count; i++)
+		json_array_append_new(workers_killed, json_integer(device->pairs[i].workers_killed));
+	json_t *object = json_pack("{sb sb sO so}", "finished", device->finished, "all_verified", device->all_verified,
+				   "shortfalls", device->shortfalls, "workers_killed", workers_killed);
+	member_set_count(object, "next_round", device->next_round);
+	member_set_count(object, "tested_usec", device->tested_usec);
+	return object;
+}
+
+json_t *checkpoint_make(const struct run *run)
+{
+	json_t *devices = json_array();
+	for (size_t i = 0; i < run->device_count; i++)
+		json_array_append_new(devices, device_checkpoint(&run->devices[i]));
+	json_t *object = json_pack("{ss sb sb sO so}", "boot_id", run->boot_id, "stopping", run->stopping, "suspended",
+				   run->suspended, "shortfalls", run->shortfalls, "devices", devices);
+	member_set_count(object, "sample_ticks", run->sample_ticks);
+	member_set_count(object, "samples_taken", run->samples_taken);
+	return object;
+}
+
+static void restore_pair(struct run_device *device, const json_t *object, const json_t *workers_killed)
+{
+	struct pair *pair = run_find_pair(device, member_text(object, "name"), member_text(object, "kind"));
+	if (!pair)
+		return;
+	pair->skipped = member_is(object, "state", "skipped");
+	pair->set_aside = member_is(object, "state", "set_aside");
+	pair->workers_killed = (uint32_t)json_integer_value(workers_killed);
+	pair->counters = counters_read(object);
+	pair->failures = member_count(object, "failures");
+	pair->warnings = member_count(object, "warnings");
+}
+
+static void restore_device(struct run *run, const json_t *object, const json_t *checkpoint)
+{
+	const json_t *pairs = json_object_get(object, "workloads");
+	struct device identity;
+	device_from_json(&identity, object);
+	struct run_device *device = run_add_device(run, &identity, pairs);
+	for (size_t i = 0; i < json_array_size(pairs); i++)
+		restore_pair(device, json_array_get(pairs, i),
+			     json_array_get(json_object_get(checkpoint, "workers_killed"), i));
+
+	TEXT_COPY(device->phase, member_text(object, "phase"));
+	device->threads = member_count(object, "threads");
+	device->budget_bytes = member_count(object, "budget_bytes");
+	device->covered_bytes = member_count(object, "covered_bytes");
+	device->failures = member_count(object, "failures");
+	device->tested_usec =
+		checkpoint ? member_count(checkpoint, "tested_usec") : member_usec(object, "tested_seconds");
+	json_array_extend(device->notes, json_object_get(object, "notes"));
+
+	device->finished = member_flag(checkpoint, "finished");
+	device->all_verified = member_flag(checkpoint, "all_verified");
+	device->next_round = member_count(checkpoint, "next_round");
+	json_array_extend(device->shortfalls, json_object_get(checkpoint, "shortfalls"));
+}
+
+int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct run **result, struct error *error)
+{
+	const json_t *devices = json_object_get(document, "devices");
+	const json_t *device_checkpoints = json_object_get(checkpoint, "devices");
+	if (checkpoint &&
+	    (!json_is_array(device_checkpoints) || json_array_size(device_checkpoints) != json_array_size(devices)))
+		return error_set(error, -EINVAL, "its checkpoint does not match it");
+
+	struct settings settings;
+	settings_init(&settings, false);
+	const int r = plan_from_json(&settings.plan, json_object_get(document, "plan"), error);
+	if (r < 0)
+		return r;
+
+	struct run *run = run_new(&settings.plan);
+	run->id = member_count(document, "id");
+	run->started = clock_parse(member_text(document, "started"));
+	run->paused = member_is(document, "state", "paused");
+	run->machine_crashes = member_count(document, "machine_crashes");
+	TEXT_COPY(run->host_name, member_text(json_object_get(document, "host"), "name"));
+	TEXT_COPY(run->host_kernel, member_text(json_object_get(document, "host"), "kernel"));
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		restore_device(run, json_array_get(devices, i), json_array_get(device_checkpoints, i));
+
+	TEXT_COPY(run->boot_id, member_text(checkpoint, "boot_id"));
+	run->stopping = member_flag(checkpoint, "stopping");
+	run->suspended = member_flag(checkpoint, "suspended");
+	run->sample_ticks = member_count(checkpoint, "sample_ticks");
+	run->samples_taken = member_count(checkpoint, "samples_taken");
+	json_array_extend(run->shortfalls, json_object_get(checkpoint, "shortfalls"));
+	*result = run;
+	return 0;
+}

@@ -1,0 +1,17 @@
+#include "model/profiles.h"
+
+enum {
+	MOST_PRESETS = 7
+};
+
+const char *const profile_names[] = { "none", "quick", "burn-in", "driver", NULL };
+
+const struct preset *profile_presets(enum profile profile)
+{
+	static const struct preset presets[][MOST_PRESETS + 1] = {
+		[PROFILE_QUICK] = { { "duration", "60s" }, { "emphasis", "even" } },
+		[PROFILE_BURN_IN] = { { "duration", "8h" }, { "emphasis", "memory" } },
+		[PROFILE_DRIVER] = { { "duration", "forever" }, { "emphasis", "api" }, { "strict", "true" } },
+	};
+	return presets[profile];
+}

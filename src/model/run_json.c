@@ -1,0 +1,80 @@
+#include "base/clock.h"
+#include "model/json_util.h"
+#include "model/options.h"
+#include "model/run.h"
+#include "model/verdict.h"
+
+static const char *pair_state(const struct pair *pair)
+{
+	if (!pair_is_runnable(pair))
+		return pair->skipped ? "skipped" : "set_aside";
+	return pair->counters.rounds ? "ran" : "waiting";
+}
+
+static json_t *pair_to_json(const struct pair *pair)
+{
+	json_t *object = json_pack("{ssssss}", "name", pair->workload, "kind", pair->kind, "state", pair_state(pair));
+	member_set_text(object, "reason", pair->reason);
+	if (pair->skipped)
+		return object;
+
+	if (pair->races_host)
+		member_set_text(object, "mode", pair->counters.overlaps ? "concurrent" : "relay");
+	counters_write(&pair->counters, object);
+	member_set_count(object, "failures", pair->failures);
+	member_set_count(object, "warnings", pair->warnings);
+	return object;
+}
+
+static json_t *run_device_to_json(const struct run *run, const struct run_device *device)
+{
+	json_t *object = device_to_json(&device->device);
+	member_set_text(object, "verdict", verdict_name(verdict_of_device(run, device, NULL)));
+	member_set_text(object, "phase", device->phase);
+	member_set_count(object, "threads", device->threads);
+	member_set_count(object, "budget_bytes", device->budget_bytes);
+	member_set_count(object, "covered_bytes", device->covered_bytes);
+	member_set_seconds(object, "tested_seconds", device->tested_usec);
+	member_set_count(object, "failures", device->failures);
+	json_object_set_new(object, "notes", json_copy(device->notes));
+
+	json_t *pairs = json_array();
+	for (size_t i = 0; i < device->pair_count; i++)
+		json_array_append_new(pairs, pair_to_json(&device->pairs[i]));
+	json_object_set_new(object, "workloads", pairs);
+	return object;
+}
+
+json_t *run_to_json(const struct run *run)
+{
+	json_t *reasons = json_array();
+	const enum verdict verdict = verdict_of_run(run, reasons);
+	json_t *object =
+		json_pack("{sI ss ss so so s{ssss} ss}", "id", (json_int_t)run->id, "state", run_state(run), "verdict",
+			  verdict_name(verdict), "reasons", reasons, "plan", plan_to_json(&run->plan), "host", "name",
+			  run->host_name, "kernel", run->host_kernel, "started", clock_format(run->started).text);
+	if (run->has_ended)
+		member_set_text(object, "ended", clock_format(run->ended).text);
+	if (run->machine_crashes)
+		member_set_count(object, "machine_crashes", run->machine_crashes);
+
+	uint64_t tested_usec = 0;
+	json_t *devices = json_array();
+	for (size_t i = 0; i < run->device_count; i++) {
+		tested_usec = larger(tested_usec, run->devices[i].tested_usec);
+		json_array_append_new(devices, run_device_to_json(run, &run->devices[i]));
+	}
+	member_set_seconds(object, "tested_seconds", tested_usec);
+	json_object_set_new(object, "devices", devices);
+	return object;
+}
+
+json_t *run_to_json_with_failures(const struct run *run)
+{
+	json_t *object = run_to_json(run);
+	json_t *failures = json_array();
+	for (size_t i = 0; i < smaller(run->failure_count, FAILURES_IN_RUN); i++)
+		json_array_append_new(failures, failure_to_json(&run->failures[i]));
+	json_object_set_new(object, "failures", failures);
+	return object;
+}

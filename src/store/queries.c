@@ -1,0 +1,138 @@
+#include <errno.h>
+#include <inttypes.h>
+
+#include "model/json_util.h"
+#include "model/run.h"
+#include "store/database.h"
+
+int store_find(struct store *store, enum store_mark mark, uint64_t *id, struct error *error)
+{
+	static const char *const queries[] = {
+		[NEWEST_RUN] = "SELECT max(id) FROM runs",
+		[NEWEST_FAILED_RUN] = "SELECT max(id) FROM (SELECT max(id) AS id FROM runs WHERE verdict = 'fail' "
+				      "UNION ALL SELECT max(last_failed_run) FROM devices)",
+		[NEWEST_UNENDED_RUN] = "SELECT max(id) FROM runs WHERE state IN ('running', 'paused')",
+	};
+	return database_number(store, queries[mark], 0, id, error);
+}
+
+int store_require_run(struct store *store, uint64_t id, struct error *error)
+{
+	uint64_t found = 0;
+	const int r = database_number(store, "SELECT id FROM runs WHERE id = ?1", id, &found, error);
+	return r == 0 && !found ? error_set(error, -ENOENT, "there is no run %" PRIu64, id) : r;
+}
+
+/* Queries give id and document, and may use `after` as ?1 and the run's id as ?2. */
+static const char one_run[] = "SELECT id, document FROM runs WHERE id = ?2";
+static const char one_checkpoint[] = "SELECT run, document FROM checkpoints WHERE run = ?2";
+static const struct {
+	const char *name;
+	const char *query;
+} lists[] = {
+	[LIST_RUNS] = { "runs", "SELECT id, document FROM runs WHERE id < ?1 ORDER BY id DESC" },
+	[LIST_FAILURES] = { "failures", "SELECT id, document FROM failures WHERE run = ?2 AND id > ?1 ORDER BY id" },
+	[LIST_SAMPLES] = { "samples", "SELECT id, document FROM samples WHERE run = ?2 AND id > ?1 ORDER BY id" },
+};
+
+/* Returns whether it has room for more. */
+typedef bool row_visitor(void *context, uint64_t index, const char *document);
+
+/* `next` gets the last id visited if more rows follow it, else 0. */
+static int visit_rows(struct store *store, const char *sql, uint64_t run_id, struct page page, row_visitor *visit,
+		      void *context, uint64_t *next, struct error *error)
+{
+	sqlite3_stmt *statement = NULL;
+	if (database_prepare(store, sql, &statement, error) < 0)
+		return -EIO;
+	sqlite3_bind_int64(statement, 1, (sqlite3_int64)smaller(page.after, INT64_MAX));
+	if (sqlite3_bind_parameter_count(statement) > 1)
+		sqlite3_bind_int64(statement, 2, (sqlite3_int64)run_id);
+
+	uint64_t last_id = 0;
+	bool has_room = true;
+	int status = sqlite3_step(statement);
+	for (uint64_t index = 0; status == SQLITE_ROW && index < page.limit && has_room; index++) {
+		const char *document = (const char *)sqlite3_column_text(statement, 1);
+		last_id = (uint64_t)sqlite3_column_int64(statement, 0);
+		has_room = visit(context, index, document ? document : "null");
+		status = sqlite3_step(statement);
+	}
+	*next = status == SQLITE_ROW ? last_id : 0;
+	const int r = status == SQLITE_ROW || status == SQLITE_DONE ? 0 : database_error(store, error);
+	sqlite3_finalize(statement);
+	return r;
+}
+
+static bool parse_into_array(void *array, uint64_t index, const char *document)
+{
+	json_t *parsed = json_loads(document, 0, NULL);
+	json_array_append_new(array, parsed ? parsed : json_null());
+	return true;
+}
+
+static int load(struct store *store, const char *sql, uint64_t run_id, uint64_t limit, json_t *documents,
+		struct error *error)
+{
+	uint64_t next = 0;
+	const int r = visit_rows(store, sql, run_id, (struct page){ .limit = limit }, parse_into_array, documents,
+				 &next, error);
+	for (size_t i = 0; i < json_array_size(documents) && r == 0; i++)
+		if (!json_is_object(json_array_get(documents, i)))
+			return error_set(error, -EIO, "run %" PRIu64 " is damaged in the store %s", run_id,
+					 store->path);
+	return r;
+}
+
+int store_load_run(struct store *store, uint64_t id, json_t **run, struct error *error)
+{
+	json_auto_t *found = json_array();
+	json_auto_t *failures = json_array();
+	const int r = store_require_run(store, id, error);
+	if (r < 0)
+		return r;
+	if (load(store, one_run, id, 1, found, error) < 0 ||
+	    load(store, lists[LIST_FAILURES].query, id, FAILURES_IN_RUN, failures, error) < 0)
+		return -EIO;
+	if (member_count(json_array_get(found, 0), "id") != id)
+		return error_set(error, -EIO, "run %" PRIu64 " is damaged in the store %s", id, store->path);
+	*run = json_incref(json_array_get(found, 0));
+	json_object_set(*run, "failures", failures);
+	return 0;
+}
+
+int store_load_checkpoint(struct store *store, uint64_t run_id, json_t **checkpoint, struct error *error)
+{
+	json_auto_t *found = json_array();
+	const int r = load(store, one_checkpoint, run_id, 1, found, error);
+	if (r == 0)
+		*checkpoint = json_incref(json_array_get(found, 0));
+	return r;
+}
+
+int store_load_failures(struct store *store, uint64_t run_id, json_t *failures, struct error *error)
+{
+	return load(store, lists[LIST_FAILURES].query, run_id, UINT64_MAX, failures, error);
+}
+
+/* Pages go out as stored, unparsed, which keeps a long one quick and small in memory. */
+static bool write_element(void *out, uint64_t index, const char *document)
+{
+	fprintf(out, "%s\n%s", index ? "," : "", document);
+	return (uint64_t)ftell(out) < LARGEST_PAGE_BYTES;
+}
+
+int store_write_page(struct store *store, enum store_list list, uint64_t run_id, struct page page, FILE *out,
+		     struct error *error)
+{
+	if (list == LIST_RUNS && page.after == 0)
+		page.after = UINT64_MAX;
+	uint64_t next = 0;
+	fprintf(out, "{\"%s\": [", lists[list].name);
+	const int r = visit_rows(store, lists[list].query, run_id, page, write_element, out, &next, error);
+	if (next)
+		fprintf(out, "], \"next\": %" PRIu64 "}\n", next);
+	else
+		fputs("], \"next\": null}\n", out);
+	return r;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "model/run.h"
+
+/* Logs a record with its fields. `device` is NULL if it concerns the run as a whole. */
+void journal_failure(const struct run *run, const struct run_device *device, const struct failure *record);

@@ -1,0 +1,60 @@
+#include "supervisor/shift.h"
+
+#include "base/text.h"
+#include "model/json_util.h"
+
+static void take_progress(struct shift *shift, const json_t *message)
+{
+	struct run_device *device = shift->device;
+	TEXT_COPY(device->phase, member_text(message, "phase"));
+	device->threads = larger(device->threads, member_count(message, "threads"));
+	if (member_count(message, "budget_bytes"))
+		device->budget_bytes = member_count(message, "budget_bytes");
+	device->covered_bytes = larger(device->covered_bytes, member_count(message, "covered_bytes"));
+	device->tested_usec = shift->tested_before_usec + member_count(message, "tested_usec");
+
+	const json_t *added = json_object_get(message, "added");
+	for (size_t i = 0; i < json_array_size(added); i++) {
+		const json_t *entry = json_array_get(added, i);
+		const struct counters counters = counters_read(entry);
+		struct pair *pair = run_find_pair(device, member_text(entry, "name"), member_text(entry, "kind"));
+		if (pair)
+			counters_add(&pair->counters, &counters);
+		shift->has_verified |= counters.bytes_verified > 0;
+	}
+}
+
+static void take_failure(struct shift *shift, const json_t *message)
+{
+	struct failure failure;
+	if (failure_from_json(&failure, message) < 0)
+		failure = failure_make(CLASS_CRASH, "worker.protocol", "the worker sent a failure that cannot be read");
+	recorder_failure(shift->recorder, shift->device, &failure);
+}
+
+/* Only the worker knows what the budget rules out. A pair that has run stays on record. */
+static void take_skip(struct shift *shift, const json_t *message)
+{
+	struct pair *pair = run_find_pair(shift->device, member_text(message, "name"), member_text(message, "kind"));
+	if (!pair || pair->counters.rounds > 0 || pair->workers_killed > 0)
+		return;
+	pair->skipped = true;
+	TEXT_COPY(pair->reason, member_text(message, "reason"));
+}
+
+bool shift_take_message(struct shift *shift, const json_t *message)
+{
+	if (member_is(message, "type", "progress")) {
+		take_progress(shift, message);
+	} else if (member_is(message, "type", "skip")) {
+		take_skip(shift, message);
+	} else if (member_is(message, "type", "note")) {
+		recorder_note(shift->device, member_text(message, "text"));
+	} else if (member_is(message, "type", "shortfall")) {
+		recorder_shortfall(shift->recorder, shift->device, "%s", member_text(message, "text"));
+	} else {
+		take_failure(shift, message);
+		return true;
+	}
+	return false;
+}

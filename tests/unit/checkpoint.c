@@ -1,0 +1,128 @@
+#include "model/checkpoint.h"
+
+#include "base/text.h"
+#include "model/json_util.h"
+#include "model/options.h"
+#include "model/verdict.h"
+#include "supervisor/recovery.h"
+#include "unit.h"
+
+static struct recorder recorder;
+static struct error error;
+
+static int begin_run(void **state)
+{
+	struct settings settings;
+	settings_init(&settings, false);
+	settings.plan.seed = (struct seed){ true, UINT64_MAX };
+	struct run *run = run_new(&settings.plan);
+	TEXT_COPY(run->boot_id, recovery_boot_id().text);
+	json_auto_t *offers =
+		json_pack("[{ssssss}{ssss}{ssssss}]", "name", "atomics", "kind", "fine", "mode", "relay", "name",
+			  "fill", "kind", "coarse", "name", "fill", "kind", "fine", "reason", "no fine grain");
+	run_add_device(run, &(struct device){ .id = "first", .type = "gpu" }, offers);
+	run_add_device(run, &(struct device){ .id = "second", .type = "gpu", .index = 1 }, offers);
+	recorder = (struct recorder){ 0 };
+	if (loop_open(&recorder.loop, &error) < 0 || store_open(NULL, &recorder.store, &error) < 0)
+		return -1;
+	return recorder_begin(&recorder, run, &error);
+}
+
+static int clear_run(void **state)
+{
+	recorder_clear(&recorder);
+	store_close(recorder.store);
+	sd_event_unref(recorder.loop);
+	return 0;
+}
+
+static void restart(void)
+{
+	assert_int_equal(recorder_save(&recorder), 0);
+	recorder_clear(&recorder);
+	assert_int_equal(recovery_take_up(&recorder, &error), 0);
+	assert_non_null(recorder.run);
+}
+
+static void run_comes_back_as_it_was(void **state)
+{
+	struct run_device *device = &recorder.run->devices[0];
+	device->pairs[0].counters =
+		(struct counters){ .rounds = 1, .bytes_verified = UINT64_C(1) << 60, .overlaps = 2 };
+	device->pairs[1].set_aside = true;
+	device->pairs[1].workers_killed = 2;
+	TEXT_COPY(device->pairs[1].reason, "it ended the worker");
+	TEXT_COPY(device->phase, "preparing");
+	device->tested_usec = 35 * DAY + 1;
+	device->next_round = 77;
+	recorder.run->devices[1].finished = recorder.run->devices[1].all_verified = true;
+	recorder_note(device, "a note");
+	recorder_shortfall(&recorder, device, "one shortfall");
+	recorder_shortfall(&recorder, NULL, "another");
+	struct failure failure = failure_make(CLASS_MISCOMPARE, "check", "message");
+	TEXT_COPY(failure.workload, "fill");
+	TEXT_COPY(failure.kind, "coarse");
+	failure.offset = known(UINT64_C(5) << 32);
+	for (int i = 0; i < 7; i++)
+		recorder_failure(&recorder, device, &failure);
+	json_auto_t *before = run_to_json_with_failures(recorder.run);
+	json_auto_t *checkpoint_before = checkpoint_make(recorder.run);
+
+	restart();
+	json_auto_t *after = run_to_json_with_failures(recorder.run);
+	json_auto_t *checkpoint_after = checkpoint_make(recorder.run);
+	assert_int_equal(json_array_remove(json_object_get(after, "failures"), RECORDS_PER_CHECK), 0);
+	assert_true(json_equal(before, after));
+	assert_true(json_equal(checkpoint_before, checkpoint_after));
+	assert_int_equal(recorder.run->devices[0].next_round, 77);
+}
+
+static void failure_beyond_the_first_hundred_records_still_counts(void **state)
+{
+	for (int i = 0; i <= FAILURES_IN_RUN; i++) {
+		struct failure failure =
+			failure_make(i < FAILURES_IN_RUN ? CLASS_CONFORMANCE : CLASS_MISCOMPARE, "", "message");
+		TEXT_FORMAT(failure.check, "check %d", i);
+		recorder_failure(&recorder, &recorder.run->devices[0], &failure);
+	}
+	restart();
+	assert_int_equal(verdict_of_run(recorder.run, NULL), VERDICT_FAIL);
+}
+
+static void crash_blames_only_the_devices_at_work(void **state)
+{
+	TEXT_COPY(recorder.run->boot_id, "an earlier boot");
+	recorder.run->paused = true;
+	TEXT_COPY(recorder.run->devices[0].phase, "paused");
+	TEXT_COPY(recorder.run->devices[1].phase, "paused");
+	restart();
+	assert_int_equal(recorder.run->machine_crashes, 0);
+
+	TEXT_COPY(recorder.run->boot_id, "an earlier boot");
+	TEXT_COPY(recorder.run->devices[0].phase, "paused");
+	TEXT_COPY(recorder.run->devices[1].phase, "testing");
+	restart();
+	assert_int_equal(recorder.run->machine_crashes, 1);
+	assert_int_equal(json_array_size(recorder.run->devices[0].shortfalls), 0);
+	assert_int_equal(json_array_size(recorder.run->devices[1].shortfalls), 1);
+}
+
+static void million_miscompares_make_five_records(void **state)
+{
+	const struct failure failure = failure_make(CLASS_MISCOMPARE, "check", "message");
+	for (int i = 0; i < 1000000; i++)
+		run_add_failure(recorder.run, &failure);
+	assert_int_equal(recorder.run->failure_count, RECORDS_PER_CHECK);
+	assert_int_equal(recorder.run->groups[0].count, 1000000);
+}
+
+#define kept_run_test(test) cmocka_unit_test_setup_teardown(test, begin_run, clear_run)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { kept_run_test(run_comes_back_as_it_was),
+					    kept_run_test(failure_beyond_the_first_hundred_records_still_counts),
+					    kept_run_test(crash_blames_only_the_devices_at_work),
+					    kept_run_test(million_miscompares_make_five_records) };
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
