@@ -14,26 +14,25 @@
 #define LEAST_BUSY (20 * MSEC)
 #define LASTING (25 * SECOND)
 
-#define SLOW_BELOW 0.4 /* of the usual rate */
+#define SLOW_BELOW 0.4      /* of the usual rate */
+#define SLOW_BELOW_POOR 0.7 /* of a poor rate, as well */
 #define NORMAL_FROM 0.6
 #define STARVED_BELOW 0.6 /* of the usual share of the processor */
 #define STEADY_WITHIN 1.2 /* from the lowest rate to the highest */
 
 enum {
 	STINTS_KEPT = 31,
+	STINTS_HELD = 8,
 	STINTS_TO_TRUST = 5, /* until then, slow ones count towards the usual rate too */
 	STINTS_TO_BE_STEADY = 6,
+	STINTS_TO_STAND_ALONE = 16, /* fewer may all have been lucky, so a pair that is not steady needs its siblings */
 
-	POINTS_IF_SLOW = 1,
-	POINTS_IF_STEADY_AND_SLOW = 4,
 	POINTS_OFF_IF_NORMAL = 2,
-	POINTS_TO_SUSPECT = 3, /* from here the usual rate is frozen, or the better stints of a fall would lower it */
-	POINTS_TO_REPORT = 8,
-	MOST_POINTS = 16,
+	LEAST_POINTS_TO_REPORT = 8,
+	PAIRS_FOR_ANOTHER_POINT = 8, /* many pairs are many chances of bad luck */
 };
 
-/* Against one pair, one workload or the device. The wider its scope, the more stints it sees and the sooner it knows.
- */
+/* Against one pair, one workload or the device. A wider scope sees more stints, and so knows sooner. */
 struct evidence {
 	uint32_t points;
 	uint64_t since;
@@ -53,13 +52,22 @@ struct sample {
 	double share;
 };
 
+/* What is usual for a pair. */
+struct norm {
+	double rate;      /* the median */
+	double poor_rate; /* which one stint in eight falls short of; round sizes alone can put it far below */
+	double share;     /* the mean, in the stints that reached the median */
+};
+
 struct pace {
 	char workload[NAME_SIZE];
 	char kind[NAME_SIZE];
 	struct stint stint;
 	struct sample samples[STINTS_KEPT];
 	uint64_t stints_seen;
-	struct sample best; /* or a gradual fall would become the norm */
+	struct sample held[STINTS_HELD]; /* these join the others if they turn out to be no fall */
+	size_t held_count;
+	struct norm first_norm; /* or a gradual fall would become usual */
 	struct evidence against_pair;
 	struct evidence against_workload; /* kept by the workload's first pair */
 };
@@ -141,8 +149,7 @@ static int compare_rates(const void *first, const void *second)
 	return (one > other) - (one < other);
 }
 
-/* The median rate, and the mean share in the stints that reached it. */
-static struct sample summarize(const struct pace *pace)
+static struct norm summarize(const struct pace *pace)
 {
 	struct sample sorted[STINTS_KEPT];
 	const size_t count = smaller(pace->stints_seen, STINTS_KEPT);
@@ -150,7 +157,9 @@ static struct sample summarize(const struct pace *pace)
 	qsort(sorted, count, sizeof *sorted, compare_rates);
 
 	const size_t middle = count / 2;
-	struct sample summary = { .rate = sorted[middle].rate };
+	/* Never the very lowest: one stall, such as for a compiler, would hide every fall. */
+	const size_t poor = smaller(larger(count / 8, 1), middle);
+	struct norm summary = { .rate = sorted[middle].rate, .poor_rate = sorted[poor].rate };
 	for (size_t i = middle; i < count; i++)
 		summary.share += sorted[i].share / (double)(count - middle);
 	return summary;
@@ -171,9 +180,30 @@ static bool is_steady(const struct pace *pace)
 	return highest <= STEADY_WITHIN * lowest;
 }
 
+static void remember(struct pace *pace, struct sample sample)
+{
+	pace->samples[pace->stints_seen++ % STINTS_KEPT] = sample;
+	if (pace->stints_seen == STINTS_KEPT)
+		pace->first_norm = summarize(pace);
+}
+
+static void remember_or_hold(struct pace *pace, struct sample sample, bool is_doubtful)
+{
+	if (is_doubtful && pace->stints_seen >= STINTS_TO_TRUST) {
+		if (pace->held_count < STINTS_HELD)
+			pace->held[pace->held_count++] = sample;
+		return;
+	}
+	for (size_t i = 0; i < pace->held_count; i++)
+		remember(pace, pace->held[i]);
+	pace->held_count = 0;
+	remember(pace, sample);
+}
+
 struct outcome {
 	double fraction; /* of the usual rate */
-	uint32_t points; /* 0 if it was normal */
+	bool is_slow;
+	bool was_steady;
 };
 
 /* False if the stint proves nothing: it is the first, lies between slow and normal, or lacked the processor. */
@@ -183,38 +213,36 @@ static bool close_stint(struct pace *pace, bool is_suspect, struct outcome *outc
 	const struct sample sample = { (double)pace->stint.work / busy, pace->stint.shares_by_busy / busy };
 	pace->stint = (struct stint){ 0 };
 
-	const struct sample recent = summarize(pace);
-	if (pace->stints_seen % STINTS_KEPT == 0 && recent.rate > pace->best.rate)
-		pace->best = recent;
-	const struct sample usual = pace->best.rate > recent.rate ? pace->best : recent;
+	const struct norm recent = summarize(pace);
+	const struct norm usual = pace->first_norm.rate > recent.rate ? pace->first_norm : recent;
 	if (sample.share < STARVED_BELOW * usual.share)
 		return false;
 
 	/* Squared, since a workload in which two sides must meet needs both on a processor at once. */
 	const double share_left = sample.share < usual.share ? sample.share / usual.share : 1;
-	const bool is_slow = sample.rate < SLOW_BELOW * usual.rate * share_left * share_left;
+	const double fair_rate = sample.rate / (share_left * share_left);
+	const bool is_slow = fair_rate < SLOW_BELOW * usual.rate && fair_rate < SLOW_BELOW_POOR * usual.poor_rate;
 	const bool is_normal = sample.rate >= NORMAL_FROM * usual.rate;
-	if (pace->stints_seen < STINTS_TO_TRUST || (!is_slow && !is_suspect))
-		pace->samples[pace->stints_seen++ % STINTS_KEPT] = sample;
+	const bool was_steady = is_steady(pace);
+	remember_or_hold(pace, sample, !is_normal || is_suspect);
 	if (usual.rate <= 0)
 		return false;
-	const uint32_t points = is_steady(pace) ? POINTS_IF_STEADY_AND_SLOW : POINTS_IF_SLOW;
-	*outcome = (struct outcome){ sample.rate / usual.rate, is_slow ? points : 0 };
+	*outcome = (struct outcome){ sample.rate / usual.rate, is_slow, was_steady };
 	return is_slow || is_normal;
 }
 
 /* Returns whether it is now enough, for the first time in this fall. */
-static bool weigh(struct evidence *evidence, const struct outcome *outcome, uint64_t now)
+static bool weigh(struct evidence *evidence, const struct outcome *outcome, uint32_t needed, uint64_t now)
 {
-	if (outcome->points == 0) {
+	if (!outcome->is_slow) {
 		evidence->points = subtract_or_zero(evidence->points, POINTS_OFF_IF_NORMAL);
 		return false;
 	}
 	if (evidence->points == 0)
 		*evidence = (struct evidence){ .since = now, .fraction = outcome->fraction };
-	evidence->points = smaller(evidence->points + outcome->points, MOST_POINTS);
+	evidence->points = smaller(evidence->points + (outcome->was_steady ? (needed + 1) / 2 : 1), 2 * needed);
 	evidence->fraction += (outcome->fraction - evidence->fraction) / 4;
-	if (evidence->is_reported || evidence->points < POINTS_TO_REPORT || now < evidence->since + LASTING)
+	if (evidence->is_reported || evidence->points < needed || now < evidence->since + LASTING)
 		return false;
 	evidence->is_reported = true;
 	return true;
@@ -252,7 +280,7 @@ static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_
 {
 	struct evidence *against_workload = &find_pace(watch, pace->workload, NULL)->against_workload;
 	struct outcome outcome;
-	if (!close_stint(pace, against_workload->points >= POINTS_TO_SUSPECT, &outcome))
+	if (!close_stint(pace, against_workload->points > 0, &outcome))
 		return false;
 	const struct {
 		struct evidence *evidence;
@@ -263,10 +291,15 @@ static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_
 		{ against_workload, pace->workload, "" },
 		{ &pace->against_pair, pace->workload, pace->kind },
 	};
+	const bool stands_alone = pace->stints_seen >= STINTS_TO_STAND_ALONE || outcome.was_steady;
+	const uint32_t needed = LEAST_POINTS_TO_REPORT + (uint32_t)watch->pace_count / PAIRS_FOR_ANOTHER_POINT;
+	const size_t scope_count = COUNT_OF(scopes) - (stands_alone ? 0 : 1);
 	bool is_known = false;
 	bool is_new = false;
-	for (size_t i = has_one_workload(watch) ? 1 : 0; i < COUNT_OF(scopes); i++) {
-		if (weigh(scopes[i].evidence, &outcome, now) && !is_known) {
+	for (size_t i = has_one_workload(watch) ? 1 : 0; i < scope_count; i++) {
+		/* However steady it was, one workload does not speak for the device. */
+		const struct outcome weighed = { outcome.fraction, outcome.is_slow, outcome.was_steady && i > 0 };
+		if (weigh(scopes[i].evidence, &weighed, needed, now) && !is_known) {
 			describe(watch, scopes[i].evidence, scopes[i].workload, scopes[i].kind, now, symptom);
 			is_new = true;
 		}

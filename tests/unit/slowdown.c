@@ -25,7 +25,8 @@ enum neighbours {
 struct scene {
 	uint64_t workload_count;
 	enum neighbours neighbours;
-	bool is_steady; /* else rates vary by up to twice either way from turn to turn, and some turns stall */
+	bool is_steady;  /* else rates vary by up to twice either way from turn to turn, and some turns stall */
+	bool is_erratic; /* by up to five times either way, as atomics do on PoCL */
 	bool hides_scheduling;
 	uint64_t length;
 	uint64_t fall_from;
@@ -50,7 +51,8 @@ static double luck_of_turn(struct dice *dice, const struct scene *scene)
 {
 	if (scene->is_steady)
 		return between(dice, 0.95, 1.05);
-	return dice_one_in(dice, 2) ? between(dice, 1, 2) : 1 / between(dice, 1, 2);
+	const double factor = between(dice, 1, scene->is_erratic ? 5 : 2);
+	return dice_one_in(dice, 2) ? factor : 1 / factor;
 }
 
 static double fall(const struct scene *scene, uint64_t since, const char *workload, const char *kind)
@@ -159,6 +161,12 @@ static void clean_runs_raise_no_alarm_on_a_busy_machine(void **state)
 	assert_true(count_alarms(scene) > 0);
 }
 
+static void erratic_rates_raise_no_alarm(void **state)
+{
+	const struct scene scene = { .workload_count = 4, .is_erratic = true, .length = 20 * MINUTE };
+	assert_int_equal(count_alarms(scene), 0);
+}
+
 static void short_dip_is_no_slowdown(void **state)
 {
 	const struct scene scene = { .workload_count = 1,
@@ -189,6 +197,10 @@ static void fall_of_one_among_few_shows_within_a_minute(void **state)
 	scene.fall_from = MINUTE;
 	const struct result result = assert_found_within(scene, MINUTE);
 	assert_string_equal(result.first.workload, "a");
+	scene.is_steady = true;
+	scene.workload_count = 2;
+	const struct result steady = assert_found_within(scene, MINUTE);
+	assert_string_equal(steady.first.workload, "a");
 }
 
 static void fall_of_one_among_all_takes_a_few_of_its_turns(void **state)
@@ -213,6 +225,7 @@ static void gradual_fall_does_not_become_the_norm(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(clean_runs_raise_no_alarm_on_a_busy_machine),
+					    cmocka_unit_test(erratic_rates_raise_no_alarm),
 					    cmocka_unit_test(short_dip_is_no_slowdown),
 					    cmocka_unit_test(fall_of_the_device_shows_within_a_minute),
 					    cmocka_unit_test(fall_of_one_among_few_shows_within_a_minute),
