@@ -13,7 +13,8 @@ clang -std=gnu11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined -fno-s
 mkdir "$scratch/corpus"
 number=0
 while IFS= read -r seed; do
-	printf %s "$seed" >"$scratch/corpus/$((++number))"
+	number=$((number + 1))
+	printf %s "$seed" >"$scratch/corpus/$number"
 done <"$source/tests/fuzz/seeds.txt"
 # An input that breaks a rule is left in this folder as crash-*.
 "$scratch/fuzzer" -max_total_time="$seconds" -max_len=8192 -close_fd_mask=2 -verbosity=0 -print_final_stats=1 "$scratch/corpus"

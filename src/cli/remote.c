@@ -65,7 +65,7 @@ static int set_up(struct remote *remote, struct error *error)
 	static struct settings settings;
 	settings_init(&settings, true);
 	const char *path = remote->config_path ? remote->config_path : DEFAULT_CONFIG;
-	if (config_file_apply(&settings, path, remote->config_path != NULL, error) < 0 && remote->config_path)
+	if (config_file_apply(&settings, NULL, path, remote->config_path != NULL, error) < 0 && remote->config_path)
 		return -EINVAL;
 
 	struct client *client = &remote->client;

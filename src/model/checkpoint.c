@@ -26,6 +26,7 @@ json_t *checkpoint_make(const struct run *run)
 		json_array_append_new(devices, device_checkpoint(&run->devices[i]));
 	json_t *object = json_pack("{ss sb sb sO so}", "boot_id", run->boot_id, "stopping", run->stopping, "suspended",
 				   run->suspended, "shortfalls", run->shortfalls, "devices", devices);
+	json_object_set_new(object, "store_failed", json_boolean(run->store_failed));
 	member_set_count(object, "sample_ticks", run->sample_ticks);
 	member_set_count(object, "samples_taken", run->samples_taken);
 	return object;
@@ -96,6 +97,7 @@ int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct 
 	TEXT_COPY(run->boot_id, member_text(checkpoint, "boot_id"));
 	run->stopping = member_flag(checkpoint, "stopping");
 	run->suspended = member_flag(checkpoint, "suspended");
+	run->store_failed = member_flag(checkpoint, "store_failed");
 	run->sample_ticks = member_count(checkpoint, "sample_ticks");
 	run->samples_taken = member_count(checkpoint, "samples_taken");
 	json_array_extend(run->shortfalls, json_object_get(checkpoint, "shortfalls"));

@@ -134,8 +134,9 @@ int settings_set(struct settings *settings, const struct option_row *row, const 
 {
 	struct error cause;
 	const int r = row->type->parse(row, text, (char *)settings + row->offset, &cause);
+	const char *unseen = strstr(text, "\u00a0") ? "; it holds a no-break space" : "";
 	if (r < 0)
-		return error_set(error, r, "bad %s '%.80s': %s", row->name, text, cause.message);
+		return error_set(error, r, "bad %s '%.80s': %s%s", row->name, text, cause.message, unseen);
 	return 0;
 }
 

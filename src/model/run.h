@@ -65,8 +65,9 @@ struct run {
 	time_t ended;
 	bool has_ended;
 	bool paused;
-	bool stopping;  /* it is to end, whatever becomes of the daemon */
-	bool suspended; /* its daemon has stopped in good order, and kept it */
+	bool stopping;     /* it is to end, whatever becomes of the daemon */
+	bool suspended;    /* its daemon has stopped in good order, and kept it */
+	bool store_failed; /* so no device can pass: its failures may be what was lost */
 	char boot_id[40];
 	uint64_t machine_crashes;
 	uint64_t sample_ticks; /* how often samples have been taken */

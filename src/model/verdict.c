@@ -121,7 +121,7 @@ enum verdict verdict_of_device(const struct run *run, const struct run_device *d
 		object_to_unmet_names(&objections, device, &run->plan.kinds, true);
 		object_to_missing_work(&objections, &run->plan, device);
 	}
-	return judge(run, failed, objections.count > 0);
+	return judge(run, failed, objections.count > 0 || run->store_failed);
 }
 
 enum verdict verdict_of_run(const struct run *run, json_t *reasons)

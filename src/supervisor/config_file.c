@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "model/catalog.h"
 #include "model/layer.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
 
 struct reading {
 	json_t *layer;
+	const json_t *catalog;
 	struct error cause;
 };
 
@@ -59,15 +61,24 @@ static int set_unquoted(json_t *layer, const struct option_row *row, const char 
 	return r;
 }
 
+static int check_names(struct reading *reading)
+{
+	struct settings scratch;
+	settings_init(&scratch, false);
+	layer_apply(reading->layer, &scratch);
+	return reading->catalog ? catalog_check_plan(reading->catalog, &scratch.plan, &reading->cause) : 0;
+}
+
 static int on_key(void *user, const char *section, const char *key, const char *value)
 {
 	struct reading *reading = user;
 	const struct option_row *row = NULL;
 	return find_row(section, key, &row, &reading->cause) == 0 &&
-	       set_unquoted(reading->layer, row, value, &reading->cause) == 0;
+	       set_unquoted(reading->layer, row, value, &reading->cause) == 0 && check_names(reading) == 0;
 }
 
-static int parse_text(struct settings *settings, const char *path, const char *text, struct error *error)
+static int parse_text(struct settings *settings, const json_t *catalog, const char *path, const char *text,
+		      struct error *error)
 {
 	ini_allow_multiline = false; /* else an indented key continues the one above */
 	ini_inline_comment_prefixes = "#;";
@@ -77,7 +88,7 @@ static int parse_text(struct settings *settings, const char *path, const char *t
 	ini_stop_on_first_error = true;
 
 	json_auto_t *layer = json_object();
-	struct reading reading = { layer, { "expected 'key = value' or '[section]'" } };
+	struct reading reading = { layer, catalog, { "expected 'key = value' or '[section]'" } };
 	const int line = ini_parse_string(text, on_key, &reading);
 	if (line < 0)
 		return error_set(error, -ENOMEM, "no memory to read %s", path);
@@ -87,7 +98,8 @@ static int parse_text(struct settings *settings, const char *path, const char *t
 	return 0;
 }
 
-static int apply_one(struct settings *settings, const char *path, bool must_exist, struct error *error)
+static int apply_one(struct settings *settings, const json_t *catalog, const char *path, bool must_exist,
+		     struct error *error)
 {
 	char *text = NULL;
 	struct error cause;
@@ -98,7 +110,7 @@ static int apply_one(struct settings *settings, const char *path, bool must_exis
 	if (strchr(text, '\r') && !strchr(text, '\n'))
 		r = error_set(error, -EINVAL, "%s ends its lines with CR alone; save it with LF or CRLF", path);
 	else
-		r = parse_text(settings, path, text, error);
+		r = parse_text(settings, catalog, path, text, error);
 	free(text);
 	return r;
 }
@@ -108,7 +120,7 @@ static int is_drop_in(const struct dirent *entry)
 	return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
 }
 
-static int apply_drop_ins(struct settings *settings, const char *path, struct error *error)
+static int apply_drop_ins(struct settings *settings, const json_t *catalog, const char *path, struct error *error)
 {
 	char name[PATH_MAX + NAME_MAX + 4];
 	snprintf(name, sizeof name, "%s.d", path);
@@ -121,15 +133,16 @@ static int apply_drop_ins(struct settings *settings, const char *path, struct er
 	for (int i = 0; i < count; i++) {
 		snprintf(name, sizeof name, "%s.d/%s", path, entries[i]->d_name);
 		if (r == 0)
-			r = apply_one(settings, name, true, error);
+			r = apply_one(settings, catalog, name, true, error);
 		free(entries[i]);
 	}
 	free(entries);
 	return r;
 }
 
-int config_file_apply(struct settings *settings, const char *path, bool must_exist, struct error *error)
+int config_file_apply(struct settings *settings, const json_t *catalog, const char *path, bool must_exist,
+		      struct error *error)
 {
-	const int r = apply_one(settings, path, must_exist, error);
-	return r < 0 ? r : apply_drop_ins(settings, path, error);
+	const int r = apply_one(settings, catalog, path, must_exist, error);
+	return r < 0 ? r : apply_drop_ins(settings, catalog, path, error);
 }

@@ -152,7 +152,7 @@ int invocation_settings(const struct invocation *invocation, const char *config_
 {
 	settings_init(settings, invocation->reach == ALL_OPTIONS);
 	json_auto_t *flags = json_object();
-	if ((config_path && config_file_apply(settings, config_path, config_must_exist, error) < 0) ||
+	if ((config_path && config_file_apply(settings, catalog, config_path, config_must_exist, error) < 0) ||
 	    invocation_layer(invocation, flags, error) < 0)
 		return -EINVAL;
 	layer_apply(flags, settings);

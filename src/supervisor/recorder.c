@@ -40,6 +40,7 @@ static int save(struct recorder *recorder, const json_t *samples)
 {
 	struct error error = { "" };
 	const int r = write_run(recorder, samples, &error);
+	recorder->run->store_failed |= r < 0;
 	if (r < 0 && !recorder_is_failing(recorder))
 		recorder_shortfall(recorder, NULL, "results were not stored when they should have been: %s",
 				   error.message);

@@ -125,6 +125,7 @@ static struct failure account_for_interruption(struct recorder *recorder, const 
 static void take_up(struct recorder *recorder, struct run *run)
 {
 	recorder_adopt(recorder, run);
+	run->store_failed |= store_is_behind(recorder->store);
 	if (store_is_behind(recorder->store))
 		recorder_shortfall(recorder, NULL,
 				   "results were not stored when the daemon last ran, and failures may be among them");

@@ -183,6 +183,12 @@ void supervisor_suspend_run(struct supervisor *supervisor)
 		return;
 	supervisor->suspending = true;
 	question_withdraw(&supervisor->listing);
+	/* The last check loads a paused device too, so a crash from here on counts. */
+	struct run *run = supervisor->recorder.run;
+	for (size_t i = 0; i < run->device_count; i++)
+		if (strcmp(run->devices[i].phase, "paused") == 0)
+			TEXT_COPY(run->devices[i].phase, "releasing");
+	recorder_save(&supervisor->recorder);
 	on_tender_changed(supervisor);
 }
 

@@ -51,10 +51,12 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	if (tender->device->all_verified)
 		return;
 
+	/* A restart may catch a compiler at work, or signal every process. The next worker makes up for either. */
+	const bool is_mere_interruption =
+		tender->suspending && (ending->killed_from_outside || strcmp(tender->device->phase, "preparing") == 0);
 	TEXT_COPY(tender->device->phase, "recovering");
 	if (ending->fate == CHILD_ABANDONED) {
-		/* A shutdown that signals every process is an interruption, of which the next start makes a record. */
-		if (!tender->suspending || !ending->killed_from_outside)
+		if (!is_mere_interruption)
 			recorder_shortfall(tender->recorder, tender->device, "%s", ending->failure.message);
 	} else if (ending->fate == CHILD_FINISHED) {
 		blame_pair(tender, member_text(ending->last_message, "workload"),

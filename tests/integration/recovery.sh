@@ -9,6 +9,10 @@ in_store() { # SQL
 	sqlite3 state/svmsoak.db "$1"
 }
 
+is_stopping() {
+	[[ $(in_store "SELECT json_extract(document, '$.stopping') FROM checkpoints") == 1 ]]
+}
+
 # After a reboot the boot id is no longer the stored one.
 pretend_reboot() {
 	in_store "UPDATE checkpoints SET document = json_set(document, '$.boot_id', 'an earlier boot')"
@@ -79,6 +83,16 @@ test_run_of_weeks_with_no_time_left_still_makes_its_last_check() {
 	stop_daemon
 }
 
+test_restart_in_a_slow_compiler_costs_no_pass() {
+	inject hang-in-compiler
+	start_daemon --duration 0.1s --hang-timeout 1h "${ONE_PAIR[@]}"
+	eventually test -s fault
+	stop_daemon
+	start_daemon
+	client 0 wait
+	stop_daemon
+}
+
 test_stop_outlasts_a_kill() {
 	start_daemon "${ONE_PAIR[@]}"
 	await_testing
@@ -87,7 +101,6 @@ test_stop_outlasts_a_kill() {
 	echo "$worker" >>started
 	kill -STOP "$worker"
 	in_background svmsoak stop --url "$url" --token-file state/token 2>/dev/null
-	is_stopping() { [[ $(in_store "SELECT json_extract(document, '$.stopping') FROM checkpoints") == 1 ]]; }
 	eventually is_stopping
 	kill_daemon
 
@@ -160,6 +173,7 @@ test_full_disk_is_reported_and_makes_the_run_incomplete() {
 	fill_disk
 	client 0 stop --json
 	expect_json out '.verdict == "incomplete" and (.reasons[0] | contains("not stored") and contains("svmsoak.db"))'
+	expect_json out '.devices[0].verdict == "incomplete"'
 	expect_problem 503 'cannot be stored' /healthz
 	expect_answer /v1/status '.store_error | contains("svmsoak.db")'
 	expect_post 507 '.detail | contains("yet to be stored")' /v1/runs
@@ -182,6 +196,7 @@ test_failure_that_a_full_disk_lost_leaves_no_pass() {
 	await_testing
 	client 0 stop --json
 	expect_json out '.verdict == "incomplete" and (.reasons[0] | contains("failures may be among them"))'
+	expect_answer /v1/devices '.history[0].last_verdict == "incomplete"'
 	stop_daemon
 }
 

@@ -11,7 +11,8 @@ static int load(const char *text)
 {
 	write_file("a.conf", text);
 	settings_init(&settings, true);
-	return config_file_apply(&settings, "a.conf", true, &error);
+	json_auto_t *catalog = json_pack("{s[{ss}{ss}]s[]}", "workloads", "name", "fill", "name", "sweep", "kinds");
+	return config_file_apply(&settings, catalog, "a.conf", true, &error);
 }
 
 static void file_as_people_type_it(void **state)
@@ -36,6 +37,8 @@ static void mistakes_name_file_line_and_cause(void **state)
 		{ "[run]\nduration =\n", "a.conf:2: bad duration ''" },
 		{ "[run]\nmemory = 101%\n", "to 100%" },
 		{ "[run]\nmemory = 512\n", "from 1MiB" },
+		{ "[run]\nworkloads = swep\n", "a.conf:2: bad workloads 'swep': expected fill, sweep, or all" },
+		{ "[run]\nmemory = 64\u00a0MiB\n", "no-break space" },
 		{ "[run]\nstrict\n", "a.conf:2: expected 'key = value'" },
 		{ "[run]\nlabel = \"rack #4\"\n", "left open" },
 		{ "[run]\nlabel = caf\xe9\n", "not UTF-8" },
@@ -84,8 +87,8 @@ static void profile_counts_where_it_is_named_below_its_neighbours(void **state)
 static void folder_is_not_an_empty_file(void **state)
 {
 	assert_int_equal(mkdir("folder", 0700), 0);
-	assert_true(config_file_apply(&settings, "folder", true, &error) < 0);
-	assert_int_equal(config_file_apply(&settings, "absent", false, &error), 0);
+	assert_true(config_file_apply(&settings, NULL, "folder", true, &error) < 0);
+	assert_int_equal(config_file_apply(&settings, NULL, "absent", false, &error), 0);
 }
 
 static void plan_survives_json(void **state)
