@@ -51,6 +51,9 @@ static void try_as_value(const struct option_row *row, const char *text)
 	memset(&again, 0, sizeof again);
 	json_auto_t *object = json_pack("{sO}", row->name, written);
 	REQUIRE(plan_from_json(&again, object, &error) == 0);
+	/* A seed has padding, which may differ. */
+	REQUIRE(again.seed.fixed == settings.plan.seed.fixed && again.seed.value == settings.plan.seed.value);
+	memcpy(&again.seed, &settings.plan.seed, sizeof again.seed);
 	REQUIRE(memcmp((const char *)&again, (const char *)&settings.plan, sizeof again) == 0);
 }
 
