@@ -18,6 +18,10 @@ pretend_reboot() {
 	in_store "UPDATE checkpoints SET document = json_set(document, '$.boot_id', 'an earlier boot')"
 }
 
+pretend_tested() { # SECONDS
+	in_store "UPDATE checkpoints SET document = json_set(document, '$.devices[0].tested_usec', CAST($1 * 1e6 AS INTEGER))"
+}
+
 crash_machine() {
 	kill_daemon
 	pretend_reboot
@@ -29,8 +33,8 @@ fill_disk() {
 }
 
 test_wait_outlasts_restarts_and_the_run_passes() {
-	start_daemon --duration 4s "${ONE_PAIR[@]}"
-	local again=(--listen "${url#http://}" --duration 1h) waiter tested
+	start_daemon --duration 1h "${ONE_PAIR[@]}"
+	local again=(--listen "${url#http://}" --duration 2h) waiter tested
 	in_background svmsoak wait --url "$url" --patience 2m --json >awaited 2>wait.log
 	waiter=$started
 	await_testing 0.5
@@ -46,10 +50,11 @@ test_wait_outlasts_restarts_and_the_run_passes() {
 	expect_json answer ".run.tested_seconds - $tested | . >= 0 and . < 1"
 	client 0 resume
 	kill_daemon
+	pretend_tested 3599.5
 
 	start_daemon "${again[@]}" --no-autostart
 	expect_exit 0 "$waiter"
-	expect_json awaited '.id == 1 and .verdict == "pass" and .plan.duration == "4s" and .tested_seconds >= 4'
+	expect_json awaited '.id == 1 and .verdict == "pass" and .plan.duration == "1h" and .tested_seconds >= 3600'
 	expect_json awaited "$RECORDS"' == [["daemon.stopped", "warning"], ["daemon.alive", "warning"]]'
 	expect_answer /v1/devices ".history[0] | .runs == 1 and .tested_seconds == $(jq .tested_seconds awaited)"
 	stop_daemon
@@ -75,7 +80,7 @@ test_run_of_weeks_with_no_time_left_still_makes_its_last_check() {
 	start_daemon --duration 5w "${ONE_PAIR[@]}"
 	await_testing
 	stop_daemon
-	in_store "UPDATE checkpoints SET document = json_set(document, '$.devices[0].tested_usec', 35 * 86400 * 1000000)"
+	pretend_tested $((35 * 86400))
 	inject wrong-fill 1
 	start_daemon
 	client 1 wait --json
@@ -221,16 +226,17 @@ test_store_of_the_first_schema_opens_whole() {
 test_damaged_store_is_refused_and_left_untouched() {
 	start_daemon --devices 9
 	stop_daemon
+	local samples_page damage
+	samples_page=$(in_store "SELECT rootpage - 1 FROM sqlite_master WHERE name = 'samples'")
 	mv state sound
-	local damage
-	for damage in 'dd if=/dev/zero bs=4096 seek=1 count=1 conv=notrunc of=' 'dd if=/dev/zero bs=4096 seek=3 count=0 of=' \
-		'dd if=/dev/null of='; do
+	# A page that a start does not read, a file cut short, and an empty one.
+	for damage in "seek=$samples_page count=1 conv=notrunc" 'seek=3 count=0' 'count=0'; do
 		rm -rf state
 		cp -r sound state
 		# shellcheck disable=SC2086
-		${damage}state/svmsoak.db 2>/dev/null
+		dd if=/dev/zero of=state/svmsoak.db bs=4096 $damage 2>/dev/null
 		cp state/svmsoak.db damaged
-		expect_status 1 timeout 60 svmsoakd --config svmsoak.conf --state-dir state --listen 127.0.0.1:0
+		expect_status 1 timeout 60 svmsoakd --config svmsoak.conf --state-dir state --listen 127.0.0.1:0 --no-autostart
 		expect_text err 'state/svmsoak.db is damaged'
 		cmp damaged state/svmsoak.db
 	done
