@@ -18,7 +18,7 @@ struct remote {
 	{ "url", "Where the daemon listens [as configured, else http://" DEFAULT_LISTEN "]", NULL, &(remote).url, "URL" }, \
 	{ "token-file", "Holds the token [for a daemon on this machine, its own]", NULL, &(remote).token_file, "FILE" }, \
 	{ "ca-file", "The certificate to trust, for https", NULL, &(remote).client.ca_file, "FILE" }, \
-	{ "config", "The daemon's configuration, to find its address and token by", NULL, &(remote).config_path, "FILE" }, \
+	{ "daemon-config", "Find the daemon's address and token by this file", NULL, &(remote).config_path, "FILE" }, \
 	{ "json", "Print JSON, and only that, on standard output", &(remote).as_json, NULL, NULL }
 #define REMOTE_RUN_ARGUMENT(remote) { "", "The run [the newest]", NULL, &(remote).run, "ID" }
 /* clang-format on */

@@ -48,7 +48,7 @@ test_client_finds_the_token() {
 	expect_text err 'elsewhere/svmsoak/token'
 
 	printf '[daemon]\nlisten = %s\ntoken_file = home/svmsoak/token\n' "${url#http://}" >client.conf
-	XDG_STATE_HOME=$PWD/elsewhere expect_status 0 svmsoak stop --config client.conf
+	XDG_STATE_HOME=$PWD/elsewhere expect_status 0 svmsoak stop --daemon-config client.conf
 	stop_daemon
 }
 
