@@ -17,11 +17,11 @@ test_device_that_hangs_leaves_the_other_passing() {
 
 test_device_that_vanishes_leaves_the_other_passing() {
 	POCL_DEVICES='pthread pthread' start_daemon "${ONE_PAIR[@]}"
-	await_testing
+	await_testing 0
 	kill_daemon
 	POCL_DEVICES=pthread start_daemon
 	eventually answer_is /v1/status '.run.devices[1].phase == "ended"'
-	await_testing
+	await_testing 0
 	client 0 stop --json
 	expect_json out '[.devices[].verdict] == ["pass", "fail"] and .failures[-1].class == "device_lost"'
 	stop_daemon

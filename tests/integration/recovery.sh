@@ -13,6 +13,10 @@ is_stopping() {
 	[[ $(in_store "SELECT json_extract(document, '$.stopping') FROM checkpoints") == 1 ]]
 }
 
+has_stored_counters() {
+	[[ $(in_store "SELECT json_extract(document, '$.devices[0].workloads[0].rounds') > 0 FROM runs") == 1 ]]
+}
+
 # After a reboot the boot id is no longer the stored one.
 pretend_reboot() {
 	in_store "UPDATE checkpoints SET document = json_set(document, '$.boot_id', 'an earlier boot')"
@@ -116,7 +120,7 @@ test_stop_outlasts_a_kill() {
 
 test_machine_that_crashes_under_load_does_not_pass() {
 	start_daemon "${ONE_PAIR[@]}"
-	await_testing
+	eventually has_stored_counters
 	crash_machine
 	start_daemon
 	await_testing
@@ -221,6 +225,19 @@ test_store_of_the_first_schema_opens_whole() {
 	expect_post 201 '.id == 4' /v1/runs
 	stop_daemon
 	[[ $(in_store 'PRAGMA user_version; PRAGMA integrity_check') == $'2\nok' ]]
+}
+
+test_store_is_held_to_max_store_size() {
+	start_daemon --devices 9
+	await_idle
+	stop_daemon
+	in_store "INSERT INTO runs SELECT value, state, verdict, json_set(document, '$.id', value) FROM runs, generate_series(2, 3000)"
+	(($(stat -c %s state/svmsoak.db) > 1 << 20))
+	start_daemon --no-autostart --max-store-size 1MiB
+	(($(cat state/svmsoak.db* | wc -c) <= 1 << 20)) || fail "$(ls -l state)"
+	expect_answer /v1/status '.run.id == 3000'
+	expect_problem 404 'no run 1' /v1/runs/1
+	stop_daemon
 }
 
 test_damaged_store_is_refused_and_left_untouched() {
