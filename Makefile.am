@@ -16,7 +16,7 @@ include src/worker.am
 
 # Only the worker links OpenCL: the other two must outlive any driver.
 core_libs = libcore.a $(JANSSON_LIBS) $(SYSTEMD_LIBS)
-worker_libs = libworker.a $(OPENCL_LIBS)
+worker_libs = libworker.a $(OPENCL_LIBS) -lm
 supervisor_libs = libsupervisor.a $(SQLITE_LIBS) $(INIH_LIBS)
 daemon_libs = libdaemon.a $(MICROHTTPD_LIBS)
 svmsoak_worker_LDADD = $(worker_libs) $(core_libs)

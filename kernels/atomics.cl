@@ -119,6 +119,8 @@ KERNEL race_run(COMMON_PARAMETERS, struct race race)
 static inline void prepare_tile(GLOBAL u8 *data, struct race race, u32 tile)
 {
 	FOR_ITEMS(item, race.words + 2 * RACE_GUARD_WORDS) {
+		if (item < RACE_HEAD_BYTES / 4)
+			((GLOBAL u32 *)data)[item] = 0;
 		const u32 word = item - RACE_GUARD_WORDS;
 		GLOBAL u8 *place = data + race_word_offset(race, word);
 		if (race.bits == 32)
@@ -148,6 +150,62 @@ static inline void audit_tile(GLOBAL const u8 *data, struct race race, u32 tile,
 KERNEL race_audit_all(COMMON_PARAMETERS, struct race race)
 {
 	FOR_TILES_THEN_STAMP(audit_tile(data, race, tile, receipts + launch.slot));
+}
+
+static inline void storm_settle(GLOBAL u8 *data, u32 item, u32 balance)
+{
+	atomic_add((volatile GLOBAL u32 *)data + item % (RACE_HEAD_BYTES / 4), balance);
+}
+
+/* At each step the items move on together, to words that items of other groups are at work on. */
+static inline void storm_tile(GLOBAL u8 *data, struct race race, u32 tile)
+{
+	FOR_ITEMS(item, race.words) {
+		u32 balance = 0;
+		for (u32 step = 0; step < race.steps; step++) {
+			const u32 word = (item + step * STORM_HOP) & (race.words - 1);
+			const u64 old = take_step(data, race, word, step, 0);
+			balance += storm_hash(race, word, race_apply(race, old, race_operand(race, word, step), 0)) -
+				   storm_hash(race, word, old);
+		}
+		storm_settle(data, item, balance);
+	}
+}
+
+static inline void audit_storm_tile(GLOBAL u8 *data, struct race race, u32 tile, GLOBAL struct receipt *receipt)
+{
+	FOR_ITEMS(word, race.words) {
+		const u64 final = race_load(race, data + race_word_offset(race, word));
+		u64 folded = race_initial(race, word);
+		storm_settle(data, word, storm_hash(race, word, folded) - storm_hash(race, word, final));
+		for (u32 step = 0; step < race.steps; step++)
+			folded = race_apply(race, folded, race_operand(race, word, step), 0);
+		if (folded != final)
+			receipt_note(receipt, word, folded, final);
+	}
+}
+
+/* Telling the compiler the operation lets it drop all the others from the loop. */
+#define FOR_STORM_OPERATION(call)                                                                                      \
+	if (race.operation == RACE_ADD) {                                                                              \
+		race.operation = RACE_ADD;                                                                             \
+		call;                                                                                                  \
+	} else if (race.operation == RACE_SUB) {                                                                       \
+		race.operation = RACE_SUB;                                                                             \
+		call;                                                                                                  \
+	} else {                                                                                                       \
+		race.operation = RACE_XOR;                                                                             \
+		call;                                                                                                  \
+	}
+
+KERNEL storm_run(COMMON_PARAMETERS, struct race race)
+{
+	FOR_TILES_THEN_STAMP(FOR_STORM_OPERATION(storm_tile(data, race, tile)));
+}
+
+KERNEL storm_audit(COMMON_PARAMETERS, struct race race)
+{
+	FOR_TILES_THEN_STAMP(FOR_STORM_OPERATION(audit_storm_tile(data, race, tile, receipts + launch.slot)));
 }
 
 #endif

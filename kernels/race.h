@@ -10,6 +10,7 @@
 #endif
 
 #define RACE_TILE_ITEMS 256
+#define STORM_HOP (33 * RACE_TILE_ITEMS)
 #define RACE_GUARD_WORDS 32
 #define RACE_HEAD_BYTES 128 /* holds the device's heartbeat, on a cache line of its own */
 
@@ -208,6 +209,15 @@ static inline struct race_audit race_audit_word(struct race race, u32 word, u64 
 static inline u64 race_load(struct race race, GLOBAL const u8 *place)
 {
 	return race.bits == 32 ? *(GLOBAL const u32 *)place : *(GLOBAL const u64 *)place;
+}
+
+/*
+ * A storm keeps no returned values, so that nothing but the atomics limits its rate. It strikes the same balance over
+ * all words together, in 32 bits, spread over the words of the head.
+ */
+static inline u32 storm_hash(struct race race, u32 word, u64 value)
+{
+	return (u32)stream_word(race.key ^ (u64)word << 40, value);
 }
 
 /* What the word is given at the start. */

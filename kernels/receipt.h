@@ -56,5 +56,15 @@ static inline void receipt_note(GLOBAL struct receipt *receipt, u64 offset, u64 
 	}
 }
 
+#else
+
+/* For code that the host runs too. */
+static inline void receipt_note(struct receipt *receipt, u64 offset, u64 expected, u64 actual)
+{
+	if (receipt->mismatches < RECEIPT_ENTRIES)
+		receipt->entries[receipt->mismatches] = (struct mismatch){ offset, expected, actual };
+	receipt->mismatches++;
+}
+
 #endif
 #endif

@@ -22,6 +22,22 @@ struct sweep_job {
 	/* Tile t is at (first + t * step) modulo the number of tiles, which has no factor in common with step. */
 	u32 first;
 	u32 step;
+	u32 intensity;
+	u32 flawed_word; /* the arithmetic of the pair of words that begins here is spoiled on purpose */
 };
+
+/*
+ * Heat is steps of x = x * x + HEAT_CONSTANT, which stays within 2 of zero and blows up any error. They are done twice:
+ * on what was read, and on what should have been.
+ */
+#define HEAT_CONSTANT (-1.9F)
+#define HEAT_START_OFFSET 1.5F
+#define HEAT_MARK ((u64)1 << 63) /* in a mismatch's offset, beside the number of the pair's first word */
+
+/* Of a float from 1 to 2. */
+static inline u32 heat_start_bits(u32 data)
+{
+	return data >> 9 | 0x3F800000U;
+}
 
 #endif

@@ -5,14 +5,23 @@
 #include "base/macros.h"
 #include "model/json_util.h"
 
-#define FIELD(name) #name, offsetof(struct counters, name)
+#define FIELD(name) .key = #name, .offset = offsetof(struct counters, name)
 
 static const struct {
 	const char *key;
 	size_t offset;
+	bool is_outcome; /* those are left out until there is one */
 } fields[] = {
-	{ FIELD(rounds) },   { FIELD(operations) },   { FIELD(bytes_moved) }, { FIELD(bytes_verified) },
-	{ FIELD(overlaps) }, { FIELD(inconclusive) }, { FIELD(refused) },
+	{ FIELD(rounds) },
+	{ FIELD(operations) },
+	{ FIELD(bytes_moved) },
+	{ FIELD(bytes_verified) },
+	{ FIELD(overlaps) },
+	{ FIELD(inconclusive) },
+	{ FIELD(refused) },
+	{ FIELD(sequential_outcomes), true },
+	{ FIELD(interleaved_outcomes), true },
+	{ FIELD(weak_outcomes), true },
 };
 
 static uint64_t *place_of(struct counters *counters, size_t field)
@@ -33,8 +42,11 @@ void counters_add(struct counters *sum, const struct counters *more)
 
 void counters_write(const struct counters *counters, json_t *object)
 {
+	const bool has_outcomes =
+		counters->sequential_outcomes || counters->interleaved_outcomes || counters->weak_outcomes;
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		member_set_count(object, fields[i].key, value_of(counters, i));
+		if (has_outcomes || !fields[i].is_outcome)
+			member_set_count(object, fields[i].key, value_of(counters, i));
 }
 
 struct counters counters_read(const json_t *object)

@@ -12,6 +12,10 @@ struct counters {
 	uint64_t overlaps;       /* host atomics during which the device was seen at work on the same words */
 	uint64_t inconclusive;   /* races whose two sides never met */
 	uint64_t refused;        /* allocations that the driver turned down */
+	/* Allowed outcomes of litmus tests. */
+	uint64_t sequential_outcomes;  /* as if one party had run after the other */
+	uint64_t interleaved_outcomes; /* as if they had taken turns */
+	uint64_t weak_outcomes;        /* no order explains them, and relaxed atomics need none */
 };
 
 void counters_add(struct counters *sum, const struct counters *more);

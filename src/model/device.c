@@ -13,9 +13,9 @@ static const struct {
 	size_t offset;
 	size_t size;
 } text_fields[] = {
-	{ TEXT_FIELD(id) },       { TEXT_FIELD(name) },   { TEXT_FIELD(type) },
-	{ TEXT_FIELD(platform) }, { TEXT_FIELD(driver) }, { TEXT_FIELD(opencl) },
-	{ TEXT_FIELD(uuid) },     { TEXT_FIELD(pci) },    { TEXT_FIELD(unusable) },
+	{ TEXT_FIELD(id) },       { TEXT_FIELD(name) },        { TEXT_FIELD(type) }, { TEXT_FIELD(platform) },
+	{ TEXT_FIELD(driver) },   { TEXT_FIELD(opencl) },      { TEXT_FIELD(uuid) }, { TEXT_FIELD(pci) },
+	{ TEXT_FIELD(unusable) }, { TEXT_FIELD(unified_svm) },
 };
 
 json_t *device_to_json(const struct device *device)

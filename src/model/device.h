@@ -17,6 +17,7 @@ struct device {
 	char opencl[128];
 	char uuid[40];
 	char pci[16];
+	char unified_svm[16]; /* its revision of that extension */
 	uint64_t memory_bytes;
 	bool in_host_memory;
 	bool has_svm;

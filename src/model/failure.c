@@ -99,6 +99,8 @@ json_t *failure_to_json(const struct failure *failure)
 	set_hex_if_known(object, "offset", failure->offset);
 	set_hex_if_known(object, "expected", failure->expected);
 	set_hex_if_known(object, "actual", failure->actual);
+	if (failure->diagnosis.cause != CAUSE_NOT_EXAMINED)
+		json_object_set_new(object, "diagnosis", diagnosis_to_json(&failure->diagnosis));
 	return object;
 }
 
@@ -132,6 +134,7 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	failure->offset = read_hex(object, "offset");
 	failure->expected = read_hex(object, "expected");
 	failure->actual = read_hex(object, "actual");
+	diagnosis_from_json(&failure->diagnosis, json_object_get(object, "diagnosis"));
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 #include "model/bounds.h"
+#include "model/diagnosis.h"
 
 /* Further repeats of one check only raise the last record's count. */
 enum {
@@ -54,6 +55,7 @@ struct failure {
 	struct maybe offset;  /* in bytes, within it */
 	struct maybe expected;
 	struct maybe actual;
+	struct diagnosis diagnosis;
 };
 
 struct failure failure_make(enum failure_class category, const char *check, const char *format, ...) PRINTF_LIKE(3);

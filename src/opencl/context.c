@@ -9,7 +9,6 @@ int context_open(struct context *context, struct activity *activity)
 	const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
 						     (cl_context_properties)context->target->platform, 0 };
 	pthread_mutex_init(&context->lock, NULL);
-	pthread_mutex_init(&context->allocation_turn, NULL);
 	return CHECKED_CREATE(context, activity, context->handle, clCreateContext, properties, 1,
 			      &context->target->handle, NULL, NULL);
 }
@@ -31,20 +30,21 @@ static void deliver(const struct context *context, const struct activity *activi
 
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure)
 {
-	if (!context->broken)
+	if (!context->broken && !(context->principal && context->principal->broken))
 		deliver(context, activity, failure);
 }
 
 int context_break(struct context *context, const struct activity *activity, struct failure *failure)
 {
+	struct context *principal = context->principal ? context->principal : context;
 	/* Under the lock, so that no thread sees the context broken before the reason has been passed on. */
-	pthread_mutex_lock(&context->lock);
-	if (!context->broken) {
+	pthread_mutex_lock(&principal->lock);
+	if (!principal->broken) {
 		deliver(context, activity, failure);
-		context->first_error = *failure;
+		principal->first_error = *failure;
 	}
-	context->broken = true;
-	pthread_mutex_unlock(&context->lock);
+	principal->broken = context->broken = true;
+	pthread_mutex_unlock(&principal->lock);
 	return -EIO;
 }
 

@@ -10,22 +10,39 @@ enum {
 	MOST_KERNELS = 64
 };
 
+enum dialect {
+	DIALECT_CLASSIC, /* OpenCL C 1.x */
+	DIALECT_RICHEST, /* with a macro for each optional feature that the device has */
+	DIALECT_HOST_ATOMICS,
+};
+
 /* Compiled after kernels/pattern.h and kernels/receipt.h. */
 struct program_source {
 	const char *header;
 	const char *body;
-	bool shares_atomics_with_host;
+	enum dialect dialect;
+	/* If not zero, every launch has this many work-groups, of the largest size that all its kernels allow. */
+	uint32_t widest_groups;
+};
+
+/* In a list of parameters' sizes. */
+enum {
+	POINTER_PARAMETER = UINT8_MAX
 };
 
 struct kernel_source {
 	const struct program_source *program;
 	const char *name;
 	size_t job_size;
+	/* The host compares all that it writes, so it needs no receipt and no table, and can go to any queue. */
+	bool gives_no_receipt;
+	const uint8_t *more_parameters; /* the sizes of those after the job, ending with 0 */
 };
 
 struct built_kernel {
 	const struct kernel_source *source;
 	cl_program program;
+	uint32_t group_size;
 };
 
 struct context {
@@ -38,19 +55,19 @@ struct context {
 	 */
 	_Atomic bool broken;
 	struct failure first_error;
+	struct context *principal; /* breaks with this one, if there is one */
 
 	/* Complete before the threads start. */
 	struct built_kernel kernels[MOST_KERNELS];
 	size_t kernel_count;
 
-	bool allocates_in_turn; /* one thread at a time in clSVMAlloc and clSVMFree */
-	pthread_mutex_t allocation_turn;
+	bool avoids_known_bugs; /* the target has some, and the plan says to steer round them */
 
 	pthread_mutex_t lock;
 	void *live_ranges; /* a tsearch() tree of the allocations that have an address */
 };
 
-/* The caller has set the target, `report`, its listener and `allocates_in_turn`. */
+/* The caller has set the target, `report`, its listener and `avoids_known_bugs`. */
 int context_open(struct context *context, struct activity *activity);
 int context_close(struct context *context, struct activity *activity);
 

@@ -2,16 +2,9 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <stdlib.h>
 
-#include "base/heap.h"
-#include "base/text.h"
-
-static const char prelude[] = {
-#include "kernels/pattern.h.inc"
-#include "kernels/receipt.h.inc"
-	0
-};
+#include "opencl/kinds.h"
+#include "opencl/program.h"
 
 static size_t find_kernel(const struct context *context, const struct kernel_source *kernel)
 {
@@ -21,50 +14,42 @@ static size_t find_kernel(const struct context *context, const struct kernel_sou
 	return index;
 }
 
-static int report_build_failure(struct lane *lane, cl_program program, cl_int status)
+uint32_t kernel_group_size(const struct lane *lane, const struct kernel_source *kernel)
 {
-	cl_device_id device = lane->context->target->handle;
-	size_t size = 0;
-	if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
-		size = 0;
-	char *log = heap_zeroed(size + 1, 1);
-	if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) != CL_SUCCESS)
-		log[0] = '\0';
-	struct failure failure = failure_make(CLASS_API_ERROR, "clBuildProgram", "clBuildProgram returned %s (%d): %s",
-					      opencl_status_name(status), status, log);
-	free(log);
-	return context_break(lane->context, lane->activity, &failure);
+	return lane->context->kernels[find_kernel(lane->context, kernel)].group_size;
 }
 
-static int build_program(struct lane *lane, const struct program_source *source, cl_program *program)
+int kernel_object(struct lane *lane, const struct kernel_source *kernel, const struct block *block, cl_kernel *object)
 {
-	const struct context *context = lane->context;
-	for (size_t i = 0; i < context->kernel_count; i++)
-		if (context->kernels[i].source->program == source) {
-			*program = context->kernels[i].program;
-			return LANE_CALL(lane, clRetainProgram, *program);
-		}
-
-	char options[128];
-	TEXT_FORMAT(options, "-DGROUP_SIZE=%u%s", context->target->group_size,
-		    context->target->has_int64_atomics ? " -DHAS_INT64_ATOMICS" : "");
-	if (source->shares_atomics_with_host)
-		TEXT_APPEND(options, " -DSHARED_WITH_HOST -cl-std=%s", context->target->host_atomics_language);
-
-	const char *parts[] = { prelude, source->header, source->body };
-	if (LANE_CREATE(lane, *program, clCreateProgramWithSource, context->handle, COUNT_OF(parts), parts, NULL) < 0)
-		return -EIO;
-	activity_enter_call(lane->activity, "clBuildProgram");
-	const cl_int status = clBuildProgram(*program, 1, &context->target->handle, options, NULL, NULL);
-	activity_leave_call(lane->activity);
-	return status == CL_SUCCESS ? 0 : report_build_failure(lane, *program, status);
+	const size_t index = find_kernel(lane->context, kernel);
+	assert(index < lane->context->kernel_count);
+	cl_kernel *kept = &lane->kernels[2 * index + (block->buffer != NULL)];
+	const int r =
+		*kept ? 0
+		      : LANE_CREATE(lane, *kept, clCreateKernel, lane->context->kernels[index].program, kernel->name);
+	*object = *kept;
+	return r;
 }
 
-static int set_arguments(struct lane *lane, cl_kernel kernel, const struct block *block, const struct launch *launch)
+int kernel_forget(struct lane *lane, const struct kernel_source *kernel)
 {
-	if (block_bind(lane, block, kernel, 0) < 0 ||
-	    LANE_CALL(lane, clSetKernelArg, kernel, 1, sizeof(cl_mem), &lane->table_buffer) < 0 ||
-	    LANE_CALL(lane, clSetKernelArg, kernel, 2, sizeof(cl_mem), &lane->receipt_buffer) < 0)
+	cl_kernel *kept = &lane->kernels[2 * find_kernel(lane->context, kernel)];
+	for (size_t i = 0; i < 2; i++) {
+		if (lane->context->broken || (kept[i] && LANE_CALL(lane, clReleaseKernel, kept[i]) < 0))
+			return -EIO;
+		kept[i] = NULL;
+	}
+	return 0;
+}
+
+static int set_arguments(struct lane *lane, const struct kernel_source *source, cl_kernel kernel,
+			 const struct block *block, const struct launch *launch)
+{
+	/* Kernels on several queues must not share a buffer that they might write. */
+	const bool bare = source->gives_no_receipt;
+	if (block_bind(lane, (struct place){ block, 0 }, kernel, 0) < 0 ||
+	    LANE_CALL(lane, clSetKernelArg, kernel, 1, sizeof(cl_mem), bare ? NULL : &lane->table_buffer) < 0 ||
+	    LANE_CALL(lane, clSetKernelArg, kernel, 2, sizeof(cl_mem), bare ? NULL : &lane->receipt_buffer) < 0)
 		return -EIO;
 	return LANE_CALL(lane, clSetKernelArg, kernel, 3, sizeof *launch, launch);
 }
@@ -73,27 +58,26 @@ static int launch_grid(struct lane *lane, const struct kernel_source *source, co
 		       const void *job, struct launch launch)
 {
 	static const struct receipt blank[LANE_MOST_LAUNCHES];
-	const size_t index = find_kernel(lane->context, source);
-	assert(index < lane->context->kernel_count && lane->launch_count < LANE_MOST_LAUNCHES);
-	cl_kernel *kernel = &lane->kernels[2 * index + (block->buffer != NULL)];
-	if (!*kernel &&
-	    LANE_CREATE(lane, *kernel, clCreateKernel, lane->context->kernels[index].program, source->name) < 0)
-		return -EIO;
-
+	assert(lane->launch_count < LANE_MOST_LAUNCHES);
 	launch.slot = lane->launch_count;
 	launch.nonce = (uint32_t)stream_word(0, lane->nonce++) | 1;
-	if (set_arguments(lane, *kernel, block, &launch) < 0 ||
-	    LANE_CALL(lane, clSetKernelArg, *kernel, 4, source->job_size, job) < 0)
+	if (source->program->widest_groups)
+		launch.groups = source->program->widest_groups;
+	cl_kernel kernel = NULL;
+	if (kernel_object(lane, source, block, &kernel) < 0 ||
+	    set_arguments(lane, source, kernel, block, &launch) < 0 ||
+	    LANE_CALL(lane, clSetKernelArg, kernel, 4, source->job_size, job) < 0)
 		return -EIO;
 
 	int r = 0;
-	if (lane->launch_count == 0)
+	if (lane->launch_count == 0 && !source->gives_no_receipt)
 		r = LANE_ENQUEUE(lane, 0, clEnqueueWriteBuffer, lane->receipt_buffer, CL_FALSE, 0, sizeof blank, blank);
-	const size_t group_size = lane->context->target->group_size;
+	const size_t group_size = kernel_group_size(lane, source);
 	const size_t grid_size = group_size * launch.groups;
 	if (r == 0)
-		r = LANE_ENQUEUE_REFUSABLE(lane, clEnqueueNDRangeKernel, *kernel, 1, NULL, &grid_size, &group_size);
-	if (r == 0)
+		r = LANE_ENQUEUE(lane, CL_COMMAND_NDRANGE_KERNEL, clEnqueueNDRangeKernel, kernel, 1, NULL, &grid_size,
+				 &group_size);
+	if (r == 0 && !source->gives_no_receipt)
 		lane->launches[lane->launch_count++] = (struct pending_launch){ source->name, launch };
 	return r;
 }
@@ -104,11 +88,31 @@ static int launch_grid(struct lane *lane, const struct kernel_source *source, co
  */
 static int launch_widest_grid(struct lane *lane, const struct kernel_source *kernel)
 {
-	static const uint64_t no_job[32];
-	assert(kernel->job_size <= sizeof no_job);
-	const struct block unused = { .buffer = lane->relay_buffer };
-	const int r = launch_grid(lane, kernel, &unused, no_job, (struct launch){ .groups = MOST_GROUPS });
+	static const uint64_t zeros[32];
+	assert(kernel->job_size <= sizeof zeros);
+	const struct block unused = { .kind = &plain_buffer, .buffer = lane->relay_buffer };
+	cl_kernel object = NULL;
+	int r = kernel_object(lane, kernel, &unused, &object);
+	for (cl_uint i = 0; r == 0 && kernel->more_parameters && kernel->more_parameters[i]; i++)
+		r = kernel->more_parameters[i] == POINTER_PARAMETER
+			    ? block_bind(lane, (struct place){ &unused, 0 }, object, FIRST_EXTRA_PARAMETER + i)
+			    : LANE_CALL(lane, clSetKernelArg, object, FIRST_EXTRA_PARAMETER + i,
+					kernel->more_parameters[i], zeros);
+	if (r == 0)
+		r = launch_grid(lane, kernel, &unused, zeros, (struct launch){ .groups = MOST_GROUPS });
 	return r < 0 ? r : kernel_collect(lane);
+}
+
+static int build_or_share_program(struct lane *lane, struct built_kernel *built)
+{
+	const struct context *context = lane->context;
+	for (size_t i = 0; i < context->kernel_count; i++)
+		if (context->kernels[i].source->program == built->source->program) {
+			built->program = context->kernels[i].program;
+			built->group_size = context->kernels[i].group_size;
+			return LANE_CALL(lane, clRetainProgram, built->program);
+		}
+	return program_build(lane, built->source->program, &built->program, &built->group_size);
 }
 
 int kernel_prepare(struct lane *lane, const struct kernel_source *kernel)
@@ -119,10 +123,10 @@ int kernel_prepare(struct lane *lane, const struct kernel_source *kernel)
 	assert(context->kernel_count < MOST_KERNELS);
 
 	activity_set_state(lane->activity, ACTIVITY_COMPILING);
-	cl_program program = NULL;
-	int r = build_program(lane, kernel->program, &program);
+	struct built_kernel built = { .source = kernel };
+	int r = build_or_share_program(lane, &built);
 	if (r == 0) {
-		context->kernels[context->kernel_count++] = (struct built_kernel){ kernel, program };
+		context->kernels[context->kernel_count++] = built;
 		r = launch_widest_grid(lane, kernel);
 	}
 	activity_set_state(lane->activity, ACTIVITY_BUSY);

@@ -1,14 +1,23 @@
 /* Building and launching our kernels, each of which has to prove by its receipt that it ran whole. */
 #pragma once
 
-#include "opencl/lane.h"
-#include "opencl/memory.h"
+#include "opencl/commands.h"
+
+enum {
+	FIRST_EXTRA_PARAMETER = 5
+};
 
 /* Builds the kernel and launches it once. Call it for every kernel before other threads start. */
 int kernel_prepare(struct lane *lane, const struct kernel_source *kernel);
 
 /* Launches a prepared kernel with nothing to do, to see whether the device still answers. */
 int kernel_probe(struct lane *lane);
+
+/* The object that a launch on this block uses, for setting further arguments and lists first. */
+int kernel_object(struct lane *lane, const struct kernel_source *kernel, const struct block *block, cl_kernel *object);
+/* Releases the lane's objects of the kernel, and with them whatever was set on them. */
+int kernel_forget(struct lane *lane, const struct kernel_source *kernel);
+uint32_t kernel_group_size(const struct lane *lane, const struct kernel_source *kernel);
 
 /* Sends the first bytes of lane->table ahead of the next launch. They must stay as they are until the next wait. */
 int kernel_send_table(struct lane *lane, size_t bytes);

@@ -1,6 +1,5 @@
 #include "opencl/memory.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <search.h>
@@ -52,8 +51,9 @@ static int claim_range(struct lane *lane, const struct block *block)
 	return -EBADMSG;
 }
 
-static void unclaim_range(struct context *context, const struct block *block)
+void block_disown(struct lane *lane, const struct block *block)
 {
+	struct context *context = lane->context;
 	const struct live_range wanted = range_of(block);
 	pthread_mutex_lock(&context->lock);
 	struct live_range *range = *(struct live_range **)tfind(&wanted, &context->live_ranges, compare_ranges);
@@ -77,7 +77,7 @@ static int check_alignment(const struct lane *lane, const struct block *block)
 
 int block_allocate(struct lane *lane, struct block *block)
 {
-	int r = block->kind->allocate(lane, block);
+	int r = block->kind->allocator->allocate(lane, block);
 	if (r < 0 || !memory_kind_can(block->kind, CAN_BE_POINTED_AT))
 		return r;
 
@@ -97,55 +97,16 @@ void block_free(struct lane *lane, struct block *block)
 {
 	if ((block->pointer || block->buffer) && lane_wait(lane) != -EIO) {
 		if (memory_kind_can(block->kind, CAN_BE_POINTED_AT))
-			unclaim_range(lane->context, block);
-		block->kind->release(lane, block);
+			block_disown(lane, block);
+		block->kind->allocator->release(lane, block);
 	}
 	block->pointer = NULL;
 	block->buffer = NULL;
 }
 
-int block_bind(struct lane *lane, const struct block *block, cl_kernel kernel, cl_uint argument)
+bool block_is_usable(const struct block *block)
 {
-	if (block->buffer)
-		return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &block->buffer);
-	return LANE_CALL(lane, clSetKernelArgSVMPointer, kernel, argument, block->pointer);
-}
-
-int block_open(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, cl_map_flags use)
-{
-	int r = 0;
-	if (!memory_kind_can(block->kind, CAN_HOST_TOUCH))
-		r = LANE_ENQUEUE_REFUSABLE(lane, clEnqueueSVMMap, CL_TRUE, use, block->pointer + offset, length);
-	return r < 0 ? r : lane_wait(lane);
-}
-
-int block_close(struct lane *lane, const struct block *block, uint64_t offset)
-{
-	int r = 0;
-	if (!memory_kind_can(block->kind, CAN_HOST_TOUCH))
-		r = LANE_ENQUEUE(lane, 0, clEnqueueSVMUnmap, block->pointer + offset);
-	return r < 0 ? r : lane_wait(lane);
-}
-
-static int read_through_relay(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, void *to)
-{
-	/* The relay starts as a copy of the destination, or an earlier read could pass for this one. */
-	if (LANE_ENQUEUE(lane, 0, clEnqueueWriteBuffer, lane->relay_buffer, CL_TRUE, 0, length, to) < 0 ||
-	    LANE_ENQUEUE(lane, 0, clEnqueueCopyBuffer, block->buffer, lane->relay_buffer, offset, 0, length) < 0)
-		return -EIO;
-	return LANE_ENQUEUE(lane, 0, clEnqueueReadBuffer, lane->relay_buffer, CL_TRUE, 0, length, to);
-}
-
-int block_read(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, void *to)
-{
-	assert(length <= LANE_RELAY_BYTES);
-	if (memory_kind_can(block->kind, CAN_HOST_TOUCH)) {
-		memcpy(to, block->pointer + offset, length);
-		activity_tick(lane->activity);
-		return 0;
-	}
-	const int r = block->buffer
-			      ? read_through_relay(lane, block, offset, length, to)
-			      : LANE_ENQUEUE(lane, 0, clEnqueueSVMMemcpy, CL_TRUE, to, block->pointer + offset, length);
-	return r < 0 ? r : lane_wait(lane);
+	const uint32_t by_map = memory_kind_can(block->kind, CAN_BE_MAPPED) ? CAN_HOST_TOUCH : 0;
+	const uint32_t left = (block->kind->capabilities | by_map) & ~block->denied;
+	return (left & (CAN_KERNELS_WRITE | CAN_HOST_WRITE)) && (left & (CAN_KERNELS_READ | CAN_HOST_READ));
 }

@@ -4,68 +4,105 @@
 #include "opencl/lane.h"
 
 enum capability {
-	CAN_RUN_KERNELS = 1 << 0,
-	CAN_BE_POINTED_AT = 1 << 1, /* one address for host and device, as the SVM commands need */
-	CAN_HOST_TOUCH = 1 << 2,    /* directly, between commands */
-	CAN_HOST_RACE = 1 << 3,     /* with atomics, while a kernel runs */
+	CAN_KERNELS_READ = 1 << 0,
+	CAN_KERNELS_WRITE = 1 << 1,
+	CAN_RUN_KERNELS = CAN_KERNELS_READ | CAN_KERNELS_WRITE,
+	CAN_HOST_READ = 1 << 2, /* directly, between commands */
+	CAN_HOST_WRITE = 1 << 3,
+	CAN_HOST_TOUCH = CAN_HOST_READ | CAN_HOST_WRITE,
+	CAN_BE_POINTED_AT = 1 << 4, /* it has an address, as the SVM commands need */
+	CAN_BE_SHARED = CAN_RUN_KERNELS | CAN_BE_POINTED_AT,
+	CAN_BE_MAPPED = 1 << 5,
+	CAN_DO_ATOMICS = 1 << 6,
+	CAN_HOST_RACE = 1 << 7,     /* with atomics, while a kernel runs */
+	CAN_HOLD_POINTERS = 1 << 8, /* that host and device can both follow */
+	CAN_GO_UNLISTED = 1 << 9,   /* a switch lets a kernel reach all of it, and that harms no other thread */
+	CAN_MIGRATE = 1 << 10,
+	CAN_FREE_IN_QUEUE = 1 << 11,
+	CAN_BACK_BUFFERS = 1 << 12,
+	LIVES_ON_HOST = 1 << 13, /* so it covers nothing of a card */
 };
 
-enum kernel_access {
-	KERNELS_READ_WRITE,
-	KERNELS_READ_ONLY,
-	KERNELS_WRITE_ONLY,
+/* Whose calls allocate it. */
+enum family {
+	FAMILY_SVM,
+	FAMILY_MALLOC,
+	FAMILY_UNIFIED,
+	FAMILY_USM,
+	FAMILY_BUFFER,
 };
 
 enum {
-	WIDEST_ALIGNMENT = 128,
-	MOST_KINDS = 16,
+	WIDEST_ALIGNMENT = 128
 };
 
-/* The caller fills in the first four members, and block_allocate() the rest. */
+/* The caller fills in the first five members, and block_allocate() the rest. */
 struct block {
 	const struct memory_kind *kind;
 	uint64_t size;
 	uint32_t alignment; /* 0 for the widest */
-	enum kernel_access access;
+	uint32_t denied;    /* capabilities given up by access flags; some of the kind's `deniable` */
+	bool gives_hints;   /* on placement, where the family has any */
 	uint8_t *pointer;
 	cl_mem buffer; /* in place of the pointer, for a kind that has none */
 };
 
-struct memory_kind {
-	const char *name;
-	const char *summary;
-	uint32_t capabilities;
-	cl_device_svm_capabilities device_needs;
-	const char *if_lacking; /* the reason for skipping it */
-	cl_svm_mem_flags flags;
+struct allocator {
+	enum family family;
 	int (*allocate)(struct lane *lane, struct block *block);
 	void (*release)(struct lane *lane, const struct block *block);
 };
 
-/* The kinds that users can name, the one best fit to hold bulk first. Ends with NULL. */
-extern const struct memory_kind *const memory_kinds[];
-/* Plain host memory, as the other end of a copy. */
-extern const struct memory_kind host_memory;
+struct memory_kind {
+	char name[24];
+	const char *obstacle; /* why the device does not offer it, or NULL */
+	uint32_t capabilities;
+	uint32_t deniable;
+	uint32_t granule; /* host and device may write neighbouring pieces of this size at once; 0 if not */
+	const struct allocator *allocator;
+	uint64_t selector; /* what tells the allocator the kind: flags, or a type's index */
+};
 
-/* Why the device does not offer the kind, or NULL if it does. */
-const char *memory_kind_obstacle(const struct memory_kind *kind, const struct target *target);
+/* Plain host memory, as the other end of a copy. The second is whole pages, and can be sealed. */
+extern const struct memory_kind host_memory, host_pages;
 
 static inline bool memory_kind_can(const struct memory_kind *kind, uint32_t capabilities)
 {
 	return (kind->capabilities & capabilities) == capabilities;
 }
 
+static inline bool memory_kind_is(const struct memory_kind *kind, enum family family)
+{
+	return kind->allocator->family == family;
+}
+
+static inline bool block_can(const struct block *block, uint32_t capabilities)
+{
+	return memory_kind_can(block->kind, capabilities) && !(block->denied & capabilities);
+}
+
+static inline bool block_covers_device(const struct block *block, const struct target *target)
+{
+	return (block->kind->capabilities & CAN_RUN_KERNELS) &&
+	       (target->device.in_host_memory || !memory_kind_can(block->kind, LIVES_ON_HOST));
+}
+
+/* Whether some side can write it and some side can read it. */
+bool block_is_usable(const struct block *block);
+
+/* Memory that the caller owns, as an end of a copy. */
+static inline struct block block_on_host(const void *bytes, uint64_t size)
+{
+	return (struct block){ .kind = &host_memory, .size = size, .pointer = (uint8_t *)bytes };
+}
+
 /* -ENOMEM is a refusal. An address that is misaligned or in use is reported and not kept: -EBADMSG. */
 int block_allocate(struct lane *lane, struct block *block);
 /* Waits for the lane's commands first. Does nothing to a block that is not allocated. */
 void block_free(struct lane *lane, struct block *block);
-
-int block_bind(struct lane *lane, const struct block *block, cl_kernel kernel, cl_uint argument);
-
-/* Between these two the host may use the range at block->pointer + offset. The lane is idle after either. */
-int block_open(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, cl_map_flags use);
-int block_close(struct lane *lane, const struct block *block, uint64_t offset);
-
-/* Brings up to LANE_RELAY_BYTES to the host, from an idle lane. Bytes that the driver fails to deliver keep their
- * value. */
-int block_read(struct lane *lane, const struct block *block, uint64_t offset, uint64_t length, void *to);
+/* For a block that is about to be freed in some other way: from now on its address may come again. */
+void block_disown(struct lane *lane, const struct block *block);
+/* Makes a block of host_pages read-only. */
+void block_seal(const struct block *block);
+/* Room on the host that ends at a page that cannot be read, or NULL. Free it by freeing `pages`. */
+void *block_allocate_before_fence(struct lane *lane, struct block *pages, uint64_t size);

@@ -5,104 +5,7 @@
 
 #include "base/heap.h"
 #include "base/text.h"
-
-enum {
-	WIDEST_GROUP = 256
-};
-
-struct query {
-	struct target *target;
-	struct activity *activity;
-};
-
-/* The first query that fails makes the device unusable, and its result stays zero. */
-static size_t ask(const struct query *query, cl_device_info name, size_t size, void *value)
-{
-	size_t needed = 0;
-	activity_enter_call(query->activity, "clGetDeviceInfo");
-	const cl_int status = clGetDeviceInfo(query->target->handle, name, size, value, &needed);
-	activity_leave_call(query->activity);
-	if (status != CL_SUCCESS && !*query->target->device.unusable)
-		TEXT_FORMAT(query->target->device.unusable, "the driver answered query 0x%04x with %s (%d)", name,
-			    opencl_status_name(status), status);
-	return status == CL_SUCCESS ? needed : 0;
-}
-
-static bool ask_flag(const struct query *query, cl_device_info name)
-{
-	cl_bool value = CL_FALSE;
-	ask(query, name, sizeof value, &value);
-	return value;
-}
-
-static uint64_t ask_ulong(const struct query *query, cl_device_info name)
-{
-	cl_ulong value = 0;
-	ask(query, name, sizeof value, &value);
-	return value;
-}
-
-/* The caller frees the answer, which has a zero byte after it. */
-static void *ask_any_size(const struct query *query, cl_device_info name, size_t *size)
-{
-	*size = ask(query, name, 0, NULL);
-	void *value = heap_zeroed(*size + 1, 1);
-	if (*size)
-		ask(query, name, *size, value);
-	return value;
-}
-
-static void ask_text(const struct query *query, cl_device_info name, char *to, size_t room)
-{
-	size_t size = 0;
-	char *text = ask_any_size(query, name, &size);
-	text_copy(to, room, text_trim(text));
-	free(text);
-}
-
-static bool has_extension(const struct query *query, const char *extension)
-{
-	size_t size = 0;
-	char *extensions = ask_any_size(query, CL_DEVICE_EXTENSIONS, &size);
-	char *rest = extensions;
-	bool found = false;
-	while (rest && !found)
-		found = strcmp(strsep(&rest, " "), extension) == 0;
-	free(extensions);
-	return found;
-}
-
-static bool has_language_feature(const struct query *query, const char *feature)
-{
-	size_t size = 0;
-	cl_name_version *features = ask_any_size(query, CL_DEVICE_OPENCL_C_FEATURES, &size);
-	bool found = false;
-	for (size_t i = 0; i < size / sizeof *features; i++)
-		found |= strncmp(features[i].name, feature, sizeof features[i].name) == 0;
-	free(features);
-	return found;
-}
-
-static uint32_t major_after(const char *text, const char *prefix)
-{
-	const size_t length = strlen(prefix);
-	return strncmp(text, prefix, length) == 0 ? (uint32_t)strtoul(text + length, NULL, 10) : 0;
-}
-
-/* Debian's PoCL sets the capability bit for the all-devices scope though its compiler rejects it: require both. */
-static const char *find_host_atomics_language(const struct query *query)
-{
-	if (!(query->target->svm & CL_DEVICE_SVM_ATOMICS))
-		return NULL;
-	if (query->target->major_version < 3) {
-		char language[64];
-		ask_text(query, CL_DEVICE_OPENCL_C_VERSION, language, sizeof language);
-		return major_after(language, "OpenCL C ") >= 2 ? "CL2.0" : NULL;
-	}
-	const bool has_scope =
-		ask_ulong(query, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES) & CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
-	return has_scope && has_language_feature(query, "__opencl_c_atomic_scope_all_devices") ? "CL3.0" : NULL;
-}
+#include "opencl/device_query.h"
 
 static void ask_identity(const struct query *query)
 {
@@ -128,42 +31,15 @@ static void ask_identity(const struct query *query)
 			    pci.pci_function);
 }
 
-static void ask_abilities(const struct query *query)
-{
-	struct target *target = query->target;
-	struct device *device = &target->device;
-	target->major_version = major_after(device->opencl, "OpenCL ");
-	target->svm = target->major_version >= 2 ? ask_ulong(query, CL_DEVICE_SVM_CAPABILITIES) : 0;
-	target->max_allocation = ask_ulong(query, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-	target->has_int64_atomics = has_extension(query, "cl_khr_int64_base_atomics") &&
-				    has_extension(query, "cl_khr_int64_extended_atomics");
-	target->host_atomics_language = find_host_atomics_language(query);
-	target->allocates_unsafely = strcmp(device->platform, "NVIDIA CUDA") == 0;
-	device->has_svm = target->svm != 0;
-	device->memory_bytes = ask_ulong(query, CL_DEVICE_GLOBAL_MEM_SIZE);
-
-	/* The query is deprecated, so a driver may refuse it. */
-	cl_bool unified = CL_FALSE;
-	clGetDeviceInfo(target->handle, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
-	device->in_host_memory = unified || device_is_cpu(device);
-
-	/* A CPU is fastest when one work-item walks through a whole tile. */
-	size_t widest = 0;
-	ask(query, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof widest, &widest);
-	target->group_size = 1;
-	while (!device_is_cpu(device) && (size_t)target->group_size * 2 <= smaller(widest, WIDEST_GROUP))
-		target->group_size *= 2;
-}
-
 static const char *find_obstacle(const struct query *query)
 {
 	char profile[32];
 	ask_text(query, CL_DEVICE_PROFILE, profile, sizeof profile);
-	if (!ask_flag(query, CL_DEVICE_AVAILABLE))
+	if (!ask_uint(query, CL_DEVICE_AVAILABLE))
 		return "the driver says that it is not available";
-	if (!ask_flag(query, CL_DEVICE_COMPILER_AVAILABLE))
+	if (!ask_uint(query, CL_DEVICE_COMPILER_AVAILABLE))
 		return "it has no kernel compiler";
-	if (!ask_flag(query, CL_DEVICE_ENDIAN_LITTLE) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+	if (!ask_uint(query, CL_DEVICE_ENDIAN_LITTLE) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
 		return "it or the host is not little-endian";
 	if (strcmp(profile, "FULL_PROFILE") != 0 && !has_extension(query, "cles_khr_int64"))
 		return "it has no 64-bit integers";

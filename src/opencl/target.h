@@ -3,20 +3,72 @@
 
 #include "model/board.h"
 #include "model/device.h"
-#include "opencl/api.h"
+#include "opencl/unified_svm.h"
+
+enum {
+	MOST_UNIFIED_TYPES = 32
+};
+
+/* What the kernel compiler has beyond OpenCL C 1.2. */
+struct language {
+	const char *standard; /* the -cl-std that the next six need, or NULL */
+	bool device_scope;
+	bool all_devices_scope;
+	bool acquire_release;
+	bool sequential_consistency;
+	bool generic_pointers;
+	bool program_variables;
+	bool int64_atomics;
+	bool halves;
+	bool doubles;
+};
+
+struct unified_offer {
+	const char *obstacle; /* why it cannot be used, or NULL */
+	struct unified_functions functions;
+	uint32_t type_count; /* may be more than are kept */
+	cl_bitfield types[MOST_UNIFIED_TYPES];
+	uint32_t atom_size; /* of concurrent access; 0 for none */
+};
+
+enum usm_type {
+	USM_DEVICE,
+	USM_HOST,
+	USM_SHARED,
+	USM_TYPE_COUNT,
+};
+
+/* Intel's unified shared memory. Every type is zero where the device lacks it. */
+struct usm_offer {
+	cl_bitfield types[USM_TYPE_COUNT];
+	clDeviceMemAllocINTEL_fn clDeviceMemAllocINTEL;
+	clHostMemAllocINTEL_fn clHostMemAllocINTEL;
+	clSharedMemAllocINTEL_fn clSharedMemAllocINTEL;
+	clMemFreeINTEL_fn clMemFreeINTEL;
+	clMemBlockingFreeINTEL_fn clMemBlockingFreeINTEL;
+	clGetMemAllocInfoINTEL_fn clGetMemAllocInfoINTEL;
+	clSetKernelArgMemPointerINTEL_fn clSetKernelArgMemPointerINTEL;
+	clEnqueueMemFillINTEL_fn clEnqueueMemFillINTEL;
+	clEnqueueMemcpyINTEL_fn clEnqueueMemcpyINTEL;
+	clEnqueueMigrateMemINTEL_fn clEnqueueMigrateMemINTEL;
+};
 
 struct target {
 	cl_platform_id platform;
 	cl_device_id handle;
 	struct device device;
-	uint32_t major_version;
+	cl_version version;
 	cl_device_svm_capabilities svm;
 	uint64_t max_allocation;
-	uint32_t group_size; /* of all our kernels */
-	bool has_int64_atomics;
-	bool allocates_unsafely; /* its clSVMAlloc and clSVMFree are known not to be thread-safe (docs/drivers.md) */
-	/* The -cl-std under which kernels can share atomics with the host, or NULL. */
-	const char *host_atomics_language;
+	uint32_t compute_units;
+	uint32_t group_size;   /* of our kernels, but for those that ask for the widest */
+	uint32_t widest_group; /* in one dimension */
+	bool has_host_sized_pointers;
+	bool has_unordered_queues;
+	bool has_known_bugs; /* in allocating and freeing (docs/drivers.md) */
+	struct language language;
+	struct unified_offer unified;
+	struct usm_offer usm;
 };
 
 struct target_list {
@@ -29,3 +81,8 @@ struct target_list {
 
 void target_list_find(struct target_list *list, struct activity *activity);
 void target_list_free(struct target_list *list);
+
+static inline bool target_is_at_least(const struct target *target, uint32_t major, uint32_t minor)
+{
+	return target->version >= CL_MAKE_VERSION(major, minor, 0);
+}

@@ -8,7 +8,7 @@
 static void print_fact(const char *label, const char *value, FILE *out)
 {
 	if (*value)
-		report_line(out, "  %-10s %s", label, value);
+		report_line(out, "  %-11s %s", label, value);
 }
 
 static bool offers_kind(const json_t *offers, size_t index)
@@ -19,7 +19,7 @@ static bool offers_kind(const json_t *offers, size_t index)
 static void print_device(const json_t *device, FILE *out)
 {
 	report_device_heading(device, out);
-	static const char *const keys[] = { "id", "pci", "platform", "driver", "opencl", "unusable" };
+	static const char *const keys[] = { "id", "pci", "platform", "driver", "opencl", "unified_svm", "unusable" };
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		print_fact(keys[i], member_text(device, keys[i]), out);
 
@@ -65,19 +65,51 @@ static void print_summaries(const char *heading, const json_t *entries, FILE *ou
 {
 	fprintf(out, "%s\n", heading);
 	for (size_t i = 0; i < json_array_size(entries); i++)
-		report_line(out, "  %-12s %s", member_text(json_array_get(entries, i), "name"),
+		report_line(out, "  %-16s %s", member_text(json_array_get(entries, i), "name"),
 			    member_text(json_array_get(entries, i), "summary"));
 }
 
-/* The offers come workload by workload, each with every kind in the catalog's order. */
-static void print_offers(const json_t *kinds, const json_t *offers, FILE *out)
+static bool kind_is_offered(const json_t *offers, const char *kind)
 {
-	char row[1024];
-	TEXT_FORMAT(row, "  %-12s", "");
-	for (size_t i = 0; i < json_array_size(kinds); i++)
-		TEXT_APPEND(row, " %-13s", member_text(json_array_get(kinds, i), "name"));
+	for (size_t i = 0; i < json_array_size(offers); i++)
+		if (offers_kind(offers, i) && strcmp(member_text(json_array_get(offers, i), "kind"), kind) == 0)
+			return true;
+	return false;
+}
 
+static void append_cell(char *row, size_t room, const char *kind, const char *text)
+{
+	text_append(row, room, " %-*s", (int)larger(strlen("concurrent"), strlen(kind)), text);
+}
+
+static size_t number_reason(json_t *reasons, const char *reason)
+{
+	sentences_add(reasons, reason);
+	size_t number = 0;
+	while (strcmp(element_text(reasons, number), reason) != 0)
+		number++;
+	return number + 1;
+}
+
+/* The offers come workload by workload, each with every kind in one order. Kinds that the device lacks get no column.
+ */
+static void print_offers(const json_t *offers, FILE *out)
+{
+	const char *first = member_text(json_array_get(offers, 0), "name");
 	json_auto_t *reasons = json_array();
+	json_auto_t *absences = json_array();
+	char row[2048];
+	TEXT_FORMAT(row, "  %-8s", "");
+	for (size_t i = 0;
+	     i < json_array_size(offers) && strcmp(member_text(json_array_get(offers, i), "name"), first) == 0; i++) {
+		const json_t *offer = json_array_get(offers, i);
+		const char *kind = member_text(offer, "kind");
+		if (kind_is_offered(offers, kind))
+			append_cell(row, sizeof row, kind, kind);
+		else
+			json_array_append_new(absences, json_sprintf("%s: %s", kind, member_text(offer, "reason")));
+	}
+
 	const char *workload = "";
 	for (size_t i = 0; i < json_array_size(offers); i++) {
 		const json_t *offer = json_array_get(offers, i);
@@ -85,23 +117,22 @@ static void print_offers(const json_t *kinds, const json_t *offers, FILE *out)
 			workload = member_text(offer, "name");
 			text_trim(row);
 			report_line(out, "%s", row);
-			TEXT_FORMAT(row, "  %-12s", workload);
+			TEXT_FORMAT(row, "  %-8s", workload);
 		}
+		if (!kind_is_offered(offers, member_text(offer, "kind")))
+			continue;
 		char cell[32];
 		TEXT_COPY(cell, *member_text(offer, "mode") ? member_text(offer, "mode") : "yes");
-		if (!offers_kind(offers, i)) {
-			sentences_add(reasons, member_text(offer, "reason"));
-			size_t number = 0;
-			while (strcmp(element_text(reasons, number), member_text(offer, "reason")) != 0)
-				number++;
-			TEXT_FORMAT(cell, "skipped (%zu)", number + 1);
-		}
-		TEXT_APPEND(row, " %-13s", cell);
+		if (!offers_kind(offers, i))
+			TEXT_FORMAT(cell, "no (%zu)", number_reason(reasons, member_text(offer, "reason")));
+		append_cell(row, sizeof row, member_text(offer, "kind"), cell);
 	}
 	text_trim(row);
 	report_line(out, "%s", row);
 	for (size_t i = 0; i < json_array_size(reasons); i++)
 		report_line(out, "  (%zu) %s", i + 1, element_text(reasons, i));
+	for (size_t i = 0; i < json_array_size(absences); i++)
+		report_line(out, "  skipped: %s", element_text(absences, i));
 }
 
 void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out)
@@ -112,7 +143,6 @@ void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out)
 	for (size_t i = 0; i < json_array_size(devices); i++) {
 		fputc('\n', out);
 		report_device_heading(json_array_get(devices, i), out);
-		print_offers(json_object_get(catalog, "kinds"),
-			     json_object_get(json_array_get(devices, i), "workloads"), out);
+		print_offers(json_object_get(json_array_get(devices, i), "workloads"), out);
 	}
 }

@@ -29,15 +29,11 @@ void report_device_heading(const json_t *device, FILE *out)
 	report_line(out, "%s: %s", device_title(&identity).text, identity.name);
 }
 
-static void print_pair(const json_t *pair, FILE *out)
+static void print_pair(const json_t *pair, int kind_width, FILE *out)
 {
 	const char *name = member_text(pair, "name");
 	const char *kind = member_text(pair, "kind");
 	const char *state = member_text(pair, "state");
-	if (strcmp(state, "skipped") == 0) {
-		report_line(out, "  %-8s %-11s skipped: %s", name, kind, member_text(pair, "reason"));
-		return;
-	}
 	char remarks[512] = "";
 	if (strcmp(state, "ran") != 0)
 		TEXT_APPEND(remarks, "  %s%s%s", state, *member_text(pair, "reason") ? ": " : "",
@@ -49,10 +45,69 @@ static void print_pair(const json_t *pair, FILE *out)
 		if (member_count(pair, rare_counts[i]))
 			TEXT_APPEND(remarks, "  %s: %" PRIu64, rare_counts[i], member_count(pair, rare_counts[i]));
 
-	report_line(out, "  %-8s %-11s %6s %10s %10s %10s %8" PRIu64 "%s", name, kind,
+	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8" PRIu64 "%s", name, kind_width, kind,
 		    units_count(member_count(pair, "rounds")).text, units_count(member_count(pair, "operations")).text,
 		    units_size(member_count(pair, "bytes_moved")).text,
 		    units_size(member_count(pair, "bytes_verified")).text, member_count(pair, "failures"), remarks);
+}
+
+static bool is_skipped(const json_t *pair)
+{
+	return strcmp(member_text(pair, "state"), "skipped") == 0;
+}
+
+static bool kind_has_one_reason(const json_t *pairs, const json_t *example)
+{
+	for (size_t i = 0; i < json_array_size(pairs); i++) {
+		const json_t *pair = json_array_get(pairs, i);
+		if (strcmp(member_text(pair, "kind"), member_text(example, "kind")) == 0 &&
+		    (!is_skipped(pair) || strcmp(member_text(pair, "reason"), member_text(example, "reason")) != 0))
+			return false;
+	}
+	return true;
+}
+
+/* One line for each reason, with the kinds that it rules out altogether, or else the workloads and their kinds. */
+static void print_skips(const json_t *pairs, const char *reason, FILE *out)
+{
+	json_auto_t *workloads = json_array();
+	json_auto_t *kinds = json_array();
+	char workload_names[512] = "";
+	char kind_names[1024] = "";
+	bool whole_kinds = true;
+	for (size_t i = 0; i < json_array_size(pairs); i++) {
+		const json_t *pair = json_array_get(pairs, i);
+		if (!is_skipped(pair) || strcmp(member_text(pair, "reason"), reason) != 0)
+			continue;
+		if (sentences_add(workloads, member_text(pair, "name")))
+			TEXT_APPEND(workload_names, "%s%s", *workload_names ? ", " : "", member_text(pair, "name"));
+		if (sentences_add(kinds, member_text(pair, "kind"))) {
+			TEXT_APPEND(kind_names, "%s%s", *kind_names ? ", " : "", member_text(pair, "kind"));
+			whole_kinds &= kind_has_one_reason(pairs, pair);
+		}
+	}
+	report_line(out, "  skipped: %s%s%s: %s", whole_kinds ? "" : workload_names, whole_kinds ? "" : " on ",
+		    kind_names, reason);
+}
+
+static void print_pairs(const json_t *pairs, FILE *out)
+{
+	json_auto_t *reasons = json_array();
+	int kind_width = (int)strlen("fine-atomic");
+	for (size_t i = 0; i < json_array_size(pairs); i++) {
+		const json_t *pair = json_array_get(pairs, i);
+		if (is_skipped(pair))
+			sentences_add(reasons, member_text(pair, "reason"));
+		else
+			kind_width = (int)larger((uint64_t)kind_width, strlen(member_text(pair, "kind")));
+	}
+	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8s", "WORKLOAD", kind_width, "KIND", "ROUNDS", "OPERATIONS",
+		    "MOVED", "VERIFIED", "FAILURES");
+	for (size_t i = 0; i < json_array_size(pairs); i++)
+		if (!is_skipped(json_array_get(pairs, i)))
+			print_pair(json_array_get(pairs, i), kind_width, out);
+	for (size_t i = 0; i < json_array_size(reasons); i++)
+		print_skips(pairs, element_text(reasons, i), out);
 }
 
 static void print_device(const json_t *device, FILE *out)
@@ -74,18 +129,38 @@ static void print_device(const json_t *device, FILE *out)
 	const json_t *notes = json_object_get(device, "notes");
 	for (size_t i = 0; i < json_array_size(notes); i++)
 		report_line(out, "  note: %s", element_text(notes, i));
-
-	report_line(out, "  %-8s %-11s %6s %10s %10s %10s %8s", "WORKLOAD", "KIND", "ROUNDS", "OPERATIONS", "MOVED",
-		    "VERIFIED", "FAILURES");
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		print_pair(json_array_get(pairs, i), out);
+	print_pairs(pairs, out);
 }
 
-static void print_records(const json_t *records, FILE *out)
+static bool repeats_a_check(const json_t *records, size_t index)
 {
+	const json_t *record = json_array_get(records, index);
+	for (size_t i = 0; i < index; i++)
+		if (json_equal(json_object_get(json_array_get(records, i), "check"), json_object_get(record, "check")))
+			return true;
+	return false;
+}
+
+/* Failures come first. Of a warning, which a driver may earn in every round, one record a check says enough. */
+static json_t *choose_records(const json_t *records)
+{
+	json_t *chosen = json_array();
+	for (size_t pass = 0; pass < 2; pass++)
+		for (size_t i = 0; i < json_array_size(records) && json_array_size(chosen) < RECORDS_SHOWN; i++) {
+			json_t *record = json_array_get(records, i);
+			const bool is_warning = strcmp(member_text(record, "severity"), "warning") == 0;
+			if (is_warning ? pass == 1 && !repeats_a_check(records, i) : pass == 0)
+				json_array_append(chosen, record);
+		}
+	return chosen;
+}
+
+static void print_records(const json_t *all_records, FILE *out)
+{
+	json_auto_t *records = choose_records(all_records);
 	if (json_array_size(records) > 0)
 		fputs("\nRecords:\n", out);
-	for (size_t i = 0; i < smaller(json_array_size(records), RECORDS_SHOWN); i++) {
+	for (size_t i = 0; i < json_array_size(records); i++) {
 		const json_t *record = json_array_get(records, i);
 		char place[512] = "";
 		if (*member_text(record, "workload"))
@@ -99,7 +174,7 @@ static void print_records(const json_t *records, FILE *out)
 			    member_text(record, "check"), place);
 		report_line(out, "    %s", member_text(record, "message"));
 	}
-	if (json_array_size(records) > RECORDS_SHOWN)
+	if (json_array_size(all_records) > json_array_size(records))
 		fputs("  There are more; --json shows them.\n", out);
 }
 

@@ -42,7 +42,8 @@ static uint64_t amount_free(const struct budget_request *request)
  */
 static void divide_field(const struct budget_request *request, struct budget *budget, uint64_t left, uint64_t svm_room)
 {
-	const uint64_t sample = smaller(smaller(left, svm_room) / 16, AMPLE_SHARE);
+	const uint64_t sample =
+		smaller(smaller(left, svm_room) / larger(16, 2 * request->field_kind_count), AMPLE_SHARE);
 	for (size_t pass = 0; pass < 2; pass++)
 		for (size_t i = 0; i < request->field_kind_count; i++) {
 			const bool is_svm = memory_kind_can(request->field_kinds[i], CAN_BE_POINTED_AT);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "model/failure.h"
 #include "model/plan.h"
-#include "opencl/memory.h"
+#include "opencl/kinds.h"
 
 /* Left free on a card, for the driver's own needs. */
 #define CARD_HEADROOM (256 * MIB)
@@ -17,7 +17,7 @@ struct budget_request {
 	uint64_t overhead;   /* the threads' own buffers */
 	bool needs_pool;
 	const struct memory_kind
-		*field_kinds[MOST_KINDS]; /* in the order of memory_kinds; none if nothing covers the field */
+		*field_kinds[MOST_KINDS]; /* in the order of their list; none if nothing covers the field */
 	size_t field_kind_count;
 };
 

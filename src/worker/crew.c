@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/heap.h"
 #include "base/units.h"
 #include "worker/channel.h"
@@ -13,6 +14,9 @@ enum {
 	STACK_BYTES = 8 * 1024 * 1024, /* rounds keep their batches there, whatever `ulimit -s` says */
 };
 
+#define IDLE_NAP (2 * MSEC)
+#define BYTES_WORTH_A_CALL_PER_WORK_ITEM (16 * KIB)
+
 struct hand {
 	struct soak *soak;
 	sem_t *finished;
@@ -21,6 +25,29 @@ struct hand {
 	struct lane lane;
 };
 
+static void nap(struct activity *activity)
+{
+	activity_set_state(activity, ACTIVITY_IDLE);
+	clock_sleep(IDLE_NAP);
+	activity_set_state(activity, ACTIVITY_BUSY);
+}
+
+/* In driver calls, so that rounds of many small commands and of one large one are worth about the time they take. */
+static uint64_t measure_work(const struct round *round, uint64_t calls)
+{
+	return calls +
+	       round->tally.bytes_moved / BYTES_WORTH_A_CALL_PER_WORK_ITEM / round->lane->context->target->group_size;
+}
+
+static void tell_schedule(struct soak *soak, const struct assignment *assignment, struct round *round, int result)
+{
+	round->tally.rounds =
+		schedule_finish(&soak->schedule, assignment, result == 0 && round->tally.bytes_verified > 0);
+	if (result == -ENOMEM && schedule_give_up(&soak->schedule, assignment))
+		channel_send_sentence("shortfall", "%s on %s memory was refused an allocation of %s again and again",
+				      round->workload, round->kind->name, units_size(round->refused_size).text);
+}
+
 static int run_assignment(struct hand *hand, const struct assignment *assignment)
 {
 	struct soak *soak = hand->soak;
@@ -28,28 +55,41 @@ static int run_assignment(struct hand *hand, const struct assignment *assignment
 		.ground = &soak->ground,
 		.lane = &hand->lane,
 		.workload = assignment->workload->name,
-		.kind = assignment->stage->kind,
+		.kind = assignment->kind,
 		.number = assignment->round,
 		.part = assignment->part,
+		.own_turn = assignment->own_turn,
 	};
+	const uint64_t began = ledger_read_clock(&soak->ledger);
+	const uint64_t progress_before = hand->lane.activity->progress;
 	round_begin(&round);
 	const int r = assignment->workload->run(&round);
-	if (r == 0 && round.tally.bytes_verified > 0)
-		round.tally.rounds = schedule_verified(&soak->schedule, assignment);
-	if (r == -ENOMEM && schedule_give_up(&soak->schedule, assignment))
-		channel_send_sentence("shortfall", "%s on %s memory was refused an allocation of %s again and again",
-				      round.workload, round.kind->name, units_size(round.refused_size).text);
-	ledger_add_round(&soak->ledger, &round, r);
+	tell_schedule(soak, assignment, &round, r);
+	const bool shows_rate = round.own_turn && !assignment->workload->is_unsteady && !soak->ground.paused;
+	const struct effort effort = { measure_work(&round, hand->lane.activity->progress - progress_before),
+				       ledger_read_clock(&soak->ledger) - began };
+	ledger_add_round(&soak->ledger, &round, r, shows_rate ? &effort : NULL);
 	round_end(&round);
+	if (r == -EBUSY)
+		nap(hand->lane.activity);
 	return r;
 }
 
 static bool next_assignment(const struct hand *hand, struct assignment *assignment)
 {
 	struct soak *soak = hand->soak;
-	ground_rest(&soak->ground, hand->lane.activity);
-	return !soak->ground.stopping && schedule_next(&soak->schedule, ledger_read_clock(&soak->ledger), hand->index,
-						       soak->ledger.failed, assignment);
+	for (;;) {
+		ground_rest(&soak->ground, hand->lane.activity);
+		if (soak->ground.stopping || soak->context.broken)
+			return false;
+		const enum schedule_answer answer = schedule_next(&soak->schedule, ledger_read_clock(&soak->ledger),
+								  hand->index, soak->ledger.failed, assignment);
+		if (answer == SCHEDULE_WORK)
+			return true;
+		if (answer == SCHEDULE_OVER)
+			return false;
+		nap(hand->lane.activity);
+	}
 }
 
 static void *work(void *argument)
@@ -61,9 +101,12 @@ static void *work(void *argument)
 	activity_set_state(activity, ACTIVITY_BUSY);
 
 	int r = lane_open(&hand->lane, &soak->context, activity);
+	hand->lane.number = hand->index + 1;
 	struct assignment assignment;
 	while (r != -EIO && next_assignment(hand, &assignment))
 		r = run_assignment(hand, &assignment);
+	/* All that was owed has been done, so a long round in another thread need not be finished. */
+	soak->ground.stopping = true;
 	if (r != -EIO)
 		lane_close(&hand->lane);
 
@@ -100,7 +143,7 @@ int crew_work(struct soak *soak)
 
 	ledger_set_phase(&soak->ledger, "testing");
 	ledger_start_clock(&soak->ledger);
-	schedule_start(&soak->schedule, soak->order.plan.duration_usec);
+	schedule_start(&soak->schedule, soak->order.plan.duration_usec, soak->order.plan.emphasis);
 	const uint32_t started = start_hands(hands, wanted);
 
 	activity_set_state(soak->lane.activity, ACTIVITY_IDLE);

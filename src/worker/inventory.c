@@ -9,43 +9,57 @@
 #include "sensors/host_memory.h"
 #include "workloads/workload.h"
 
+static json_t *describe_kind(const struct kind_summary *kind)
+{
+	json_t *object = json_pack("{ssss}", "name", kind->name, "summary", kind->summary);
+	if (!kind->member_suffix)
+		return object;
+	json_t *members = json_array();
+	for (uint32_t type = 0; type < MOST_UNIFIED_TYPES; type++)
+		json_array_append_new(members, json_sprintf("unified-%u%s", type, kind->member_suffix));
+	json_object_set_new(object, "members", members);
+	return object;
+}
+
 json_t *inventory_catalog(void)
 {
 	json_t *all_workloads = json_array();
 	for (const struct workload *const *workload = workloads; *workload; workload++) {
 		json_t *kinds = json_array();
-		for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
-			if (memory_kind_can(*kind, (*workload)->needs))
-				json_array_append_new(kinds, json_string((*kind)->name));
+		for (const struct kind_summary *kind = kind_summaries; kind->name; kind++)
+			if ((kind->capabilities & (*workload)->needs) == (*workload)->needs)
+				json_array_append_new(kinds, json_string(kind->name));
 		json_array_append_new(all_workloads, json_pack("{ssssso}", "name", (*workload)->name, "summary",
 							       (*workload)->summary, "kinds", kinds));
 	}
 	json_t *all_kinds = json_array();
-	for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
-		json_array_append_new(all_kinds,
-				      json_pack("{ssss}", "name", (*kind)->name, "summary", (*kind)->summary));
+	for (const struct kind_summary *kind = kind_summaries; kind->name; kind++)
+		json_array_append_new(all_kinds, describe_kind(kind));
 	return json_pack("{soso}", "workloads", all_workloads, "kinds", all_kinds);
 }
 
 static json_t *describe_offer(const struct target *target, const struct workload *workload,
 			      const struct memory_kind *kind)
 {
-	const char *obstacle =
-		*target->device.unusable ? "the device is unusable" : workload_obstacle(workload, kind, target);
+	const char *obstacle = *target->device.unusable ? "the device is unusable" : workload_obstacle(workload, kind);
 	json_t *offer = json_pack("{ssssss}", "name", workload->name, "kind", kind->name, "state",
 				  obstacle ? "skipped" : "ready");
 	member_set_text(offer, "reason", obstacle);
-	if (!obstacle && workload->races_host)
-		member_set_text(offer, "mode", can_race_host(kind, target) ? "concurrent" : "relay");
+	if (!obstacle && workload->host_role != HOST_APART && can_race_host(kind, target))
+		member_set_text(offer, "mode", "concurrent");
+	else if (!obstacle && workload->host_role == HOST_RACES_OR_RELAYS)
+		member_set_text(offer, "mode", "relay");
 	return offer;
 }
 
 static json_t *describe_target(const struct target *target)
 {
+	struct kind_list list;
+	kind_list_find(&list, target);
 	json_t *offers = json_array();
 	for (const struct workload *const *workload = workloads; *workload; workload++)
-		for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
-			json_array_append_new(offers, describe_offer(target, *workload, *kind));
+		for (size_t k = 0; k < list.count; k++)
+			json_array_append_new(offers, describe_offer(target, *workload, &list.kinds[k]));
 
 	json_t *object = device_to_json(&target->device);
 	member_set_count(object, "max_allocation_bytes", target->max_allocation);

@@ -82,11 +82,16 @@ static struct ledger_pair *find_pair(struct ledger *ledger, const struct round *
 	return &ledger->pairs[ledger->pair_count++];
 }
 
-void ledger_add_round(struct ledger *ledger, const struct round *round, int result)
+void ledger_add_round(struct ledger *ledger, const struct round *round, int result, const struct effort *effort)
 {
 	const struct counters refusals = { .refused = round->tally.refused };
 	pthread_mutex_lock(&ledger->lock);
-	counters_add(&find_pair(ledger, round)->unsent, result == 0 ? &round->tally : &refusals);
+	struct ledger_pair *pair = find_pair(ledger, round);
+	counters_add(&pair->unsent, result == 0 ? &round->tally : &refusals);
+	if (result == 0 && effort) {
+		pair->own.work += effort->work;
+		pair->own.busy_usec += effort->busy_usec;
+	}
 	ledger->pool_covered = larger(ledger->pool_covered, round->pool_covered);
 	ledger->field_covered = round->ground->field->covered_bytes;
 	ledger->tested_usec = advance_clock(ledger);
@@ -102,7 +107,10 @@ static void send_progress(struct ledger *ledger)
 			continue;
 		json_t *object = json_pack("{ssss}", "name", pair->workload, "kind", pair->kind);
 		counters_write(&pair->unsent, object);
+		member_set_count(object, "own_work", pair->own.work);
+		member_set_count(object, "busy_usec", pair->own.busy_usec);
 		json_array_append_new(pairs, object);
+		pair->own = (struct effort){ 0 };
 		pair->unsent = (struct counters){ 0 };
 	}
 	json_t *message = json_pack("{ssso}", "phase", ledger->at_rest ? "paused" : ledger->phase, "added", pairs);

@@ -3,10 +3,16 @@
 
 #include "workloads/workload.h"
 
+struct effort {
+	uint64_t work;
+	uint64_t busy_usec;
+};
+
 struct ledger_pair {
 	const char *workload;
 	const char *kind;
 	struct counters unsent;
+	struct effort own; /* of the rounds that had the device to their workload */
 };
 
 /* The first few of a check go out at once, and later ones as a count, so that a million a second cost nothing. */
@@ -50,8 +56,11 @@ void ledger_stop_clock(struct ledger *ledger);
 /* A pause holds the clock at once. The phase says so only when every thread has come to rest. */
 void ledger_set_pause(struct ledger *ledger, bool held, bool at_rest);
 
-/* `result` is the round's. Of one that could not be judged, only the refusals count. */
-void ledger_add_round(struct ledger *ledger, const struct round *round, int result);
+/*
+ * `result` is the round's. Of one that could not be judged, only the refusals count.
+ * `effort` is NULL if it says nothing of its workload's own rate.
+ */
+void ledger_add_round(struct ledger *ledger, const struct round *round, int result, const struct effort *effort);
 /* Fits context.report. */
 void ledger_add_failure(void *listener, const struct failure *failure);
 

@@ -3,8 +3,11 @@
 
 #include "worker/soak.h"
 
-/* Sizes the pool and grows the field. -ENOMEM if there is nothing to test with; the supervisor has been told why. */
-int provision_memory(struct soak *soak);
+/* Divides the budget. -ENOMEM if there is nothing to test with; the supervisor has been told why. */
+int provision_plan(struct soak *soak);
+/* One of each kind, and then all the others. Each is tested as it arrives. */
+int provision_first_plots(struct soak *soak);
+int provision_other_plots(struct soak *soak);
 /* The last look at every plot, so that nothing is freed unverified. */
 int provision_verify_field(struct soak *soak);
 int provision_release_field(struct soak *soak);

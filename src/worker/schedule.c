@@ -4,7 +4,8 @@
 
 /* The first lap is brisk, so that every pair has a round early. */
 #define FIRST_LAP_TURN (100 * MSEC)
-#define LONGEST_TURN (2 * SECOND)
+/* Of a workload that works in the pool. */
+#define LONGEST_TURN SECOND
 /* In the mixed turn, each thread moves on to the next workload this often. */
 #define MIXED_STINT (50 * MSEC)
 
@@ -23,70 +24,141 @@ void schedule_add(struct schedule *schedule, const struct workload *workload, co
 	course->parts += parts;
 }
 
-void schedule_start(struct schedule *schedule, uint64_t duration_usec)
+/* How many turns in the pool one turn on the field is worth, so that the field gets its share of a lap. */
+static uint64_t weigh_field_turn(const struct schedule *schedule, enum emphasis emphasis)
 {
-	const uint64_t turns_in_three_laps = 3 * (schedule->course_count + 1);
-	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
-	schedule->turn_usec = duration_usec ? smaller(LONGEST_TURN, duration_usec / turns_in_three_laps) : LONGEST_TURN;
-}
-
-static struct course *course_still_owed_a_round(struct schedule *schedule)
-{
+	static const uint64_t sevenths[] = { [EMPHASIS_EVEN] = 7, [EMPHASIS_MEMORY] = 49, [EMPHASIS_API] = 1 };
+	uint64_t on_field = 0;
 	for (size_t c = 0; c < schedule->course_count; c++)
-		for (size_t s = 0; s < schedule->courses[c].stage_count; s++) {
-			const struct stage *stage = &schedule->courses[c].stages[s];
-			if (stage->parts_verified < stage->parts && !stage->given_up)
-				return &schedule->courses[c];
-		}
-	return NULL;
+		on_field += schedule->courses[c].workload->covers_field;
+	const uint64_t in_pool = schedule->course_count - on_field + 1;
+	const uint64_t least = emphasis == EMPHASIS_API ? 1 : 4;
+	return larger(least, in_pool * sevenths[emphasis] / 7 / larger(on_field, 1));
 }
 
-/* A turn lasts for its time, and until it has given each of its kinds a round. */
-static struct course *course_in_turn(struct schedule *schedule, uint64_t now, uint32_t thread)
+void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emphasis emphasis)
 {
-	const size_t mixed = schedule->course_count;
-	const uint64_t length =
-		schedule->turn <= mixed ? smaller(FIRST_LAP_TURN, schedule->turn_usec) : schedule->turn_usec;
-	size_t place = schedule->turn % (mixed + 1);
-	if (now >= schedule->turn_began + length &&
-	    (place == mixed || schedule->turn_parts_issued >= schedule->courses[place].parts)) {
-		place = ++schedule->turn % (mixed + 1);
+	const uint64_t field_weight = weigh_field_turn(schedule, emphasis);
+	uint64_t lap_weight = 1;
+	for (size_t c = 0; c < schedule->course_count; c++)
+		lap_weight += schedule->courses[c].workload->covers_field ? field_weight : 1;
+	const uint64_t unit = duration_usec ? smaller(LONGEST_TURN, duration_usec / 3 / lap_weight) : LONGEST_TURN;
+	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++)
+		course->turn_usec = course->workload->covers_field ? field_weight * unit : unit;
+	schedule->mixed_turn_usec = unit;
+	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
+}
+
+static bool is_owed_a_round(const struct course *course)
+{
+	for (const struct stage *stage = course->stages; stage < course->stages + course->stage_count; stage++)
+		if (stage->parts_verified < stage->parts && !stage->given_up)
+			return true;
+	return false;
+}
+
+static enum schedule_answer choose_in_overtime(struct schedule *schedule, struct course **chosen)
+{
+	enum schedule_answer answer = SCHEDULE_OVER;
+	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++) {
+		if (!is_owed_a_round(course))
+			continue;
+		*chosen = course;
+		if (!course->is_busy)
+			return SCHEDULE_WORK;
+		answer = SCHEDULE_WAIT;
+	}
+	return answer;
+}
+
+/* A turn lasts for its time, and until it has given each of its kinds a round. One that runs alone gets one round. */
+static bool turn_is_over(const struct schedule *schedule, uint64_t now)
+{
+	const size_t place = schedule->turn % (schedule->course_count + 1);
+	const struct course *course = place < schedule->course_count ? &schedule->courses[place] : NULL;
+	if (course && course->workload->runs_alone)
+		return course->is_busy || schedule->turn_parts_issued > 0;
+	const uint64_t length = course ? course->turn_usec : schedule->mixed_turn_usec;
+	const bool is_first_lap = schedule->turn <= schedule->course_count;
+	return now >= schedule->turn_began + (is_first_lap ? smaller(FIRST_LAP_TURN, length) : length) &&
+	       (!course || schedule->turn_parts_issued >= course->parts);
+}
+
+static struct course *course_for_mixing(struct schedule *schedule, uint64_t now, uint32_t thread)
+{
+	for (size_t tried = 0; tried < schedule->course_count; tried++) {
+		struct course *course =
+			&schedule->courses[(thread + now / MIXED_STINT + tried) % schedule->course_count];
+		if (!course->workload->runs_alone)
+			return course;
+	}
+	return schedule->courses[0].is_busy ? NULL : schedule->courses;
+}
+
+static struct course *course_in_turn(struct schedule *schedule, uint64_t now, uint32_t thread, uint64_t *own_turn)
+{
+	bool any_alone = false;
+	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++) {
+		/* Once begun, it goes straight on until each of its kinds has had a round. */
+		if (course->workload->runs_alone && !course->is_busy && course->parts_issued > 0 &&
+		    course->parts_issued < course->parts)
+			return course;
+		any_alone |= course->is_busy;
+	}
+	for (size_t moves = 0; moves <= schedule->course_count && turn_is_over(schedule, now); moves++) {
+		schedule->turn++;
 		schedule->turn_began = now;
 		schedule->turn_parts_issued = 0;
 	}
 	schedule->turn_parts_issued++;
-	return &schedule->courses[place == mixed ? (thread + now / MIXED_STINT) % mixed : place];
+	const size_t place = schedule->turn % (schedule->course_count + 1);
+	if (place == schedule->course_count)
+		return course_for_mixing(schedule, now, thread);
+	*own_turn = any_alone ? 0 : schedule->turn + 1;
+	return schedule->courses[place].is_busy ? NULL : &schedule->courses[place];
 }
 
 static void assign(const struct schedule *schedule, struct course *course, struct assignment *assignment)
 {
-	const uint64_t ticket = course->parts_issued++;
-	uint64_t part = ticket % course->parts;
+	const uint64_t number = course->parts_issued++;
+	uint64_t part = number % course->parts;
 	struct stage *stage = course->stages;
 	for (; part >= stage->parts; stage++)
 		part -= stage->parts;
-	*assignment = (struct assignment){ course->workload, stage, schedule->first_round + ticket / course->parts,
-					   (uint32_t)part };
+	course->is_busy = course->workload->runs_alone;
+	*assignment = (struct assignment){
+		course->workload, stage->kind, schedule->first_round + number / course->parts, (uint32_t)part, 0,
+		course,           stage
+	};
 }
 
-bool schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed, struct assignment *assignment)
+enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
+				   struct assignment *assignment)
 {
 	pthread_mutex_lock(&schedule->lock);
 	struct course *course = NULL;
-	if (now < schedule->deadline && schedule->course_count > 0)
-		course = course_in_turn(schedule, now, thread);
-	else if (!failed)
-		course = course_still_owed_a_round(schedule);
-	if (course)
+	uint64_t own_turn = 0;
+	enum schedule_answer answer = SCHEDULE_OVER;
+	if (now < schedule->deadline && schedule->course_count > 0) {
+		course = course_in_turn(schedule, now, thread, &own_turn);
+		answer = course ? SCHEDULE_WORK : SCHEDULE_WAIT;
+	} else if (!failed) {
+		answer = choose_in_overtime(schedule, &course);
+	}
+	if (answer == SCHEDULE_WORK) {
 		assign(schedule, course, assignment);
+		/* With one workload, the mixed turn is its own too. */
+		assignment->own_turn = schedule->course_count == 1 ? 1 : own_turn;
+	}
 	pthread_mutex_unlock(&schedule->lock);
-	return course != NULL;
+	return answer;
 }
 
-bool schedule_verified(struct schedule *schedule, const struct assignment *assignment)
+bool schedule_finish(struct schedule *schedule, const struct assignment *assignment, bool verified)
 {
 	pthread_mutex_lock(&schedule->lock);
-	const bool whole = ++assignment->stage->parts_verified % assignment->stage->parts == 0;
+	assignment->course->is_busy = false;
+	const bool whole = verified && ++assignment->stage->parts_verified % assignment->stage->parts == 0;
 	pthread_mutex_unlock(&schedule->lock);
 	return whole;
 }

@@ -19,6 +19,8 @@ struct course {
 	size_t stage_count;
 	uint64_t parts; /* of one round on every kind */
 	uint64_t parts_issued;
+	uint64_t turn_usec;
+	bool is_busy; /* a workload that runs alone has a round under way */
 };
 
 struct schedule {
@@ -27,7 +29,7 @@ struct schedule {
 	size_t course_count;
 	uint64_t first_round;
 	uint64_t deadline;
-	uint64_t turn_usec;
+	uint64_t mixed_turn_usec;
 	uint64_t turn; /* counts on through the laps */
 	uint64_t turn_began;
 	uint64_t turn_parts_issued;
@@ -35,9 +37,18 @@ struct schedule {
 
 struct assignment {
 	const struct workload *workload;
-	struct stage *stage;
+	const struct memory_kind *kind;
 	uint64_t round;
 	uint32_t part;
+	uint64_t own_turn; /* counted from 1; 0 if other workloads run beside it */
+	struct course *course;
+	struct stage *stage;
+};
+
+enum schedule_answer {
+	SCHEDULE_WORK,
+	SCHEDULE_WAIT, /* all that is left to do is in another thread's hands */
+	SCHEDULE_OVER, /* the time is up and, unless the run has failed, every pair has had a round */
 };
 
 void schedule_init(struct schedule *schedule, uint64_t first_round);
@@ -45,12 +56,11 @@ void schedule_init(struct schedule *schedule, uint64_t first_round);
 void schedule_add(struct schedule *schedule, const struct workload *workload, const struct memory_kind *kind,
 		  uint32_t parts);
 /* A duration of 0 is for ever. Time counts from here. */
-void schedule_start(struct schedule *schedule, uint64_t duration_usec);
+void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emphasis emphasis);
 
-/* False when the time is up and, unless the run has failed, every pair has had a round. */
-bool schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
-		   struct assignment *assignment);
-/* Returns whether that part completed a round. */
-bool schedule_verified(struct schedule *schedule, const struct assignment *assignment);
+enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
+				   struct assignment *assignment);
+/* Call it after each assignment. Returns whether that part completed a round. */
+bool schedule_finish(struct schedule *schedule, const struct assignment *assignment, bool verified);
 /* Returns whether it is the first time for that pair. It still gets rounds, but the run no longer waits for one. */
 bool schedule_give_up(struct schedule *schedule, const struct assignment *assignment);

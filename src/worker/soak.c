@@ -11,24 +11,13 @@
 #include "model/options.h"
 #include "worker/channel.h"
 #include "worker/crew.h"
+#include "worker/lineup.h"
 #include "worker/provision.h"
 
 enum {
 	REPORT_INTERVAL_MSEC = 250,
 	AUTO_THREADS = 4,
 };
-
-bool soak_includes(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
-{
-	for (size_t i = 0; i < json_array_size(soak->order.set_aside); i++) {
-		const json_t *pair = json_array_get(soak->order.set_aside, i);
-		if (strcmp(member_text(pair, "name"), workload->name) == 0 &&
-		    strcmp(member_text(pair, "kind"), kind->name) == 0)
-			return false;
-	}
-	return plan_selects(&soak->order.plan, workload->name, kind->name) &&
-	       !workload_obstacle(workload, kind, soak->context.target);
-}
 
 static void receive_order(struct order *order)
 {
@@ -91,72 +80,36 @@ static int find_target(struct soak *soak, struct activity *activity)
 	return -ENODEV;
 }
 
-static int prepare_kernels(struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
+/* The first plots are tested before the other kernels compile. The rest come after, as those take memory too. */
+static int run_workloads(struct soak *soak)
 {
-	int r = 0;
-	activity_enter_round(soak->lane.activity, workload->name, kind->name, soak->order.first_round);
-	for (const struct kernel_source *const *kernel = workload->kernels; *kernel && r == 0 && !soak->ground.stopping;
-	     kernel++)
-		if (!(*kernel)->program->shares_atomics_with_host || can_race_host(kind, soak->context.target))
-			r = kernel_prepare(&soak->lane, *kernel);
-	activity_enter_round(soak->lane.activity, "", "", soak->order.first_round);
-	return r;
-}
-
-static int prepare_pairs(struct soak *soak)
-{
-	const struct target *target = soak->context.target;
-	for (const struct memory_kind *const *kind = memory_kinds; *kind; kind++)
-		if (name_list_selects(&soak->order.plan.kinds, (*kind)->name) && !memory_kind_obstacle(*kind, target))
-			soak->ground.kinds[soak->ground.kind_count++] = *kind;
-
-	for (const struct workload *const *workload = workloads; *workload; workload++)
-		for (size_t k = 0; k < soak->ground.kind_count; k++) {
-			if (!soak_includes(soak, *workload, soak->ground.kinds[k]))
-				continue;
-			if (prepare_kernels(soak, *workload, soak->ground.kinds[k]) < 0)
-				return -EIO;
-			if ((*workload)->races_host && !target->has_int64_atomics)
-				channel_send_sentence("note",
-						      "64-bit atomics are skipped: the device lacks their extensions");
-		}
-	return 0;
-}
-
-static void fill_schedule(struct soak *soak)
-{
-	schedule_init(&soak->schedule, soak->order.first_round);
-	for (const struct workload *const *workload = workloads; *workload; workload++)
-		for (size_t k = 0; k < soak->ground.kind_count; k++) {
-			const struct memory_kind *kind = soak->ground.kinds[k];
-			const uint32_t parts = (*workload)->covers_field ? field_count_plots(&soak->field, kind) : 1;
-			if (parts && soak_includes(soak, *workload, kind))
-				schedule_add(&soak->schedule, *workload, kind, parts);
-		}
+	const int r = provision_plan(soak);
+	if (r < 0)
+		return r;
+	if (lineup_prepare(soak, true) < 0 || provision_first_plots(soak) < 0 || lineup_prepare(soak, false) < 0 ||
+	    provision_other_plots(soak) < 0)
+		return -EIO;
+	if (soak->ground.stopping)
+		return 0;
+	lineup_schedule(soak);
+	return crew_work(soak);
 }
 
 static int test_device(struct soak *soak, struct activity *activity)
 {
-	soak->context.allocates_in_turn = soak->order.plan.avoid_known_bugs && soak->context.target->allocates_unsafely;
-	if (soak->context.allocates_in_turn)
-		channel_send_sentence(
-			"note",
-			"threads take turns in clSVMAlloc and clSVMFree, as this driver is known to crash otherwise; "
-			"set avoid_known_bugs to false to test that");
+	soak->context.avoids_known_bugs = soak->order.plan.avoid_known_bugs && soak->context.target->has_known_bugs;
+	if (soak->context.avoids_known_bugs)
+		channel_send_sentence("note", "this driver has known bugs: threads take turns in clSVMAlloc and "
+					      "clSVMFree, and the faults of its "
+					      "queued frees and migrations count as warnings; set avoid_known_bugs to "
+					      "false to test it without that");
+	lineup_choose_kinds(soak);
 	if (context_open(&soak->context, activity) < 0 || lane_open(&soak->lane, &soak->context, activity) < 0 ||
-	    prepare_pairs(soak) < 0)
-		return -EIO;
-
-	int r = provision_memory(soak);
-	if (r == 0 && !soak->ground.stopping) {
-		fill_schedule(soak);
-		r = crew_work(soak);
-	}
-	if (r == -EIO || provision_verify_field(soak) < 0)
+	    run_workloads(soak) == -EIO || provision_verify_field(soak) < 0)
 		return -EIO;
 	ledger_stop_clock(&soak->ledger);
 	ledger_set_phase(&soak->ledger, "releasing");
-	if (provision_release_field(soak) < 0 || lane_close(&soak->lane) < 0)
+	if (provision_release_field(soak) < 0 || lineup_close_annex(soak) < 0 || lane_close(&soak->lane) < 0)
 		return -EIO;
 	return context_close(&soak->context, activity);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sensors/card.h"
+#include "worker/budget.h"
 #include "worker/ledger.h"
 #include "worker/schedule.h"
 #include "workloads/field.h"
@@ -17,20 +18,27 @@ struct order {
 	json_t *set_aside; /* pairs to leave out */
 };
 
+/* How far the field has come. */
+struct supply {
+	struct budget_request request;
+	struct budget budget; /* its `field` is what is still to be allocated */
+	bool was_refused;
+};
+
 struct soak {
 	struct order order;
 	struct board *board;
 	struct target_list targets;
+	struct kind_list kinds;
 	struct card card;
 	struct context context;
 	struct lane lane; /* the first thread's, for set-up and the last check */
 	struct ground ground;
 	struct field field;
+	struct supply supply;
 	struct schedule schedule;
 	struct ledger ledger;
 };
 
 /* Takes its order from the channel, and tells the outcome there. */
 void soak_run(struct board *board);
-
-bool soak_includes(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind);

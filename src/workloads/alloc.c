@@ -18,9 +18,9 @@ struct tenant {
 static int move_in(struct round *round, struct tenant *tenant, uint64_t size)
 {
 	struct dice *dice = &round->dice;
-	tenant->block = (struct block){ .kind = round->kind, .size = size };
+	tenant->block = (struct block){ .kind = round->kind, .size = size, .gives_hints = true };
 	tenant->block.alignment = (1U << dice_below(dice, 9)) / 2;
-	tenant->block.access = dice_one_in(dice, 2) ? KERNELS_READ_WRITE : KERNELS_READ_ONLY + dice_below(dice, 2);
+	tenant->block.denied = dice_denial(dice, round->kind);
 	tenant->image = oracle_background(dice, dice_below(dice, size));
 	return oracle_create(round, &tenant->block, &tenant->image);
 }
@@ -78,6 +78,6 @@ const struct workload workload_alloc = {
 	.summary =
 		"Allocate and free from all threads: each block is aligned, overlaps no other and keeps its contents",
 	.needs = CAN_BE_POINTED_AT,
-	.kernels = oracle_kernels,
+	.kernels = { oracle_kernels },
 	.run = alloc_round,
 };

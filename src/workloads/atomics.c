@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "opencl/view.h"
 #include "workloads/host_atomics.h"
 #include "workloads/race_audit.h"
 #include "workloads/workload.h"
@@ -9,6 +10,9 @@ enum {
 	HOT_OPERATIONS = 32 * 1024,
 	MOST_WIDE_WORDS = 4 * 1024 * 1024 + 1,
 	WIDE_STEPS = 4,
+	LEAST_STORM_WORDS = 64 * 1024,
+	STORM_WORDS_PER_WORK_ITEM = 32, /* of those that the device runs at once */
+	STORM_STEPS_PER_WORK_ITEM = 16, /* of a group */
 };
 
 static const char header_text[] = {
@@ -24,18 +28,21 @@ static const char body_text[] = {
 static const struct program_source program = { .header = header_text, .body = body_text };
 static const struct program_source shared_program = { .header = header_text,
 						      .body = body_text,
-						      .shares_atomics_with_host = true };
-static const struct kernel_source prepare_kernel = { &program, "race_prepare", sizeof(struct race) };
-static const struct kernel_source run_kernel = { &program, "race_run", sizeof(struct race) };
-static const struct kernel_source audit_kernel = { &program, "race_audit_all", sizeof(struct race) };
-static const struct kernel_source shared_run_kernel = { &shared_program, "race_run", sizeof(struct race) };
-static const struct kernel_source *const kernels[] = { &prepare_kernel, &run_kernel, &audit_kernel, &shared_run_kernel,
-						       NULL };
+						      .dialect = DIALECT_HOST_ATOMICS };
+static const struct kernel_source prepare_kernel = { .program = &program, "race_prepare", sizeof(struct race) };
+static const struct kernel_source run_kernel = { .program = &program, "race_run", sizeof(struct race) };
+static const struct kernel_source audit_kernel = { .program = &program, "race_audit_all", sizeof(struct race) };
+static const struct kernel_source storm_kernel = { .program = &program, "storm_run", sizeof(struct race) };
+static const struct kernel_source storm_audit_kernel = { .program = &program, "storm_audit", sizeof(struct race) };
+static const struct kernel_source shared_run_kernel = { .program = &shared_program, "race_run", sizeof(struct race) };
+static const struct kernel_source *const kernels[] = {
+	&prepare_kernel, &run_kernel, &audit_kernel, &storm_kernel, &storm_audit_kernel, &shared_run_kernel, NULL
+};
 
 /* Every operation, signed and unsigned, in each width that the device has. */
 static uint32_t count_sorts(const struct round *round)
 {
-	return RACE_OPERATION_COUNT * (round->lane->context->target->has_int64_atomics ? 4 : 2);
+	return RACE_OPERATION_COUNT * (round->lane->context->target->language.int64_atomics ? 4 : 2);
 }
 
 static uint32_t bits_of(uint32_t sort)
@@ -92,7 +99,8 @@ static void count_race(struct round *round, struct race race)
 	round->tally.operations += operations;
 	round->tally.bytes_moved += 2 * (race.words * width + operations * (width + sizeof(uint64_t)));
 	round->tally.bytes_verified += (race.words + operations) * width;
-	round->pool_covered = larger(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
+	if (block_covers_device(&(struct block){ .kind = round->kind }, round->lane->context->target))
+		round->pool_covered = larger(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
 }
 
 static bool is_concurrent(const struct round *round)
@@ -100,16 +108,22 @@ static bool is_concurrent(const struct round *round)
 	return can_race_host(round->kind, round->lane->context->target);
 }
 
+/* A block that has been migrated may be in another place than one that the host has just written. */
 static int prepare_on_host(struct round *round, const struct block *block, const void *job)
 {
 	const struct race *race = job;
-	const int r = block_open(round->lane, block, 0, size_of(*race), CL_MAP_READ | CL_MAP_WRITE);
+	struct view view = { block, 0, size_of(*race), CL_MAP_READ | CL_MAP_WRITE, NULL };
+	int r = view_open(round->lane, &view);
 	if (r < 0)
 		return r;
-	host_prepare_race(*race, block->pointer);
+	host_prepare_race(*race, view.bytes);
 	if (!is_concurrent(round))
-		host_take_first_turn(*race, block->pointer);
-	return block_close(round->lane, block, 0);
+		host_take_first_turn(*race, view.bytes);
+	r = view_close(round->lane, &view);
+	if (r < 0 || !block_can(block, CAN_MIGRATE) || race->key % 4 != 0)
+		return r;
+	r = block_migrate(round->lane, (struct place){ block, 0 }, block->size, 0);
+	return r < 0 ? r : lane_wait(round->lane);
 }
 
 /* The host has had its first turn. Now the device, and the host again, with the memory changing hands in between. */
@@ -119,24 +133,25 @@ static int relay(struct round *round, const struct block *block, struct race rac
 	if (launch_race(round, &run_kernel, block, race) < 0)
 		return -EIO;
 	const int collected = kernel_collect(lane);
-	if (!can_audit(collected) || block_open(lane, block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE) < 0)
+	struct view view = { block, 0, size_of(race), CL_MAP_READ | CL_MAP_WRITE, NULL };
+	if (!can_audit(collected) || view_open(lane, &view) < 0)
 		return -EIO;
-	host_take_last_turn(race, block->pointer);
-	race_audit_on_host(round, block, race);
+	host_take_last_turn(race, view.bytes);
+	race_audit_on_host(round, block, race, view.bytes);
 	count_race(round, race);
-	return block_close(lane, block, 0) < 0 ? -EIO : collected;
+	return view_close(lane, &view) < 0 ? -EIO : collected;
 }
 
 static int contend(struct round *round, const struct block *block, struct race race)
 {
 	struct lane *lane = round->lane;
-	if (launch_race(round, &shared_run_kernel, block, race) < 0 || LANE_CALL(lane, clFlush, lane->queue) < 0)
+	if (launch_race(round, &shared_run_kernel, block, race) < 0 || lane_flush(lane, lane_last(lane)) < 0)
 		return -EIO;
 	const uint64_t overlaps = host_race(race, block->pointer);
 	const int collected = kernel_collect(lane);
 	if (!can_audit(collected))
 		return collected;
-	race_audit_on_host(round, block, race);
+	race_audit_on_host(round, block, race, block->pointer);
 	if (overlaps)
 		count_race(round, race);
 	round->tally.overlaps += overlaps;
@@ -183,7 +198,7 @@ static int run_wide_race(struct round *round)
 	const uint64_t bytes_per_word = (1 + WIDE_STEPS) * sizeof(uint64_t);
 	const uint64_t most_words = smaller(MOST_WIDE_WORDS, (round_room(round) - 4 * KIB) / bytes_per_word);
 	const uint64_t words = dice_one_in(dice, 4) ? dice_large_size(dice, most_words) : dice_size(dice, most_words);
-	struct race race = make_race(dice, round->number / 2 % count_sorts(round), (uint32_t)words, WIDE_STEPS);
+	struct race race = make_race(dice, round->number / 4 % count_sorts(round), (uint32_t)words, WIDE_STEPS);
 	race.planted_word = (uint32_t)dice_below(dice, words);
 
 	struct block block = { .kind = round->kind, .size = size_of(race) };
@@ -201,17 +216,58 @@ static int run_wide_race(struct round *round)
 	return r;
 }
 
+/* The device alone at its full rate, with operations of which each leaves a trace in the final value. */
+static int run_storm(struct round *round)
+{
+	const struct target *target = round->lane->context->target;
+	const uint64_t wish = larger(LEAST_STORM_WORDS,
+				     (uint64_t)STORM_WORDS_PER_WORK_ITEM * target->compute_units * target->group_size);
+	uint32_t words = 1;
+	while (2 * (uint64_t)words <= smaller(wish, round_room(round) / 4 / sizeof(uint64_t)))
+		words *= 2;
+	const uint64_t turn = round->number / 4;
+	const uint32_t sort =
+		(turn % (RACE_XOR + 1) + turn / (RACE_XOR + 1) * RACE_OPERATION_COUNT) % count_sorts(round);
+	struct race race = make_race(&round->dice, sort, words, STORM_STEPS_PER_WORK_ITEM * target->group_size);
+	race.planted_word = (uint32_t)dice_below(&round->dice, words);
+
+	struct block block = { .kind = round->kind, .size = race_returned_offset(race, 0) };
+	const uint32_t tiles = kernel_tiles(words, RACE_TILE_ITEMS);
+	round_reserve(round, block.size);
+	int r = round_obtain(round, &block, prepare_on_device, &race);
+	if (r == 0)
+		r = kernel_launch(round->lane, &storm_kernel, &block, &race, tiles);
+	if (r == 0)
+		r = kernel_run(round->lane, &storm_audit_kernel, &block, &race, tiles);
+	if (r == 0)
+		r = race_audit_storm(round, &block, race, &round->lane->receipts[1]);
+	const uint64_t operations = (uint64_t)words * race.steps;
+	round->tally.operations += operations;
+	round->tally.bytes_moved += 2 * (words + operations) * (race.bits / 8);
+	round->tally.bytes_verified += (words + operations) * (race.bits / 8);
+	block_free(round->lane, &block);
+	return r;
+}
+
 static int atomics_round(struct round *round)
 {
-	return round->number % 2 ? run_wide_race(round) : run_hot_races(round);
+	if (round->number % 2 == 0)
+		return run_hot_races(round);
+	return round->number % 4 == 1 ? run_wide_race(round) : run_storm(round);
+}
+
+static const char *omission(const struct target *target)
+{
+	return target->language.int64_atomics ? NULL : "64-bit atomics are skipped: the device lacks their extensions";
 }
 
 const struct workload workload_atomics = {
 	.name = "atomics",
 	.summary =
 		"Race every atomic operation on one to millions of words, host against device where the driver allows",
-	.needs = CAN_BE_POINTED_AT,
-	.kernels = kernels,
-	.races_host = true,
+	.needs = CAN_BE_SHARED | CAN_DO_ATOMICS,
+	.kernels = { kernels },
+	.host_role = HOST_RACES_OR_RELAYS,
+	.omission = omission,
 	.run = atomics_round,
 };

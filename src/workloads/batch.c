@@ -1,6 +1,7 @@
 #include "workloads/batch.h"
 
 enum {
+	COMMANDS_PER_EVENT = 31,
 	WIDEST_GAP = 257,
 	END_GUARD = 256, /* what is kept free for the guard at the end */
 };
@@ -15,10 +16,37 @@ static const struct {
 	[ONE_LARGE_COMMAND] = { 1, UINT64_MAX, 2 * MIB },
 };
 
-enum size_class batch_size_class(uint64_t round_number)
+enum size_class batch_size_class(const struct round *round)
 {
 	static const enum size_class turns[] = { SMALL_COMMANDS, MEDIUM_COMMANDS, SMALL_COMMANDS, ONE_LARGE_COMMAND };
-	return turns[round_number % COUNT_OF(turns)];
+	const bool all_are_small = round_cap(round, UINT64_MAX) <= classes[SMALL_COMMANDS].longest;
+	return all_are_small ? SMALL_COMMANDS : turns[round->number % COUNT_OF(turns)];
+}
+
+static pthread_mutex_t issuing = PTHREAD_MUTEX_INITIALIZER;
+
+static bool takes_turns(const struct batch *batch, const struct round *round)
+{
+	return batch->image.overlay_count > classes[MEDIUM_COMMANDS].commands && round->number % 8 != 2;
+}
+
+void batch_begin_commands(const struct batch *batch, struct round *round)
+{
+	if (takes_turns(batch, round))
+		activity_lock(round->lane->activity, &issuing);
+}
+
+void batch_end_commands(const struct batch *batch, struct round *round)
+{
+	if (takes_turns(batch, round))
+		pthread_mutex_unlock(&issuing);
+}
+
+void batch_aim(const struct batch *batch, struct round *round, uint32_t command)
+{
+	const uint32_t left = batch->image.overlay_count - 1 - command;
+	round->lane->aim.needs_no_event =
+		left >= COMMANDS_PER_EVENT && (left + round->number) % COMMANDS_PER_EVENT != 0;
 }
 
 /* A multiple of the grain. An edge such as 4097 goes to the multiple on either side. */
@@ -54,7 +82,7 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 	const uint64_t room = size_class == ONE_LARGE_COMMAND ? request->room : request->room / 4;
 	const uint64_t longest =
 		round_cap(round, smaller(classes[size_class].longest, room - WIDEST_ALIGNMENT - END_GUARD));
-	const uint32_t commands = larger(1, classes[size_class].commands / request->shares);
+	const uint32_t commands = classes[size_class].commands;
 
 	/* The plant needs a byte of background, so a batch touches at most one end of its allocation. */
 	const uint64_t end_to_touch = request->keep_off_ends ? UINT64_MAX : dice_below(dice, 4);
@@ -88,10 +116,22 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 	batch->image.overlay_count = count;
 }
 
-int batch_create_block(const struct batch *batch, struct round *round, struct block *block)
+static int check_background(const struct batch *batch, struct round *round, const struct block *block)
 {
 	struct image background = batch->image;
 	background.overlay_count = 0;
-	const int r = oracle_create(round, block, &background);
-	return r < 0 ? r : oracle_check(round, block, &background);
+	return oracle_check(round, block, &background);
+}
+
+int batch_create_block(const struct batch *batch, struct round *round, struct block *block)
+{
+	const int r = oracle_create(round, block, &batch->image);
+	return r < 0 ? r : check_background(batch, round, block);
+}
+
+int batch_reuse_block(struct batch *batch, struct round *round, const struct block *block)
+{
+	batch->image.key = dice_roll(&round->dice);
+	const int r = oracle_paint(round, block, &batch->image);
+	return r < 0 ? r : check_background(batch, round, block);
 }

@@ -13,7 +13,6 @@ enum size_class {
 
 struct batch_request {
 	enum size_class size_class;
-	uint32_t shares;       /* how many batches the round has, and so what part of its commands this one gets */
 	uint64_t room;         /* the most that the allocation may take */
 	uint32_t widest_grain; /* each range is aligned to, and a multiple of, a power of two up to this */
 	bool keep_off_ends;    /* of the allocation */
@@ -26,7 +25,17 @@ struct batch {
 	uint64_t longest;
 };
 
-enum size_class batch_size_class(uint64_t round_number);
+enum size_class batch_size_class(const struct round *round);
+/*
+ * Round the commands of a batch. A driver has one lock for them, and threads that fight over it lose a quarter of
+ * their rate. So long batches go one thread at a time, except in every eighth round.
+ */
+void batch_begin_commands(const struct batch *batch, struct round *round);
+void batch_end_commands(const struct batch *batch, struct round *round);
+/* Call it before each command. In a long batch most go without an event. */
+void batch_aim(const struct batch *batch, struct round *round, uint32_t command);
 void batch_lay_out(struct batch *batch, struct round *round, const struct batch_request *request);
 /* Allocates the block and writes its background, which it verifies before the commands overwrite any of it. */
 int batch_create_block(const struct batch *batch, struct round *round, struct block *block);
+/* The same for a block that it has already, with another background. */
+int batch_reuse_block(struct batch *batch, struct round *round, const struct block *block);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "workloads/batch.h"
+#include "workloads/mirror.h"
 #include "workloads/workload.h"
 
 enum {
@@ -32,10 +33,11 @@ static size_t list_routes(const struct round *round, struct route *routes)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < round->ground->kind_count; i++)
-		if (memory_kind_can(round->ground->kinds[i], CAN_BE_POINTED_AT))
+		if (memory_kind_can(round->ground->kinds[i], CAN_BE_SHARED))
 			routes[count++] = (struct route){ round->ground->kinds[i], round->kind };
 	routes[count++] = (struct route){ NULL, round->kind };
 	routes[count++] = (struct route){ &host_memory, round->kind };
+	routes[count++] = (struct route){ &host_pages, round->kind };
 	routes[count++] = (struct route){ round->kind, &host_memory };
 	return count;
 }
@@ -63,7 +65,10 @@ static void plan_transfer(struct transfer *transfer, struct round *round, struct
 	batch_lay_out(batch, round, request);
 	transfer->source_length = batch->longest + SOURCE_SLACK;
 	transfer->destination = (struct block){ .kind = route.to, .size = batch->size };
-	transfer->own_source = (struct block){ .kind = route.from };
+	/* Host memory comes from malloc, posix_memalign and mmap. */
+	transfer->own_source =
+		(struct block){ .kind = route.from,
+				.alignment = route.from == &host_memory && dice_one_in(&round->dice, 2) };
 	transfer->own_source_image = (struct image){ .key = dice_roll(&round->dice) };
 
 	if (route.from) {
@@ -114,25 +119,28 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 {
 	const uint32_t count = transfer->batch.image.overlay_count;
 	int r = 0;
+	batch_begin_commands(&transfer->batch, round);
 	for (uint32_t i = 0; i < count && r == 0; i++) {
 		const struct overlay *copy = &transfer->batch.overlays[i];
-		const bool blocking = dice_one_in(&round->dice, count < 16 ? 2 : 16);
-		r = LANE_ENQUEUE(round->lane, CL_COMMAND_SVM_MEMCPY, clEnqueueSVMMemcpy, blocking,
-				 transfer->destination.pointer + copy->span.begin,
-				 transfer->source->pointer + (copy->span.begin + copy->span.shift), copy->length);
+		const bool blocking = dice_one_in(&round->dice, count < 16 ? 2 : larger(16, count / 8));
+		if (!blocking)
+			batch_aim(&transfer->batch, round, i);
+		r = block_copy(round->lane, (struct place){ &transfer->destination, copy->span.begin },
+			       (struct place){ transfer->source, copy->span.begin + copy->span.shift }, copy->length,
+			       blocking);
 		if (r == 0 && blocking)
 			r = use_host_end_at_once(round, transfer, copy);
 		round->tally.operations++;
 		round->tally.bytes_moved += 2 * copy->length;
 	}
+	batch_end_commands(&transfer->batch, round);
 	return r;
 }
 
-static int copy_along(struct round *round, struct route route, enum size_class size_class, uint32_t shares)
+static int copy_along(struct round *round, struct route route, enum size_class size_class)
 {
 	const struct batch_request request = {
 		.size_class = size_class,
-		.shares = shares,
 		.room = round_room(round) / 2 - SOURCE_SLACK,
 		.widest_grain = 1,
 		.keep_off_ends = route.to == &host_memory,
@@ -148,6 +156,8 @@ static int copy_along(struct round *round, struct route route, enum size_class s
 	int r = batch_create_block(&transfer.batch, round, &transfer.destination);
 	if (r == 0 && route.from)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
+	if (r == 0 && route.from == &host_pages)
+		block_seal(&transfer.own_source);
 	if (r == 0)
 		r = enqueue_copies(round, &transfer);
 	if (r == 0)
@@ -159,25 +169,45 @@ static int copy_along(struct round *round, struct route route, enum size_class s
 	return r;
 }
 
+/* A driver that pins its source may fail on the program's own constants, and on the stack. */
+static int copy_from_program(struct round *round)
+{
+	static const char constant[] =
+		"Constant data in the executable, on pages that are mapped from a file and read-only";
+	uint8_t on_stack[sizeof constant];
+	for (size_t i = 0; i < sizeof on_stack; i++)
+		on_stack[i] = (uint8_t)dice_roll(&round->dice);
+	const struct mirror sources[] = { { block_on_host(constant, sizeof constant), (uint8_t *)constant },
+					  { block_on_host(on_stack, sizeof on_stack), on_stack } };
+	struct mirror mirror;
+	int r = mirror_create(round, &mirror, round->kind, mirror_reserve(round, 1, 4 * sizeof constant));
+	for (size_t i = 0; i < COUNT_OF(sources) && r == 0; i++) {
+		const struct range range = { 2 * i * sizeof constant + dice_below(&round->dice, sizeof constant),
+					     round_cap(round, sizeof constant) };
+		r = mirror_copy(round, &mirror, range, &sources[i], 0, dice_one_in(&round->dice, 2));
+	}
+	return mirrors_finish(round, &mirror, 1, r);
+}
+
 static int copy_round(struct round *round)
 {
-	struct route routes[MOST_KINDS + 3];
+	struct route routes[MOST_KINDS + 4];
 	const size_t count = list_routes(round, routes);
-	const enum size_class size_class = batch_size_class(round->number);
+	const enum size_class size_class = batch_size_class(round);
 	if (size_class == ONE_LARGE_COMMAND)
-		return copy_along(round, routes[dice_below(&round->dice, count)], size_class, 1);
+		return copy_along(round, routes[dice_below(&round->dice, count)], size_class);
 
 	int r = 0;
-	for (size_t i = 0; i < count && r == 0; i++)
-		r = copy_along(round, routes[i], size_class, (uint32_t)count);
-	return r;
+	for (size_t i = 0; i < count && r == 0 && !round->ground->stopping; i++)
+		r = copy_along(round, routes[i], size_class);
+	return r == 0 && size_class == MEDIUM_COMMANDS ? copy_from_program(round) : r;
 }
 
 const struct workload workload_copy = {
 	.name = "copy",
 	.summary = "Copy between all kinds, host memory and one allocation's own parts, at any alignment, blocking and "
 		   "not",
-	.needs = CAN_BE_POINTED_AT,
-	.kernels = oracle_kernels,
+	.needs = CAN_BE_SHARED,
+	.kernels = { oracle_kernels },
 	.run = copy_round,
 };

@@ -29,6 +29,25 @@ bool dice_one_in(struct dice *dice, uint64_t chances)
 	return dice_below(dice, chances) == 0;
 }
 
+static uint32_t common_factor(uint32_t a, uint32_t b)
+{
+	while (b) {
+		const uint32_t rest = a % b;
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+uint32_t dice_coprime(struct dice *dice, uint32_t number)
+{
+	uint32_t choice = 0;
+	do
+		choice = (uint32_t)dice_below(dice, number);
+	while (common_factor(choice, number) != 1);
+	return choice;
+}
+
 static uint64_t size_near(struct dice *dice, uint64_t power, uint64_t largest)
 {
 	const uint64_t size =

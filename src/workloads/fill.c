@@ -1,25 +1,26 @@
 #include "workloads/batch.h"
 #include "workloads/workload.h"
 
-static int enqueue_fill(struct lane *lane, const struct block *block, const struct overlay *fill)
-{
-	uint64_t pattern[WIDEST_ALIGNMENT / 8];
-	for (size_t i = 0; i < COUNT_OF(pattern); i++)
-		pattern[i] = span_word(fill->span, 8 * i);
-	const int r = LANE_ENQUEUE(lane, CL_COMMAND_SVM_MEMFILL, clEnqueueSVMMemFill, block->pointer + fill->span.begin,
-				   pattern, fill->span.period, fill->length);
+enum {
+	SMALL_BATCHES = 4 /* to an allocation, which can cost as much as hundreds of small fills */
+};
 
-	/* The storage is ours again, and a driver that reads it late must find something else. */
-	for (volatile uint64_t *word = pattern; word < pattern + COUNT_OF(pattern); word++)
-		*word = ~*word;
-	return r;
+static int fill_batch(struct round *round, struct batch *batch, const struct block *block)
+{
+	int r = 0;
+	batch_begin_commands(batch, round);
+	for (uint32_t i = 0; i < batch->image.overlay_count && r == 0; i++) {
+		batch_aim(batch, round, i);
+		r = oracle_fill(round, block, &batch->image, &batch->overlays[i]);
+	}
+	batch_end_commands(batch, round);
+	return r < 0 ? r : oracle_check(round, block, &batch->image);
 }
 
 static int fill_round(struct round *round)
 {
 	const struct batch_request request = {
-		.size_class = batch_size_class(round->number),
-		.shares = 1,
+		.size_class = batch_size_class(round),
 		.room = round_room(round),
 		.widest_grain = WIDEST_ALIGNMENT,
 	};
@@ -30,17 +31,11 @@ static int fill_round(struct round *round)
 	struct block block = { .kind = round->kind, .size = batch.size };
 	round_reserve(round, block.size);
 	int r = batch_create_block(&batch, round, &block);
-	for (uint32_t i = 0; i < batch.image.overlay_count && r == 0; i++) {
-		struct overlay *fill = &batch.overlays[i];
-		do
-			fill->span.key = dice_roll(&round->dice);
-		while (!overlay_edges_show(fill, &batch.image));
-		r = enqueue_fill(round->lane, &block, fill);
-		round->tally.operations++;
-		round->tally.bytes_moved += fill->length;
+	for (uint32_t turn = 0; turn < (request.size_class == SMALL_COMMANDS ? SMALL_BATCHES : 1) && r == 0; turn++) {
+		r = turn ? batch_reuse_block(&batch, round, &block) : 0;
+		if (r == 0)
+			r = fill_batch(round, &batch, &block);
 	}
-	if (r == 0)
-		r = oracle_check(round, &block, &batch.image);
 	block_free(round->lane, &block);
 	return r;
 }
@@ -48,7 +43,7 @@ static int fill_round(struct round *round)
 const struct workload workload_fill = {
 	.name = "fill",
 	.summary = "Fill ranges of every size with patterns of 1 to 128 bytes, and check them and all around them",
-	.needs = CAN_BE_POINTED_AT,
-	.kernels = oracle_kernels,
+	.needs = CAN_BE_SHARED,
+	.kernels = { oracle_kernels },
 	.run = fill_round,
 };

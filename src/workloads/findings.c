@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "opencl/view.h"
 
 enum {
 	LANDING_GUARD = 128,
@@ -87,7 +88,8 @@ static int check_piece(struct round *round, const struct host_check *check, uint
 {
 	struct landing landing;
 	prepare_landing(&landing, check, offset, length);
-	const int r = block_read(round->lane, check->block, offset, length, (uint8_t *)landing.actual + landing.begin);
+	const int r = block_read(round->lane, (struct place){ check->block, offset }, length,
+				 (uint8_t *)landing.actual + landing.begin);
 	if (r < 0)
 		return r;
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "opencl/view.h"
 #include "workloads/findings.h"
 
 enum {
@@ -21,8 +22,8 @@ static const char body_text[] = {
 };
 
 static const struct program_source program = { .header = header_text, .body = body_text };
-static const struct kernel_source write_kernel = { &program, "image_write", sizeof(struct image_job) };
-static const struct kernel_source check_kernel = { &program, "image_check", sizeof(struct image_job) };
+static const struct kernel_source write_kernel = { .program = &program, "image_write", sizeof(struct image_job) };
+static const struct kernel_source check_kernel = { .program = &program, "image_check", sizeof(struct image_job) };
 const struct kernel_source *const oracle_kernels[] = { &write_kernel, &check_kernel, NULL };
 
 static_assert((2 * MOST_OVERLAYS + 2) * sizeof(struct span) <= LANE_TABLE_BYTES, "the spans fit the lane's table");
@@ -93,39 +94,54 @@ bool overlay_edges_show(const struct overlay *overlay, const struct image *image
 
 static int write_on_host(struct lane *lane, const struct block *block, struct model *model)
 {
-	const int r = block_open(lane, block, 0, block->size, CL_MAP_WRITE_INVALIDATE_REGION);
+	struct view view = { block, 0, block->size, CL_MAP_WRITE_INVALIDATE_REGION, NULL };
+	const int r = view_open(lane, &view);
 	if (r < 0)
 		return r;
 	for (uint64_t offset = 0; offset < block->size; offset += 8) {
 		const uint64_t word = model_word(model, offset);
 		if (block->size - offset >= sizeof word)
-			memcpy(block->pointer + offset, &word, sizeof word);
+			memcpy(view.bytes + offset, &word, sizeof word);
 		else
-			memcpy(block->pointer + offset, &word, block->size - offset);
+			memcpy(view.bytes + offset, &word, block->size - offset);
 		if (offset % MIB == 0)
 			activity_tick(lane->activity);
 	}
-	return block_close(lane, block, 0);
-}
-
-static bool kernels_may(const struct block *block, enum kernel_access access)
-{
-	return memory_kind_can(block->kind, CAN_RUN_KERNELS) &&
-	       (block->access == KERNELS_READ_WRITE || block->access == access);
+	return view_close(lane, &view);
 }
 
 static int write_background(struct round *round, const struct block *block, const void *image)
 {
 	struct model model = build_model(round->lane, block, image, 0);
-	return kernels_may(block, KERNELS_WRITE_ONLY) ? run_image_kernel(round->lane, &write_kernel, block, model.job)
-						      : write_on_host(round->lane, block, &model);
+	const int r = block_can(block, CAN_KERNELS_WRITE)
+			      ? run_image_kernel(round->lane, &write_kernel, block, model.job)
+			      : write_on_host(round->lane, block, &model);
+	round->tally.bytes_moved += r == 0 ? block->size : 0;
+	return r;
 }
 
 int oracle_create(struct round *round, struct block *block, const struct image *image)
 {
-	const int r = round_obtain(round, block, write_background, image);
-	round->tally.bytes_moved += r == 0 ? block->size : 0;
-	return r;
+	return round_obtain(round, block, write_background, image);
+}
+
+int oracle_paint(struct round *round, const struct block *block, const struct image *image)
+{
+	return write_background(round, block, image);
+}
+
+int oracle_fill(struct round *round, const struct block *block, const struct image *image, struct overlay *fill)
+{
+	do
+		fill->span.key = dice_roll(&round->dice);
+	while (!overlay_edges_show(fill, image));
+	uint64_t pattern[WIDEST_ALIGNMENT / 8];
+	for (size_t i = 0; i < round_up(fill->span.period, 8) / 8; i++)
+		pattern[i] = span_word(fill->span, 8 * i);
+	round->tally.operations++;
+	round->tally.bytes_moved += fill->length;
+	return block_fill(round->lane, (struct place){ block, fill->span.begin }, fill->length, pattern,
+			  fill->span.period);
 }
 
 /* The overlay that holds the offset, else the nearest. */
@@ -224,14 +240,14 @@ int oracle_check(struct round *round, const struct block *block, const struct im
 	const struct host_check sample = choose_sample(round, block, image);
 	struct findings findings = { 0 };
 	int r = lane_wait(round->lane);
-	if (r == 0 && kernels_may(block, KERNELS_READ_ONLY)) {
+	if (r == 0 && block_can(block, CAN_KERNELS_READ)) {
 		r = check_on_device(round, block, image, &findings);
 		if (r == 0 && findings.wrong_words == 0)
 			r = check_range(round, image, sample, "sample");
 	} else if (r == 0) {
 		r = oracle_check_on_host(round, block, image, 0, block->size);
 	}
-	if (r == 0 && memory_kind_can(block->kind, CAN_RUN_KERNELS))
+	if (r == 0 && block_covers_device(block, round->lane->context->target))
 		round->pool_covered = larger(round->pool_covered, block->size);
 	return r;
 }

@@ -36,6 +36,10 @@ bool overlay_edges_show(const struct overlay *overlay, const struct image *image
 
 /* Allocates the block and writes the image's background. */
 int oracle_create(struct round *round, struct block *block, const struct image *image);
+/* Writes the background over what the block held. */
+int oracle_paint(struct round *round, const struct block *block, const struct image *image);
+/* Chooses the pattern of a fill whose place and period are set, and enqueues it. */
+int oracle_fill(struct round *round, const struct block *block, const struct image *image, struct overlay *fill);
 /* Compares every byte, on the device if it may read them, and a sample on the host as well. */
 int oracle_check(struct round *round, const struct block *block, const struct image *image);
 /* Compares one range on the host. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "opencl/view.h"
 #include "workloads/findings.h"
 
 enum {
@@ -89,26 +90,27 @@ static void audit_guard(struct round *round, const struct block *block, struct r
 	}
 }
 
-void race_audit_on_host(struct round *round, const struct block *block, struct race race)
+void race_audit_on_host(struct round *round, const struct block *block, struct race race, const uint8_t *bytes)
 {
 	const struct excerpt whole = {
 		.word_count = race.words,
-		.finals = block->pointer + race_word_offset(race, 0),
-		.returned = (const uint64_t *)(block->pointer + race_returned_offset(race, 0)),
+		.finals = bytes + race_word_offset(race, 0),
+		.returned = (const uint64_t *)(bytes + race_returned_offset(race, 0)),
 	};
 	excerpt_is_sound(round, block, race, &whole);
 	const uint32_t guards[] = { 0U - RACE_GUARD_WORDS, race.words };
 	for (size_t i = 0; i < COUNT_OF(guards); i++)
-		audit_guard(round, block, race, guards[i], block->pointer + race_word_offset(race, guards[i]));
+		audit_guard(round, block, race, guards[i], bytes + race_word_offset(race, guards[i]));
 }
 
 static int fetch(struct round *round, const struct block *block, uint64_t offset, uint64_t length, void *to)
 {
-	const int r = block_open(round->lane, block, offset, length, CL_MAP_READ);
+	struct view view = { block, offset, length, CL_MAP_READ, NULL };
+	const int r = view_open(round->lane, &view);
 	if (r < 0)
 		return r;
-	memcpy(to, block->pointer + offset, length);
-	return block_close(round->lane, block, offset);
+	memcpy(to, view.bytes, length);
+	return view_close(round->lane, &view);
 }
 
 /* Returns 1 if the words around this one are sound, and 0 if not. */
@@ -159,4 +161,35 @@ int race_audit_receipt(struct round *round, const struct block *block, struct ra
 		lane_report(round->lane, &failure);
 	}
 	return r < 0 ? r : audit_fetched_guards(round, block, race);
+}
+
+int race_audit_storm(struct round *round, const struct block *block, struct race race, const struct receipt *receipt)
+{
+	const uint32_t planted = race.planted_word;
+	struct mismatch plant = { .offset = planted, .actual = race_planted_initial(race, planted) };
+	for (uint32_t step = 0; step < race.steps; step++)
+		plant.actual = race_apply(race, plant.actual, race_operand(race, planted, step), 0);
+	struct findings findings;
+	uint32_t head[RACE_HEAD_BYTES / sizeof(uint32_t)];
+	int r = findings_from_receipt(round, receipt, &plant, &findings);
+	if (r == 0)
+		r = fetch(round, block, 0, sizeof head, head);
+	if (r < 0)
+		return r;
+
+	/* The kernel knows nothing of the plant. */
+	uint32_t balance = storm_hash(race, planted, race_planted_initial(race, planted)) -
+			   storm_hash(race, planted, race_initial(race, planted));
+	for (size_t i = 0; i < COUNT_OF(head); i++)
+		balance += head[i];
+	if (findings.wrong_words) {
+		report_flaw(round, block, race, (uint32_t)findings.first.offset,
+			    (struct race_audit){ RACE_WRONG_FINAL, findings.first.expected }, findings.first.actual);
+	} else if (balance != 0) {
+		struct failure failure = describe(round, block, race, 0, "returned");
+		failure.offset.known = false;
+		TEXT_APPEND(failure.message, "no order of the operations explains what they returned");
+		lane_report(round->lane, &failure);
+	}
+	return audit_fetched_guards(round, block, race);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "opencl/view.h"
 
 enum {
 	ALLOCATION_TRIES = 7
@@ -21,6 +22,14 @@ void ground_rest(const struct ground *ground, struct activity *activity)
 		clock_sleep(REST_BETWEEN_LOOKS);
 	}
 	activity_set_state(activity, ACTIVITY_BUSY);
+}
+
+bool ground_has_room(const struct ground *ground, struct activity *activity, uint64_t bytes)
+{
+	activity_enter_call(activity, "the card's sensors");
+	const struct maybe room = ground->gauges.room(ground->gauges.card);
+	activity_leave_call(activity);
+	return !room.known || room.value >= bytes;
 }
 
 void round_begin(struct round *round)
@@ -68,7 +77,7 @@ static int try_to_obtain(struct round *round, struct block *block, first_write *
 	struct lane *lane = round->lane;
 	int r = block_allocate(lane, block);
 	*retry = r == -ENOMEM || r == -EBADMSG;
-	if (r < 0)
+	if (r < 0 || !write)
 		return r;
 
 	lane->first_use = true;
@@ -96,6 +105,57 @@ int round_obtain(struct round *round, struct block *block, first_write *write, c
 	/* A device that is gone refuses everything too, and that is a failure. */
 	round->refused_size = block->size;
 	return kernel_probe(round->lane) == -EIO ? -EIO : -ENOMEM;
+}
+
+int first_write_from_host(struct round *round, const struct block *block, const void *contents)
+{
+	return block_write(round->lane, block, contents);
+}
+
+uint32_t dice_denial(struct dice *dice, const struct memory_kind *kind)
+{
+	static const uint32_t denials[] = {
+		0,
+		0,
+		0,
+		CAN_KERNELS_READ,
+		CAN_KERNELS_WRITE,
+		CAN_HOST_TOUCH,
+		CAN_KERNELS_WRITE | CAN_HOST_READ,
+		CAN_KERNELS_READ | CAN_HOST_WRITE,
+	};
+	const struct block block = { .kind = kind,
+				     .denied = denials[dice_below(dice, COUNT_OF(denials))] & kind->deniable };
+	return block_is_usable(&block) ? block.denied : 0;
+}
+
+struct lane *round_enter_annex(struct round *round)
+{
+	struct annex *annex = &round->ground->annex;
+	struct lane *own_lane = round->lane;
+	activity_lock(own_lane->activity, &annex->lock);
+	annex->lane.activity = own_lane->activity;
+	annex->lane.nonce = own_lane->nonce;
+	round->lane = &annex->lane;
+	return own_lane;
+}
+
+void round_leave_annex(struct round *round, struct lane *own_lane)
+{
+	round->lane = own_lane;
+	pthread_mutex_unlock(&round->ground->annex.lock);
+}
+
+enum failure_class round_class_of_known_bug(const struct round *round, enum failure_class category)
+{
+	return round->lane->context->avoids_known_bugs ? CLASS_CONFORMANCE : category;
+}
+
+void round_report_once(struct round *round, struct failure *failure)
+{
+	if (!round->has_reported)
+		lane_report(round->lane, failure);
+	round->has_reported |= !failure_is_warning(failure);
 }
 
 struct failure round_finding(const struct round *round, enum failure_class category, const char *check)

@@ -4,8 +4,26 @@
 #include "model/counters.h"
 #include "model/plan.h"
 #include "opencl/kernel.h"
+#include "opencl/kinds.h"
 #include "workloads/dice.h"
+#include "workloads/heat.h"
 #include "workloads/pool.h"
+
+/* A second context, which one thread at a time has to itself. */
+struct annex {
+	pthread_mutex_t lock;
+	struct context context;
+	struct lane lane;
+};
+
+/* What the card's sensors say, as far as it has any. */
+struct gauges {
+	void *card;
+	/* What it has free, less what its driver needs. */
+	struct maybe (*room)(void *card);
+	/* One thread at a time. */
+	bool (*is_at_power_limit)(void *card);
+};
 
 /* What all rounds on a device share. */
 struct ground {
@@ -14,6 +32,9 @@ struct ground {
 	size_t kind_count;
 	struct pool pool;
 	struct field *field;
+	struct annex annex;
+	struct gauges gauges;
+	struct burner burner;
 	_Atomic bool stopping; /* a long round should verify what it has and return */
 	_Atomic bool paused;
 };
@@ -21,22 +42,28 @@ struct ground {
 /* Idles the thread while the run is paused. Its lane must have nothing pending. */
 void ground_rest(const struct ground *ground, struct activity *activity);
 
+/* Asking a card for more than it has free can hang it, and others may have taken some since the budget was made. */
+bool ground_has_room(const struct ground *ground, struct activity *activity, uint64_t bytes);
+
 struct round {
 	struct ground *ground;
 	struct lane *lane;
 	const char *workload;
 	const struct memory_kind *kind;
 	uint64_t number;
-	uint32_t part; /* a round that covers the field comes in one part a plot */
+	uint32_t part;     /* a round that covers the field comes in one part a plot */
+	uint64_t own_turn; /* which turn of its workload it is in, from 1; 0 if other workloads run beside it */
 
-	struct dice dice; /* fixed by the seed and the four members above, and the only source of a round's choices */
+	struct dice
+		dice; /* fixed by the seed, workload, kind, number and part, and the only source of a round's choices */
 	struct counters tally;
 	uint64_t reserved;     /* of the pool */
 	uint64_t pool_covered; /* the most of it that was verified at once */
 	uint64_t refused_size; /* of the allocation that could not be had */
+	bool has_reported;
 };
 
-/* The caller has set the members down to `part`. */
+/* The caller has set the members down to `own_turn`. */
 void round_begin(struct round *round);
 void round_end(struct round *round);
 
@@ -50,9 +77,27 @@ uint64_t round_cap(const struct round *round, uint64_t bytes);
 /*
  * Allocates the block and gives it its first contents. A refusal is counted and tried again after a back-off, and so is
  * a faulty address, which is reported; -ENOMEM or -EBADMSG if that persists. On error the block is not allocated.
+ * With no `write` its contents are left undefined.
  */
 typedef int first_write(struct round *round, const struct block *block, const void *contents);
 int round_obtain(struct round *round, struct block *block, first_write *write, const void *contents);
 
+first_write first_write_from_host;
+
+/* Access flags for an allocation of this kind, as capabilities to give up; often none. */
+uint32_t dice_denial(struct dice *dice, const struct memory_kind *kind);
+
+/* Moves the round to the annex, before it reserves anything. Returns the lane to go back to. */
+struct lane *round_enter_annex(struct round *round);
+void round_leave_annex(struct round *round, struct lane *own_lane);
+
+/*
+ * For a rule that some drivers are known to break, where the round sees to it that no data is harmed. On those it is
+ * still tested and recorded, as a warning, unless the plan says not to avoid known bugs (docs/drivers.md).
+ */
+enum failure_class round_class_of_known_bug(const struct round *round, enum failure_class category);
+
+/* For findings that follow from one another: only a round's first failure is passed on. */
+void round_report_once(struct round *round, struct failure *failure);
 /* A finding whose check is named after the workload, such as "fill.guard". */
 struct failure round_finding(const struct round *round, enum failure_class category, const char *check);

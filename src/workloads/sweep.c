@@ -7,7 +7,7 @@ static const enum pattern_style rotation[] = {
 	STYLE_ADDRESS, STYLE_CHECKERBOARD, STYLE_RANDOM, STYLE_MODULO,
 };
 
-/* A pattern, its inverse the other way round, and a last look: every bit is seen at 0 and at 1 in every round. */
+/* A pattern and its inverse, so every bit is seen at 0 and at 1. Two sevenths of the traffic is writes. */
 static int sweep_round(struct round *round)
 {
 	struct plot *plot = field_plot(round);
@@ -26,7 +26,11 @@ static int sweep_round(struct round *round)
 		{ SCATTERED, SCATTERED, ASCENDING },
 	};
 	const enum direction *order = orders[round->number % COUNT_OF(orders)];
-	const struct pass passes[] = { { &pattern, order[0] }, { &inverse, order[1] }, { NULL, order[2] } };
+	const struct pass passes[] = { { &pattern, order[0], 0 },
+				       { NULL, order[0], 0 },
+				       { &inverse, order[1], 0 },
+				       { NULL, order[2], 0 },
+				       { NULL, order[2], 0 } };
 	return plot_sweep(round, plot, passes, COUNT_OF(passes));
 }
 
@@ -34,7 +38,7 @@ const struct workload workload_sweep = {
 	.name = "sweep",
 	.summary = "Check and rewrite the whole budget at full bandwidth, with rotating patterns",
 	.needs = CAN_RUN_KERNELS,
-	.kernels = field_kernels,
+	.kernels = { field_kernels },
 	.covers_field = true,
 	.run = sweep_round,
 };

@@ -2,16 +2,33 @@
 
 #include "workloads/round.h"
 
+enum host_role {
+	HOST_APART,
+	HOST_RACES_IF_IT_CAN,
+	HOST_RACES_OR_RELAYS,
+};
+
 struct workload {
 	const char *name;
 	const char *summary;
-	uint32_t needs;                             /* capabilities of the memory kind */
-	const struct kernel_source *const *kernels; /* ends with NULL */
-	bool covers_field;                          /* rather than working in the pool */
-	bool races_host;
+	uint32_t needs;      /* capabilities of the memory kind */
+	uint64_t least_pool; /* below this it is skipped */
+	/* Each ends with NULL. The second is for kernels that several workloads share, and may be missing. */
+	const struct kernel_source *const *kernels[2];
+	enum host_role host_role;
+	bool covers_field;  /* rather than working in the pool */
+	bool runs_alone;    /* one round at a time, while the other threads go on to other workloads */
+	bool needs_annex;   /* with its kernels there too */
+	bool is_unsteady;   /* its rate says nothing of the device */
+	bool only_if_named; /* "all" leaves it out */
+	/* Optional. Why it cannot run with so much to take from the pool and to borrow, or NULL. */
+	const char *(*budget_obstacle)(uint64_t room, const struct target *target);
+	/* Optional. A sentence on the part of it that the device rules out, or NULL. */
+	const char *(*omission)(const struct target *target);
 	/*
 	 * A mismatch is a finding, reported on the spot. A negative result means that the round could not be judged:
-	 * -ENOMEM for want of memory, -EBADMSG after a finding that spoils it, -EIO in a broken context.
+	 * -ENOMEM for want of memory, -EBADMSG after a finding that spoils it, -EIO in a broken context,
+	 * -EBUSY if its plot is lent or a stop cut it short.
 	 */
 	int (*run)(struct round *round);
 };
@@ -24,10 +41,9 @@ enum {
 extern const struct workload *const workloads[];
 
 /* Why the workload cannot run on this kind of this device, or NULL if it can. */
-const char *workload_obstacle(const struct workload *workload, const struct memory_kind *kind,
-			      const struct target *target);
+const char *workload_obstacle(const struct workload *workload, const struct memory_kind *kind);
 
 static inline bool can_race_host(const struct memory_kind *kind, const struct target *target)
 {
-	return memory_kind_can(kind, CAN_HOST_RACE) && target->host_atomics_language;
+	return memory_kind_can(kind, CAN_HOST_RACE) && target->language.all_devices_scope;
 }

@@ -28,7 +28,8 @@ static void layouts_are_legal_whatever_the_limits(void **state)
 	struct dice *dice = &some_round.dice;
 	for (uint64_t number = 0; number < 4000; number++) {
 		plan.max_size = dice_one_in(dice, 2) ? 0 : dice_size(dice, GIB);
-		const struct batch_request request = { batch_size_class(number), 1,
+		some_round.number = number;
+		const struct batch_request request = { batch_size_class(&some_round),
 						       32 * KIB + dice_size(dice, 16 * GIB),
 						       dice_one_in(dice, 2) ? 1 : 128, false };
 		batch_lay_out(&batch, &some_round, &request);
@@ -47,8 +48,9 @@ static void layouts_reach_the_edges(void **state)
 	bool last_byte = false;
 	plan.max_size = 0;
 	for (uint64_t number = 0; number < 20000; number++) {
-		const enum size_class size_class = number < 1000 ? batch_size_class(number) : ONE_LARGE_COMMAND;
-		batch_lay_out(&batch, &some_round, &(struct batch_request){ size_class, 1, GIB, 1, false });
+		some_round.number = number;
+		const enum size_class size_class = number < 1000 ? batch_size_class(&some_round) : ONE_LARGE_COMMAND;
+		batch_lay_out(&batch, &some_round, &(struct batch_request){ size_class, GIB, 1, false });
 		for (const struct overlay *range = batch.overlays; range < batch.overlays + batch.image.overlay_count;
 		     range++) {
 			for (size_t i = 0; i < COUNT_OF(edges); i++)

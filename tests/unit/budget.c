@@ -5,6 +5,7 @@
 #include "unit.h"
 
 static const struct target card = { .device = { .memory_bytes = 80 * GIB }, .max_allocation = 20 * GIB };
+static const struct memory_kind coarse = { .capabilities = CAN_BE_SHARED };
 static struct budget budget;
 static struct error error;
 
@@ -18,7 +19,7 @@ static struct budget_request request_for(const struct target *target, uint64_t h
 	return (struct budget_request){ .target = target,
 					.host_share = host_share,
 					.needs_pool = true,
-					.field_kinds = { memory_kinds[0], memory_kinds[3] },
+					.field_kinds = { &coarse, &plain_buffer },
 					.field_kind_count = 2 };
 }
 

@@ -2,56 +2,108 @@
 
 #include "unit.h"
 
+static const struct workload on_field = { .covers_field = true };
+static const struct workload in_pool;
+static const struct workload alone = { .runs_alone = true };
+static const struct memory_kind kinds[2];
 static struct schedule schedule;
 static struct assignment assignment;
 
 static int start_two_workloads(void **state)
 {
 	schedule_init(&schedule, 10);
-	schedule_add(&schedule, workloads[0], memory_kinds[0], 2);
-	schedule_add(&schedule, workloads[0], memory_kinds[1], 1);
-	schedule_add(&schedule, workloads[1], memory_kinds[0], 1);
-	schedule_start(&schedule, HOUR);
+	schedule_add(&schedule, &on_field, &kinds[0], 2);
+	schedule_add(&schedule, &on_field, &kinds[1], 1);
+	schedule_add(&schedule, &in_pool, &kinds[0], 1);
+	schedule_start(&schedule, HOUR, EMPHASIS_EVEN);
 	return 0;
 }
 
 static const struct workload *next(uint64_t now, uint32_t thread)
 {
-	return schedule_next(&schedule, now, thread, false, &assignment) ? assignment.workload : NULL;
+	return schedule_next(&schedule, now, thread, false, &assignment) == SCHEDULE_WORK ? assignment.workload : NULL;
 }
 
 static void workloads_take_turns_and_then_mix(void **state)
 {
 	/* However late it gets, a turn first gives all its kinds a round. */
 	for (uint32_t thread = 0; thread < 3; thread++)
-		assert_ptr_equal(next(thread * SECOND, thread), workloads[0]);
-	assert_ptr_equal(assignment.stage->kind, memory_kinds[1]);
+		assert_ptr_equal(next(thread * SECOND, thread), &on_field);
+	assert_ptr_equal(assignment.kind, &kinds[1]);
 	assert_int_equal(assignment.round, 10);
 
-	assert_ptr_equal(next(3 * SECOND, 0), workloads[1]);
-	assert_ptr_equal(next(3 * SECOND, 1), workloads[1]);
+	assert_ptr_equal(next(3 * SECOND, 0), &in_pool);
+	assert_ptr_equal(next(3 * SECOND, 1), &in_pool);
 	assert_int_equal(assignment.round, 11);
+	assert_int_not_equal(assignment.own_turn, 0);
 
 	const struct workload *first = next(4 * SECOND, 0);
 	assert_ptr_not_equal(next(4 * SECOND, 1), first);
+	assert_int_equal(assignment.own_turn, 0);
 }
 
 static void overtime_lasts_until_every_pair_has_had_a_round(void **state)
 {
-	assert_false(schedule_next(&schedule, HOUR, 0, true, &assignment));
+	assert_int_equal(schedule_next(&schedule, HOUR, 0, true, &assignment), SCHEDULE_OVER);
 	uint32_t rounds = 0;
 	uint32_t parts = 0;
 	for (; next(HOUR, 0); parts++)
-		rounds += schedule_verified(&schedule, &assignment);
+		rounds += schedule_finish(&schedule, &assignment, true);
 	assert_int_equal(parts, 4);
 	assert_int_equal(rounds, 3);
+}
+
+static void one_thread_runs_a_lone_workload_while_the_others_go_on(void **state)
+{
+	schedule_init(&schedule, 0);
+	schedule_add(&schedule, &alone, &kinds[0], 1);
+	schedule_add(&schedule, &alone, &kinds[1], 1);
+	schedule_add(&schedule, &in_pool, &kinds[0], 1);
+	schedule_start(&schedule, HOUR, EMPHASIS_EVEN);
+	assert_ptr_equal(next(0, 0), &alone);
+	struct assignment lone = assignment;
+	for (uint64_t now = 0; now < MINUTE; now += 10 * MSEC) {
+		assert_ptr_equal(next(now, 1), &in_pool);
+		assert_int_equal(assignment.own_turn, 0);
+		schedule_finish(&schedule, &assignment, true);
+	}
+	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &assignment), SCHEDULE_WAIT);
+
+	schedule_finish(&schedule, &lone, true);
+	assert_ptr_equal(next(MINUTE, 0), &alone);
+	assert_ptr_equal(assignment.kind, &kinds[1]);
+	schedule_finish(&schedule, &assignment, true);
+	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &assignment), SCHEDULE_OVER);
+}
+
+static uint64_t percent_on_field(enum emphasis emphasis)
+{
+	schedule_init(&schedule, 0);
+	schedule_add(&schedule, &on_field, &kinds[0], 1);
+	static const struct workload others[13];
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		schedule_add(&schedule, &others[i], &kinds[0], 1);
+	schedule_start(&schedule, 0, emphasis);
+	uint64_t count = 0;
+	for (uint64_t now = 0; now < HOUR; now += 100 * MSEC)
+		count += next(now, 0) == &on_field;
+	return count * 100 / (HOUR / (100 * MSEC));
+}
+
+static void emphasis_sets_the_fields_share_of_the_time(void **state)
+{
+	assert_in_range(percent_on_field(EMPHASIS_API), 11, 14);
+	assert_in_range(percent_on_field(EMPHASIS_EVEN), 48, 52);
+	assert_in_range(percent_on_field(EMPHASIS_MEMORY), 86, 89);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(workloads_take_turns_and_then_mix, start_two_workloads),
-		cmocka_unit_test_setup(overtime_lasts_until_every_pair_has_had_a_round, start_two_workloads)
+		cmocka_unit_test_setup(overtime_lasts_until_every_pair_has_had_a_round, start_two_workloads),
+		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
+		cmocka_unit_test(emphasis_sets_the_fields_share_of_the_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

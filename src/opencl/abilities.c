@@ -1,0 +1,159 @@
+/* What a device can do: its limits, its kernel language and its memory extensions. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "opencl/device_query.h"
+
+enum {
+	WIDEST_USUAL_GROUP = 256
+};
+
+/* Gives whether the platform has the function. */
+#define RESOLVE(target, table, function)                                                                               \
+	(((table)->function = clGetExtensionFunctionAddressForPlatform((target)->platform, #function)) != NULL)
+
+static cl_version version_after(const char *text, const char *prefix)
+{
+	if (strncmp(text, prefix, strlen(prefix)) != 0)
+		return 0;
+	char *rest = NULL;
+	const uint32_t major = (uint32_t)strtoul(text + strlen(prefix), &rest, 10);
+	return CL_MAKE_VERSION(major, *rest == '.' ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0, 0);
+}
+
+/* Debian's PoCL sets the capability bit for the all-devices scope though its compiler rejects it: require both. */
+static bool has_feature(const struct query *query, const char *feature, cl_device_atomic_capabilities bit)
+{
+	if (!target_is_at_least(query->target, 3, 0)) {
+		char language[64];
+		ask_text(query, CL_DEVICE_OPENCL_C_VERSION, language, sizeof language);
+		return version_after(language, "OpenCL C ") >= CL_MAKE_VERSION(2, 0, 0);
+	}
+	return lists_name(query, CL_DEVICE_OPENCL_C_FEATURES, feature, NULL) &&
+	       (ask_ulong(query, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES) & bit) == bit;
+}
+
+static struct language ask_language(const struct query *query)
+{
+	struct language language = {
+		.device_scope = has_feature(query, "__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE),
+		.all_devices_scope =
+			has_feature(query, "__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES),
+		.acquire_release =
+			has_feature(query, "__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+		.sequential_consistency =
+			has_feature(query, "__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
+		.generic_pointers = has_feature(query, "__opencl_c_generic_address_space", 0),
+		.program_variables = has_feature(query, "__opencl_c_program_scope_global_variables", 0),
+		.int64_atomics = has_extension(query, "cl_khr_int64_base_atomics") &&
+				 has_extension(query, "cl_khr_int64_extended_atomics"),
+		.halves = has_extension(query, "cl_khr_fp16"),
+		.doubles = has_extension(query, "cl_khr_fp64"),
+	};
+	if (language.device_scope || language.all_devices_scope || language.generic_pointers ||
+	    language.program_variables)
+		language.standard = target_is_at_least(query->target, 3, 0) ? "CL3.0" : "CL2.0";
+	return language;
+}
+
+static const char *find_unified_obstacle(const struct query *query)
+{
+	struct target *target = query->target;
+	if (!has_extension(query, UNIFIED_EXTENSION))
+		return "the device has no unified SVM";
+	cl_version revision = 0;
+	if (!lists_name(query, CL_DEVICE_EXTENSIONS_WITH_VERSION, UNIFIED_EXTENSION, &revision))
+		return "the device does not tell its revision of unified SVM";
+	TEXT_FORMAT(target->device.unified_svm, "%u.%u.%u", CL_VERSION_MAJOR(revision), CL_VERSION_MINOR(revision),
+		    CL_VERSION_PATCH(revision));
+	if (revision < UNIFIED_OLDEST_REVISION || revision >= UNIFIED_FIRST_UNKNOWN_REVISION)
+		return "the device's revision of unified SVM is not one of 0.2.0 to 0.9.x";
+
+	struct unified_functions *functions = &target->unified.functions;
+	const bool whole = RESOLVE(target, functions, clSVMAllocWithPropertiesKHR) &&
+			   RESOLVE(target, functions, clSVMFreeWithPropertiesKHR) &&
+			   RESOLVE(target, functions, clGetSVMPointerInfoKHR) &&
+			   RESOLVE(target, functions, clGetSVMSuggestedTypeIndexKHR);
+	return whole ? NULL : "the driver names unified SVM and lacks its functions";
+}
+
+static void ask_unified(const struct query *query)
+{
+	struct target *target = query->target;
+	struct unified_offer *offer = &target->unified;
+	offer->obstacle = find_unified_obstacle(query);
+	if (offer->obstacle)
+		return;
+	size_t size = 0;
+	void *types = ask_any_size(query, UNIFIED_DEVICE_TYPES, &size);
+	offer->type_count = (uint32_t)(size / sizeof offer->types[0]);
+	memcpy(offer->types, types, smaller(size, sizeof offer->types));
+	free(types);
+
+	size_t atom_size = 0;
+	if (clGetDeviceInfo(target->handle, UNIFIED_DEVICE_ATOM_SIZE, sizeof atom_size, &atom_size, NULL) != CL_SUCCESS)
+		atom_size = (target->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
+	offer->atom_size = (uint32_t)atom_size;
+}
+
+static void ask_usm(const struct query *query)
+{
+	struct target *target = query->target;
+	struct usm_offer *usm = &target->usm;
+	if (!has_extension(query, "cl_intel_unified_shared_memory"))
+		return;
+	const bool whole = RESOLVE(target, usm, clDeviceMemAllocINTEL) && RESOLVE(target, usm, clHostMemAllocINTEL) &&
+			   RESOLVE(target, usm, clSharedMemAllocINTEL) && RESOLVE(target, usm, clMemFreeINTEL) &&
+			   RESOLVE(target, usm, clMemBlockingFreeINTEL) &&
+			   RESOLVE(target, usm, clGetMemAllocInfoINTEL) &&
+			   RESOLVE(target, usm, clSetKernelArgMemPointerINTEL) &&
+			   RESOLVE(target, usm, clEnqueueMemFillINTEL) && RESOLVE(target, usm, clEnqueueMemcpyINTEL);
+	if (!whole)
+		return;
+	(void)RESOLVE(target, usm, clEnqueueMigrateMemINTEL);
+	usm->types[USM_DEVICE] = ask_ulong(query, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL);
+	usm->types[USM_HOST] = ask_ulong(query, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL);
+	usm->types[USM_SHARED] = ask_ulong(query, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
+}
+
+static void ask_group_sizes(const struct query *query)
+{
+	struct target *target = query->target;
+	size_t widest = 0;
+	size_t size = 0;
+	ask(query, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof widest, &widest);
+	size_t *dimensions = ask_any_size(query, CL_DEVICE_MAX_WORK_ITEM_SIZES, &size);
+	target->widest_group = (uint32_t)(size >= sizeof *dimensions ? smaller(widest, dimensions[0]) : widest);
+	free(dimensions);
+
+	/* A CPU is fastest when one work-item walks through a whole tile. */
+	target->group_size = 1;
+	while (!device_is_cpu(&target->device) &&
+	       (uint64_t)target->group_size * 2 <= smaller(target->widest_group, WIDEST_USUAL_GROUP))
+		target->group_size *= 2;
+}
+
+void ask_abilities(const struct query *query)
+{
+	struct target *target = query->target;
+	struct device *device = &target->device;
+	target->version = version_after(device->opencl, "OpenCL ");
+	target->svm = target_is_at_least(target, 2, 0) ? ask_ulong(query, CL_DEVICE_SVM_CAPABILITIES) : 0;
+	target->max_allocation = ask_ulong(query, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+	target->compute_units = ask_uint(query, CL_DEVICE_MAX_COMPUTE_UNITS);
+	target->has_host_sized_pointers = ask_uint(query, CL_DEVICE_ADDRESS_BITS) == 8 * sizeof(void *);
+	target->has_unordered_queues =
+		ask_ulong(query, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+	target->has_known_bugs = strcmp(device->platform, "NVIDIA CUDA") == 0;
+	target->language = ask_language(query);
+	ask_group_sizes(query);
+	ask_unified(query);
+	ask_usm(query);
+	device->has_svm = target->svm != 0 || target->unified.type_count > 0 || target->usm.types[USM_DEVICE] != 0;
+	device->memory_bytes = ask_ulong(query, CL_DEVICE_GLOBAL_MEM_SIZE);
+
+	/* The query is deprecated, so a driver may refuse it. */
+	cl_bool unified = CL_FALSE;
+	clGetDeviceInfo(target->handle, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
+	device->in_host_memory = unified || device_is_cpu(device);
+}

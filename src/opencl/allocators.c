@@ -1,0 +1,227 @@
+#include "opencl/allocators.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LARGEST_WRITE_COMBINED (16 * KIB) /* the host reads such memory very slowly */
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+void allocator_enter(const struct lane *lane)
+{
+	if (lane->context->avoids_known_bugs)
+		activity_lock(lane->activity, &turn);
+}
+
+void allocator_leave(const struct lane *lane)
+{
+	if (lane->context->avoids_known_bugs)
+		pthread_mutex_unlock(&turn);
+}
+
+/* Where a family has several ways to do one thing, the block's size picks one, so a round repeats exactly. */
+static uint32_t pick_way(const struct block *block, uint32_t ways)
+{
+	return (uint32_t)(stream_word(ways, block->size) % ways);
+}
+
+static int judge_allocation(struct lane *lane, const void *result, cl_int status)
+{
+	const bool refused = opencl_lacks_resources(status);
+	const int r = context_check(lane->context, lane->activity, refused ? CL_SUCCESS : status);
+	return r == 0 && (refused || !result) ? -ENOMEM : r;
+}
+
+static cl_mem_flags core_flags(const struct block *block)
+{
+	if (block->denied & CAN_KERNELS_WRITE)
+		return block->kind->selector | CL_MEM_READ_ONLY;
+	return block->kind->selector | (block->denied & CAN_KERNELS_READ ? CL_MEM_WRITE_ONLY : CL_MEM_READ_WRITE);
+}
+
+static int svm_allocate(struct lane *lane, struct block *block)
+{
+	allocator_enter(lane);
+	activity_enter_call(lane->activity, "clSVMAlloc");
+	block->pointer = clSVMAlloc(lane->context->handle, core_flags(block), block->size, block->alignment);
+	activity_leave_call(lane->activity);
+	allocator_leave(lane);
+	return block->pointer ? 0 : -ENOMEM;
+}
+
+static void svm_release(struct lane *lane, const struct block *block)
+{
+	allocator_enter(lane);
+	activity_enter_call(lane->activity, "clSVMFree");
+	clSVMFree(lane->context->handle, block->pointer);
+	activity_leave_call(lane->activity);
+	allocator_leave(lane);
+}
+
+static int buffer_allocate(struct lane *lane, struct block *block)
+{
+	cl_int status = CL_SUCCESS;
+	activity_enter_call(lane->activity, "clCreateBuffer");
+	block->buffer = clCreateBuffer(lane->context->handle, core_flags(block), block->size, NULL, &status);
+	return judge_allocation(lane, block->buffer, status);
+}
+
+static void buffer_release(struct lane *lane, const struct block *block)
+{
+	LANE_CALL(lane, clReleaseMemObject, block->buffer);
+}
+
+size_t unified_properties(const struct target *target, const struct block *block, cl_properties *properties)
+{
+	const cl_bitfield flags = (block->denied & CAN_HOST_READ ? UNIFIED_HOST_NOREAD : 0) |
+				  (block->denied & CAN_HOST_WRITE ? UNIFIED_HOST_NOWRITE : 0) |
+				  (block->denied & CAN_KERNELS_READ ? UNIFIED_DEVICE_NOREAD : 0) |
+				  (block->denied & CAN_KERNELS_WRITE ? UNIFIED_DEVICE_NOWRITE : 0);
+	const bool names_device =
+		!(target->unified.types[block->kind->selector] & UNIFIED_DEVICE_UNASSOCIATED) || pick_way(block, 2);
+	const cl_properties pairs[][2] = { { UNIFIED_ALLOC_DEVICE, names_device ? (uintptr_t)target->handle : 0 },
+					   { UNIFIED_ALLOC_ACCESS_FLAGS, flags },
+					   { UNIFIED_ALLOC_ALIGNMENT, block->alignment } };
+	size_t count = 0;
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		if (pairs[i][1]) {
+			properties[count++] = pairs[i][0];
+			properties[count++] = pairs[i][1];
+		}
+	properties[count] = 0;
+	return count ? count + 1 : 0;
+}
+
+static int unified_allocate(struct lane *lane, struct block *block)
+{
+	const struct target *target = lane->context->target;
+	cl_properties properties[MOST_UNIFIED_PROPERTIES];
+	const bool has_properties = unified_properties(target, block, properties) > 0;
+	cl_int status = CL_SUCCESS;
+	allocator_enter(lane);
+	activity_enter_call(lane->activity, "clSVMAllocWithPropertiesKHR");
+	block->pointer = target->unified.functions.clSVMAllocWithPropertiesKHR(
+		lane->context->handle, has_properties ? properties : NULL, (cl_uint)block->kind->selector, block->size,
+		&status);
+	allocator_leave(lane);
+	return judge_allocation(lane, block->pointer, status);
+}
+
+static void unified_release(struct lane *lane, const struct block *block)
+{
+	if (pick_way(block, 5) == 0) {
+		svm_release(lane, block);
+		return;
+	}
+	allocator_enter(lane);
+	LANE_CALL_VIA(lane, &lane->context->target->unified.functions, clSVMFreeWithPropertiesKHR,
+		      lane->context->handle, NULL, 0, block->pointer);
+	allocator_leave(lane);
+}
+
+static cl_mem_alloc_flags_intel usm_flags(const struct block *block)
+{
+	static const cl_mem_alloc_flags_intel placements[] = { 0, CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL,
+							       CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL };
+	if (block->kind->selector == USM_SHARED)
+		return placements[pick_way(block, COUNT_OF(placements))];
+	const bool combines = block->kind->selector == USM_HOST && block->size <= LARGEST_WRITE_COMBINED;
+	return combines && pick_way(block, 4) == 0 ? CL_MEM_ALLOC_WRITE_COMBINED_INTEL : 0;
+}
+
+static cl_int call_usm_allocator(struct lane *lane, struct block *block, cl_mem_alloc_flags_intel flags)
+{
+	static const char *const calls[] = { [USM_DEVICE] = "clDeviceMemAllocINTEL",
+					     [USM_HOST] = "clHostMemAllocINTEL",
+					     [USM_SHARED] = "clSharedMemAllocINTEL" };
+	const struct target *target = lane->context->target;
+	const struct usm_offer *usm = &target->usm;
+	const uint64_t type = block->kind->selector;
+	const cl_mem_properties_intel list[] = { CL_MEM_ALLOC_FLAGS_INTEL, flags, 0 };
+	const cl_mem_properties_intel *properties = flags ? list : NULL;
+	cl_context context = lane->context->handle;
+	cl_int status = CL_SUCCESS;
+	activity_enter_call(lane->activity, calls[type]);
+	if (type == USM_HOST)
+		block->pointer = usm->clHostMemAllocINTEL(context, properties, block->size, block->alignment, &status);
+	else
+		block->pointer = (type == USM_DEVICE ? usm->clDeviceMemAllocINTEL : usm->clSharedMemAllocINTEL)(
+			context, target->handle, properties, block->size, block->alignment, &status);
+	return status;
+}
+
+static int usm_allocate(struct lane *lane, struct block *block)
+{
+	const cl_mem_alloc_flags_intel flags = block->gives_hints ? usm_flags(block) : 0;
+	cl_int status = call_usm_allocator(lane, block, flags);
+	if (flags && status == CL_INVALID_PROPERTY) {
+		struct failure failure = failure_make(CLASS_CONFORMANCE, "allocation.hint",
+						      "%s refused the valid hint 0x%x with CL_INVALID_PROPERTY",
+						      lane->activity->call, (unsigned)flags);
+		lane_report(lane, &failure);
+		status = call_usm_allocator(lane, block, 0);
+	}
+	return judge_allocation(lane, block->pointer, status);
+}
+
+static void usm_release(struct lane *lane, const struct block *block)
+{
+	LANE_CALL_VIA(lane, &lane->context->target->usm, clMemFreeINTEL, lane->context->handle, block->pointer);
+}
+
+static bool takes_whole_pages(const struct block *block)
+{
+	return block->kind == &host_pages || (block->size >= 4 * KIB && pick_way(block, 3) == 0);
+}
+
+static int malloc_allocate(struct lane *lane, struct block *block)
+{
+	void *pointer = NULL;
+	if (takes_whole_pages(block))
+		pointer = mmap(NULL, block->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	else if (block->alignment && block->alignment <= sizeof(uint64_t))
+		pointer = malloc(block->size);
+	else if (posix_memalign(&pointer, block->alignment ? block->alignment : WIDEST_ALIGNMENT, block->size) != 0)
+		pointer = NULL;
+	block->pointer = pointer == MAP_FAILED ? NULL : pointer;
+	return block->pointer ? 0 : -ENOMEM;
+}
+
+void allocator_free_plainly(cl_context context, const struct block *block)
+{
+	if (!memory_kind_is(block->kind, FAMILY_MALLOC))
+		clSVMFree(context, block->pointer);
+	else if (takes_whole_pages(block))
+		munmap(block->pointer, block->size);
+	else
+		free(block->pointer);
+}
+
+static void malloc_release(struct lane *lane, const struct block *block)
+{
+	allocator_free_plainly(NULL, block);
+}
+
+void block_seal(const struct block *block)
+{
+	mprotect(block->pointer, block->size, PROT_READ);
+}
+
+void *block_allocate_before_fence(struct lane *lane, struct block *pages, uint64_t size)
+{
+	const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+	*pages = (struct block){ .kind = &host_pages, .size = round_up(size, page) + page };
+	if (malloc_allocate(lane, pages) < 0)
+		return NULL;
+	uint8_t *fence = pages->pointer + pages->size - page;
+	mprotect(fence, page, PROT_NONE);
+	return fence - size;
+}
+
+const struct allocator svm_allocator = { FAMILY_SVM, svm_allocate, svm_release };
+const struct allocator malloc_allocator = { FAMILY_MALLOC, malloc_allocate, malloc_release };
+const struct allocator unified_allocator = { FAMILY_UNIFIED, unified_allocate, unified_release };
+const struct allocator usm_allocator = { FAMILY_USM, usm_allocate, usm_release };
+const struct allocator buffer_allocator = { FAMILY_BUFFER, buffer_allocate, buffer_release };

@@ -1,0 +1,97 @@
+#include "opencl/commands.h"
+
+#include <errno.h>
+
+static bool is_usm(struct place place)
+{
+	return memory_kind_is(place.block->kind, FAMILY_USM);
+}
+
+static uint8_t *address_of(struct place place)
+{
+	return place.block->pointer + place.offset;
+}
+
+static const struct usm_offer *usm_of(const struct lane *lane)
+{
+	return &lane->context->target->usm;
+}
+
+int block_bind(struct lane *lane, struct place place, cl_kernel kernel, cl_uint argument)
+{
+	if (place.block->buffer)
+		return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &place.block->buffer);
+	if (is_usm(place))
+		return LANE_CALL_VIA(lane, usm_of(lane), clSetKernelArgMemPointerINTEL, kernel, argument,
+				     address_of(place));
+	return LANE_CALL(lane, clSetKernelArgSVMPointer, kernel, argument, address_of(place));
+}
+
+int blocks_declare(struct lane *lane, const struct memory_kind *kind, cl_kernel kernel, void *const *pointers,
+		   size_t count, bool prefer_switch)
+{
+	static const cl_kernel_exec_info usm_switches[] = {
+		[USM_DEVICE] = CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+		[USM_HOST] = CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
+		[USM_SHARED] = CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL,
+	};
+	if (memory_kind_is(kind, FAMILY_MALLOC))
+		return 0;
+	const bool usm = memory_kind_is(kind, FAMILY_USM);
+	/* Intel's CPU runtime wants the switch beside a list too. */
+	const bool switches = memory_kind_can(kind, CAN_GO_UNLISTED) && (prefer_switch || usm);
+	if (switches && LANE_CALL(lane, clSetKernelExecInfo, kernel,
+				  usm ? usm_switches[kind->selector] : UNIFIED_KERNEL_INDIRECT_ACCESS, sizeof(cl_bool),
+				  &(cl_bool){ CL_TRUE }) < 0)
+		return -EIO;
+	if (switches && prefer_switch)
+		return 0;
+	return LANE_CALL(lane, clSetKernelExecInfo, kernel,
+			 usm ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL : CL_KERNEL_EXEC_INFO_SVM_PTRS,
+			 count * sizeof *pointers, pointers);
+}
+
+int block_fill(struct lane *lane, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
+	       size_t pattern_size)
+{
+	const int r = is_usm(to) ? LANE_ENQUEUE_VIA(lane, CL_COMMAND_MEMFILL_INTEL, usm_of(lane), clEnqueueMemFillINTEL,
+						    address_of(to), pattern, pattern_size, length)
+				 : LANE_ENQUEUE(lane, CL_COMMAND_SVM_MEMFILL, clEnqueueSVMMemFill, address_of(to),
+						pattern, pattern_size, length);
+	for (volatile uint64_t *word = pattern; word < pattern + round_up(pattern_size, 8) / 8; word++)
+		*word = ~*word;
+	return r;
+}
+
+int block_copy(struct lane *lane, struct place to, struct place from, uint64_t length, bool blocking)
+{
+	if (is_usm(to) || is_usm(from))
+		return LANE_ENQUEUE_VIA(lane, CL_COMMAND_MEMCPY_INTEL, usm_of(lane), clEnqueueMemcpyINTEL, blocking,
+					address_of(to), address_of(from), length);
+	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_MEMCPY, clEnqueueSVMMemcpy, blocking, address_of(to), address_of(from),
+			    length);
+}
+
+int block_map(struct lane *lane, struct place place, uint64_t length, cl_map_flags use, bool blocking)
+{
+	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_MAP, clEnqueueSVMMap, blocking, use, address_of(place), length);
+}
+
+int block_unmap(struct lane *lane, struct place place)
+{
+	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_UNMAP, clEnqueueSVMUnmap, address_of(place));
+}
+
+int block_migrate(struct lane *lane, struct place place, uint64_t length, cl_mem_migration_flags flags)
+{
+	const void *pointer = address_of(place);
+	const size_t size = length;
+	/* Intel's call takes no empty flags, so it can only move towards the host. */
+	if (is_usm(place))
+		return LANE_ENQUEUE_VIA(lane, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(lane), clEnqueueMigrateMemINTEL,
+					pointer, size, flags | CL_MIGRATE_MEM_OBJECT_HOST);
+	/* Its event has a type of its own only from 3.0 on. */
+	const cl_command_type type = target_is_at_least(lane->context->target, 3, 0) ? CL_COMMAND_SVM_MIGRATE_MEM : 0;
+	return LANE_ENQUEUE(lane, type, clEnqueueSVMMigrateMem, 1, &pointer, length == place.block->size ? NULL : &size,
+			    flags);
+}

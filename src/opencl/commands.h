@@ -1,0 +1,27 @@
+/* The commands on blocks, each through the calls of its block's family. They go where the lane is aimed. */
+#pragma once
+
+#include "opencl/memory.h"
+
+/* A byte of a block. */
+struct place {
+	const struct block *block;
+	uint64_t offset;
+};
+
+int block_bind(struct lane *lane, struct place place, cl_kernel kernel, cl_uint argument);
+/*
+ * Lets the kernel follow pointers into the listed blocks, all of one kind, in place of any before. With
+ * `prefer_switch`, a kind that can do without the list does.
+ */
+int blocks_declare(struct lane *lane, const struct memory_kind *kind, cl_kernel kernel, void *const *pointers,
+		   size_t count, bool prefer_switch);
+
+/* The pattern's storage is overwritten when the call returns: a driver that reads it late must find something else. */
+int block_fill(struct lane *lane, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
+	       size_t pattern_size);
+int block_copy(struct lane *lane, struct place to, struct place from, uint64_t length, bool blocking);
+int block_map(struct lane *lane, struct place place, uint64_t length, cl_map_flags use, bool blocking);
+int block_unmap(struct lane *lane, struct place place);
+/* The kind must be able to migrate. */
+int block_migrate(struct lane *lane, struct place place, uint64_t length, cl_mem_migration_flags flags);

@@ -1,0 +1,175 @@
+#include "opencl/kinds.h"
+
+#include "base/text.h"
+#include "opencl/allocators.h"
+
+enum {
+	EVERY_CAPABILITY = 2 * LIVES_ON_HOST - 1,
+	ANY_SVM = CAN_BE_SHARED | CAN_BE_MAPPED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_FREE_IN_QUEUE,
+	COARSE = ANY_SVM | CAN_MIGRATE | CAN_BACK_BUFFERS,
+	FINE = COARSE | CAN_HOST_TOUCH,
+	SYSTEM = ANY_SVM | CAN_HOST_TOUCH | CAN_HOST_RACE | LIVES_ON_HOST,
+	DEVICE_USM = CAN_BE_SHARED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_GO_UNLISTED,
+	REACHABLE_USM = DEVICE_USM | CAN_HOST_TOUCH | CAN_HOST_RACE,
+};
+
+const struct kind_summary kind_summaries[] = {
+	{ "coarse", "Coarse-grain SVM, which the host reaches by map or copy", NULL, COARSE },
+	{ "fine", "Fine-grain SVM, which the host reaches directly between commands", NULL, FINE },
+	{ "fine-atomic", "Fine-grain SVM with atomics, which the host reaches while a kernel runs", NULL,
+	  FINE | CAN_HOST_RACE },
+	{ "system", "Memory from malloc and mmap, on a device with fine-grain system SVM", NULL, SYSTEM },
+	{ "unified-N", "Type N of cl_khr_unified_svm, such as unified-0", "", EVERY_CAPABILITY },
+	{ "unified-N-malloc", "A system-allocated type N, from malloc and mmap", "-malloc", EVERY_CAPABILITY },
+	{ "usm-device", "Intel's device USM, which the host reaches by copy", NULL, DEVICE_USM },
+	{ "usm-host", "Intel's host USM", NULL, REACHABLE_USM },
+	{ "usm-shared", "Intel's shared USM", NULL, REACHABLE_USM },
+	{ "buffer", "Plain buffers, for the memory that SVM cannot cover", NULL, CAN_RUN_KERNELS },
+	{ NULL },
+};
+
+const struct memory_kind host_memory = { "host", .capabilities = CAN_HOST_TOUCH, .allocator = &malloc_allocator };
+const struct memory_kind host_pages = { "read-only host", .capabilities = CAN_HOST_TOUCH,
+					.allocator = &malloc_allocator };
+/* With no host access, the driver keeps no copy in host memory. */
+const struct memory_kind plain_buffer = { "buffer", .capabilities = CAN_RUN_KERNELS, .allocator = &buffer_allocator,
+					  .selector = CL_MEM_HOST_NO_ACCESS };
+
+const struct memory_kind open_buffer = { "buffer", .capabilities = CAN_RUN_KERNELS, .allocator = &buffer_allocator };
+
+static uint32_t granted_if(bool condition, uint32_t capabilities)
+{
+	return condition ? capabilities : 0;
+}
+
+static void add_kind(struct kind_list *list, const struct target *target, struct memory_kind kind)
+{
+	kind.capabilities &= ~granted_if(!target->has_host_sized_pointers, CAN_HOLD_POINTERS);
+	kind.capabilities &= ~granted_if(!target_is_at_least(target, 2, 1), CAN_MIGRATE);
+	if (!kind.obstacle && !block_is_usable(&(struct block){ .kind = &kind }))
+		kind.obstacle = "nothing could both write and read it";
+	list->kinds[list->count++] = kind;
+}
+
+static const char *unless_device_has(const struct target *target, cl_device_svm_capabilities bits, const char *obstacle)
+{
+	return (target->svm & bits) == bits ? NULL : obstacle;
+}
+
+static void add_core_kinds(struct kind_list *list, const struct target *target)
+{
+	const struct memory_kind kinds[] = {
+		{ "coarse", unless_device_has(target, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "the device has no SVM"),
+		  COARSE, CAN_RUN_KERNELS, 0, &svm_allocator, 0 },
+		{ "fine",
+		  unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "the device has no fine-grain SVM"), FINE,
+		  CAN_RUN_KERNELS, 1, &svm_allocator, CL_MEM_SVM_FINE_GRAIN_BUFFER },
+		{ "fine-atomic",
+		  unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS,
+				    "the device has no fine-grain SVM with atomics"),
+		  FINE | CAN_HOST_RACE, CAN_RUN_KERNELS, 1, &svm_allocator,
+		  CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS },
+		{ "system", unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, "the device has no system SVM"),
+		  SYSTEM & ~granted_if(!(target->svm & CL_DEVICE_SVM_ATOMICS), CAN_HOST_RACE), 0, 1, &malloc_allocator,
+		  0 },
+	};
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		add_kind(list, target, kinds[i]);
+}
+
+/* A kernel that may reach all memory of a type uses other threads' too, while their hosts may be touching it. */
+static bool indirect_access_is_harmless(const struct unified_offer *offer)
+{
+	for (uint32_t i = 0; i < smaller(offer->type_count, MOST_UNIFIED_TYPES); i++)
+		if ((offer->types[i] & UNIFIED_INDIRECT_ACCESS) && !(offer->types[i] & UNIFIED_CONCURRENT_ACCESS) &&
+		    (offer->types[i] & (UNIFIED_HOST_READ | UNIFIED_HOST_WRITE | UNIFIED_HOST_MAP)))
+			return false;
+	return true;
+}
+
+static struct memory_kind unified_kind(const struct unified_offer *offer, uint32_t index)
+{
+	static const uint32_t meanings[][2] = {
+		{ UNIFIED_DEVICE_READ, CAN_KERNELS_READ },
+		{ UNIFIED_DEVICE_WRITE, CAN_KERNELS_WRITE },
+		{ UNIFIED_HOST_READ, CAN_HOST_READ },
+		{ UNIFIED_HOST_WRITE, CAN_HOST_WRITE },
+		{ UNIFIED_HOST_MAP, CAN_BE_MAPPED },
+		{ UNIFIED_DEVICE_ATOMICS, CAN_DO_ATOMICS },
+		{ UNIFIED_SINGLE_ADDRESS_SPACE, CAN_HOLD_POINTERS },
+		{ UNIFIED_CONCURRENT_ATOMICS | UNIFIED_HOST_READ | UNIFIED_HOST_WRITE, CAN_HOST_RACE },
+		{ UNIFIED_HOST_OWNED, LIVES_ON_HOST },
+		{ UNIFIED_SYSTEM_ALLOCATED, LIVES_ON_HOST },
+	};
+	const cl_bitfield bits = offer->types[index];
+	struct memory_kind kind = {
+		.obstacle = bits ? NULL : "the platform has this type and the device does not",
+		.capabilities = CAN_BE_POINTED_AT | CAN_FREE_IN_QUEUE | CAN_MIGRATE |
+				granted_if((bits & UNIFIED_INDIRECT_ACCESS) && indirect_access_is_harmless(offer),
+					   CAN_GO_UNLISTED),
+		.deniable = CAN_RUN_KERNELS | CAN_HOST_TOUCH,
+		.granule = bits & UNIFIED_CONCURRENT_ACCESS ? offer->atom_size : 0,
+		.allocator = &unified_allocator,
+		.selector = index,
+	};
+	for (size_t i = 0; i < COUNT_OF(meanings); i++)
+		kind.capabilities |= granted_if((bits & meanings[i][0]) == meanings[i][0], meanings[i][1]);
+	TEXT_FORMAT(kind.name, "unified-%u", index);
+	return kind;
+}
+
+static void add_unified_kinds(struct kind_list *list, const struct target *target)
+{
+	const struct unified_offer *offer = &target->unified;
+	for (uint32_t i = 0; i < smaller(offer->type_count, MOST_UNIFIED_TYPES); i++) {
+		struct memory_kind kind = unified_kind(offer, i);
+		add_kind(list, target, kind);
+		if (!(offer->types[i] & UNIFIED_SYSTEM_ALLOCATED))
+			continue;
+		TEXT_APPEND(kind.name, "-malloc");
+		kind.capabilities &= ~(CAN_MIGRATE | CAN_GO_UNLISTED);
+		kind.deniable = 0;
+		kind.allocator = &malloc_allocator;
+		add_kind(list, target, kind);
+	}
+	const char *obstacle = offer->obstacle ? offer->obstacle : "the device lists no type of unified SVM";
+	if (offer->type_count > MOST_UNIFIED_TYPES)
+		obstacle = "only the first 32 types are tested";
+	if (offer->type_count == 0 || offer->type_count > MOST_UNIFIED_TYPES)
+		add_kind(list, target, (struct memory_kind){ "unified-N", obstacle, .allocator = &unified_allocator });
+}
+
+static void add_usm_kind(struct kind_list *list, const struct target *target, enum usm_type type, const char *name)
+{
+	const cl_bitfield bits = target->usm.types[type];
+	const bool reachable = type != USM_DEVICE;
+	const bool concurrent = reachable && (bits & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL);
+	struct memory_kind kind = {
+		.obstacle = bits & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL ? NULL : "the device has no such Intel USM",
+		.capabilities =
+			CAN_BE_SHARED | CAN_HOLD_POINTERS | granted_if(reachable, CAN_HOST_TOUCH) |
+			granted_if(bits & CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL, CAN_DO_ATOMICS) |
+			granted_if(reachable && (bits & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL),
+				   CAN_HOST_RACE) |
+			granted_if(concurrent || !reachable, CAN_GO_UNLISTED) |
+			granted_if(type == USM_SHARED && target->usm.clEnqueueMigrateMemINTEL, CAN_MIGRATE) |
+			granted_if(type == USM_HOST, LIVES_ON_HOST),
+		/* The extension names no granule, but core fine-grain SVM shows that the hardware has one of a byte. */
+		.granule = concurrent && (target->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
+		.allocator = &usm_allocator,
+		.selector = type,
+	};
+	TEXT_COPY(kind.name, name);
+	add_kind(list, target, kind);
+}
+
+void kind_list_find(struct kind_list *list, const struct target *target)
+{
+	list->count = 0;
+	add_core_kinds(list, target);
+	add_unified_kinds(list, target);
+	add_usm_kind(list, target, USM_DEVICE, "usm-device");
+	add_usm_kind(list, target, USM_HOST, "usm-host");
+	add_usm_kind(list, target, USM_SHARED, "usm-shared");
+	add_kind(list, target, plain_buffer);
+}

@@ -1,0 +1,31 @@
+/* The kinds of memory that users can name, and what a device makes of each. */
+#pragma once
+
+#include "opencl/memory.h"
+
+enum {
+	MOST_KINDS = 9 + 2 * MOST_UNIFIED_TYPES
+};
+
+/* The one best fit to hold bulk comes first. Those that the device lacks are there too, with their obstacle. */
+struct kind_list {
+	struct memory_kind kinds[MOST_KINDS];
+	size_t count;
+};
+
+void kind_list_find(struct kind_list *list, const struct target *target);
+
+struct kind_summary {
+	const char *name;
+	const char *summary;
+	const char *member_suffix; /* of "unified-0" and so on, if the name stands for those */
+	uint32_t capabilities;     /* the most that a device can give it */
+};
+
+/* Ends with a NULL name. */
+extern const struct kind_summary kind_summaries[];
+
+/* A cl_mem that kernels alone use. */
+extern const struct memory_kind plain_buffer;
+/* One that the host may write as well. */
+extern const struct memory_kind open_buffer;

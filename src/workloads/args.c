@@ -1,0 +1,204 @@
+#include "kernels/args.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "workloads/overlaid_buffers.h"
+#include "workloads/workload.h"
+
+enum {
+	TARGET_BYTES = 4096,
+	LAUNCHES = 8,
+	REPORT_SPACING = 512,
+};
+
+enum binding {
+	BOUND_TO_BASE,
+	BOUND_TO_INTERIOR,
+	BOUND_TO_BUFFER,
+	BOUND_TO_NULL,
+	BINDING_COUNT,
+};
+
+/* What kernels write through a pointer is kept apart from what they take for constant. */
+enum role {
+	REPORTS,
+	WRITABLE,
+	WRITABLE_BUFFER,
+	CONSTANT,
+	CONSTANT_BUFFER,
+	ROLE_COUNT,
+};
+
+static const char header_text[] = {
+#include "kernels/args.h.inc"
+	0
+};
+
+static const char body_text[] = {
+#include "kernels/args.cl.inc"
+	0
+};
+
+#define P POINTER_PARAMETER
+static const uint8_t parameters[] = { 1, P, 16, 2, P, 2, 64, P, 4, P, 16, 0 };
+static const struct program_source program = { .header = header_text, .body = body_text };
+static const struct kernel_source args_kernel = { &program, "args", sizeof(uint32_t), true,
+						  .more_parameters = parameters };
+static const struct kernel_source *const kernels[] = { &args_kernel, NULL };
+
+struct call {
+	uint32_t report_offset;
+	uint64_t value_key;
+	enum binding bindings[ARGS_POINTERS];
+	uint64_t interior;
+};
+
+static struct mirror *target_of(struct mirror *mirrors, const struct call *call, uint32_t pointer)
+{
+	const enum role role = pointer == ARGS_POINTERS - 1 ? CONSTANT : WRITABLE;
+	return &mirrors[role + (call->bindings[pointer] == BOUND_TO_BUFFER)];
+}
+
+static uint64_t offset_of(const struct call *call, uint32_t pointer)
+{
+	return call->bindings[pointer] == BOUND_TO_INTERIOR ? call->interior : 0;
+}
+
+/* Any four bytes of it are an ordinary float, which no driver has cause to change. */
+static void make_value(const struct call *call, uint32_t number, uint64_t value[ARGS_VALUE_BYTES / 8])
+{
+	for (uint32_t i = 0; i < ARGS_VALUE_BYTES / 8; i++)
+		value[i] = (stream_word(call->value_key, number * 8 + i) & ~0x4000000040000000U) | 0x2000000020000000U;
+}
+
+static int set_arguments(struct lane *lane, struct mirror *mirrors, const struct call *call)
+{
+	cl_kernel kernel = NULL;
+	int r = kernel_object(lane, &args_kernel, &mirrors[REPORTS].block, &kernel);
+	/* One place for all values, so that a driver that reads them late finds another. */
+	uint64_t value[ARGS_VALUE_BYTES / 8];
+	for (uint32_t i = 0, values = 0, pointers = 0; parameters[i] && r == 0; i++) {
+		const cl_uint argument = FIRST_EXTRA_PARAMETER + i;
+		if (parameters[i] != P) {
+			make_value(call, values++, value);
+			r = LANE_CALL(lane, clSetKernelArg, kernel, argument, parameters[i], value);
+			continue;
+		}
+		const struct place place = { &target_of(mirrors, call, pointers)->block, offset_of(call, pointers) };
+		r = call->bindings[pointers++] == BOUND_TO_NULL
+			    ? LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &(cl_mem){ NULL })
+			    : block_bind(lane, place, kernel, argument);
+	}
+	return r;
+}
+
+static int launch(struct lane *lane, struct mirror *mirrors, const struct call *call)
+{
+	const int r = set_arguments(lane, mirrors, call);
+	return r < 0 ? r : kernel_launch(lane, &args_kernel, &mirrors[REPORTS].block, &call->report_offset, 1);
+}
+
+/* A driver that refuses new arguments on a used kernel object, and takes them on a new one, has harmed no data. */
+static int launch_again(struct round *round, struct mirror *mirrors, const struct call *call)
+{
+	struct lane *lane = round->lane;
+	lane->expected_error = CL_INVALID_KERNEL_ARGS;
+	const int r = launch(lane, mirrors, call);
+	lane->expected_error = CL_SUCCESS;
+	if (r != -EAGAIN)
+		return r;
+	if (kernel_forget(lane, &args_kernel) < 0 || launch(lane, mirrors, call) < 0)
+		return -EIO;
+	struct failure failure = round_finding(round, CLASS_CONFORMANCE, "rebind");
+	TEXT_COPY(failure.message, "a launch was refused with CL_INVALID_KERNEL_ARGS after its pointers were bound to "
+				   "another sort of memory; a new kernel object took the same arguments");
+	lane_report(lane, &failure);
+	return 0;
+}
+
+/* Only the host's own pointers have an address that it can know. */
+static void expect_pointer(struct mirror *mirrors, const struct call *call, uint32_t pointer,
+			   struct args_report *expected, const struct args_report *actual)
+{
+	struct mirror *target = target_of(mirrors, call, pointer);
+	if (call->bindings[pointer] == BOUND_TO_NULL) {
+		expected->addresses[pointer] = 0;
+		return;
+	}
+	expected->addresses[pointer] = block_can(&target->block, CAN_HOLD_POINTERS)
+					       ? (uintptr_t)target->block.pointer + offset_of(call, pointer)
+					       : actual->addresses[pointer];
+	uint32_t *word = (uint32_t *)(target->shadow + offset_of(call, pointer)) + pointer;
+	expected->words[pointer] = *word;
+	*word = pointer == ARGS_POINTERS - 1 ? *word : ~*word;
+}
+
+static int check_report(struct round *round, struct mirror *mirrors, const struct call *call)
+{
+	static const char *const bindings[] = { "an allocation", "its interior", "a buffer", "NULL" };
+	struct mirror *reports = &mirrors[REPORTS];
+	const struct range range = { call->report_offset, sizeof(struct args_report) };
+	struct args_report *expected = (struct args_report *)(reports->shadow + range.offset);
+	struct args_report actual = *expected;
+	if (lane_wait(round->lane) < 0 ||
+	    block_read(round->lane, (struct place){ &reports->block, range.offset }, range.length, &actual) < 0)
+		return -EIO;
+
+	char occasion[256] = "in what a kernel reported of its arguments, with pointers to";
+	for (uint32_t i = 0, values = 0; parameters[i]; i++)
+		if (parameters[i] != P) {
+			uint64_t value[ARGS_VALUE_BYTES / 8];
+			make_value(call, values, value);
+			memcpy(expected->values[values++], value, parameters[i]);
+		}
+	for (uint32_t pointer = 0; pointer < ARGS_POINTERS; pointer++) {
+		expect_pointer(mirrors, call, pointer, expected, &actual);
+		TEXT_APPEND(occasion, "%s %s", pointer ? "," : "", bindings[call->bindings[pointer]]);
+	}
+	mirror_compare(round, reports, range, (const uint8_t *)&actual,
+		       (struct suspicion){ CLASS_MISCOMPARE, "report", occasion });
+	round->tally.operations++;
+	return 0;
+}
+
+static int try_bindings(struct round *round)
+{
+	struct dice *dice = &round->dice;
+	struct mirror mirrors[ROLE_COUNT] = { 0 };
+	int r = 0;
+	for (size_t role = 0; role < ROLE_COUNT && r == 0; role++)
+		r = mirror_create(round, &mirrors[role],
+				  role == WRITABLE_BUFFER || role == CONSTANT_BUFFER ? &open_buffer : round->kind,
+				  TARGET_BYTES);
+
+	/* In turn, so that every pointer gets every binding, and then at random, so that any may follow any. */
+	for (uint32_t number = 0; number < LAUNCHES && r == 0; number++) {
+		struct call call = { .report_offset = number * REPORT_SPACING, .value_key = dice_roll(dice) };
+		call.interior = sizeof(uint32_t) * dice_size(dice, TARGET_BYTES / sizeof(uint32_t) - ARGS_POINTERS);
+		for (uint32_t pointer = 0; pointer < ARGS_POINTERS; pointer++)
+			call.bindings[pointer] = number < BINDING_COUNT ? (number + pointer) % BINDING_COUNT
+									: dice_below(dice, BINDING_COUNT);
+		r = number ? launch_again(round, mirrors, &call) : launch(round->lane, mirrors, &call);
+		if (r == 0)
+			r = check_report(round, mirrors, &call);
+	}
+	r = kernel_forget(round->lane, &args_kernel) < 0 ? -EIO : r;
+	return mirrors_finish(round, mirrors, ROLE_COUNT, r);
+}
+
+static int args_round(struct round *round)
+{
+	round_reserve(round, MIRROR_LEAST_POOL);
+	const int r = try_bindings(round);
+	return r == 0 && memory_kind_can(round->kind, CAN_BACK_BUFFERS) ? try_overlaid_buffers(round) : r;
+}
+
+const struct workload workload_args = {
+	.name = "args",
+	.summary = "Bind a kernel's pointers to SVM, its interior, buffers and NULL, and lay buffers over SVM",
+	.needs = CAN_BE_SHARED,
+	.least_pool = MIRROR_LEAST_POOL,
+	.kernels = { kernels, mirror_kernels },
+	.run = args_round,
+};

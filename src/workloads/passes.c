@@ -1,0 +1,193 @@
+#include "workloads/passes.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "workloads/findings.h"
+
+enum {
+	SAMPLE_BYTES = 4096
+};
+
+static const char header_text[] = {
+#include "kernels/sweep.h.inc"
+	0
+};
+
+static const char body_text[] = {
+#include "kernels/sweep.cl.inc"
+	0
+};
+
+static const char heat_text[] = {
+#include "kernels/heat.cl.inc"
+	0
+};
+
+static const struct program_source heat_program = { .header = header_text, .body = heat_text };
+static const struct program_source program = { .header = header_text, .body = body_text };
+static const struct kernel_source pass_kernel = { .program = &program, "sweep_pass", sizeof(struct sweep_job) };
+static const struct kernel_source heat_kernel = { .program = &heat_program, "heat_pass", sizeof(struct sweep_job) };
+static const struct kernel_source first_heat_kernel = { .program = &heat_program,
+							"heat_first_pass",
+							sizeof(struct sweep_job) };
+const struct kernel_source *const field_kernels[] = { &pass_kernel, NULL };
+const struct kernel_source *const heat_kernels[] = { &heat_kernel, &first_heat_kernel, NULL };
+
+static uint32_t tiles_of(const struct block *block)
+{
+	return (uint32_t)(block->size / FIELD_GRAIN);
+}
+
+static void choose_order(struct sweep_job *job, struct dice *dice, enum direction direction, uint32_t tiles)
+{
+	job->first = direction == ASCENDING ? 0 : tiles - 1;
+	job->step = direction == ASCENDING ? 1 : tiles - 1;
+	if (direction == SCATTERED)
+		job->step = dice_coprime(dice, tiles);
+}
+
+static uint64_t planted_word(void *model, uint64_t offset)
+{
+	const struct planted_pattern *contents = model;
+	const uint64_t plant = offset / 8 == contents->plant_index ? contents->plant_mask : 0;
+	return pattern_word(contents->pattern, (uint32_t)(offset / 8)) ^ plant;
+}
+
+static void report(struct round *round, const struct plot *plot, const struct findings *findings, const char *check)
+{
+	if (findings->wrong_words == 0)
+		return;
+	struct failure failure = findings_describe(round, &plot->block, findings, check);
+	failure.block = known(plot->number);
+	lane_report(round->lane, &failure);
+}
+
+static int check_sample(struct round *round, struct plot *plot)
+{
+	const struct host_check sample = {
+		.block = &plot->block,
+		.offset = dice_below(&round->dice, plot->block.size - SAMPLE_BYTES + 1),
+		.length = round_cap(round, SAMPLE_BYTES),
+		.expected = planted_word,
+		.model = &plot->contents,
+	};
+	struct findings findings;
+	const int r = findings_from_host(round, &sample, &findings);
+	if (r == 0)
+		report(round, plot, &findings, "sample");
+	return r;
+}
+
+static uint32_t compute_on_host(uint64_t word, uint32_t intensity)
+{
+	union {
+		uint32_t bits;
+		float number;
+	} value = { heat_start_bits((uint32_t)word) };
+	value.number -= HEAT_START_OFFSET;
+	for (uint32_t step = 0; step < intensity; step++)
+		value.number = fmaf(value.number, value.number, HEAT_CONSTANT);
+	return value.bits;
+}
+
+static void report_arithmetic(struct round *round, const struct plot *plot, struct mismatch entry, const char *witness)
+{
+	struct failure failure = round_finding(round, CLASS_MISCOMPARE, "arithmetic");
+	failure.block = known(plot->number);
+	TEXT_FORMAT(failure.message,
+		    "on data that was right, the device's arithmetic differs from %s in the bits 0x%08" PRIx64, witness,
+		    entry.actual ^ entry.expected);
+	lane_report(round->lane, &failure);
+}
+
+/* Takes what is about arithmetic out of the receipt. The planted flaw must be there, and brings a result to check. */
+static int judge_arithmetic(struct round *round, const struct plot *plot, const struct sweep_job *job,
+			    struct receipt *receipt)
+{
+	const uint32_t unlisted = (uint32_t)subtract_or_zero(receipt->mismatches, RECEIPT_ENTRIES);
+	struct receipt rest = { .mismatches = 0 };
+	bool plant_seen = unlisted > 0;
+	for (uint32_t i = 0; i < smaller(receipt->mismatches, RECEIPT_ENTRIES); i++) {
+		struct mismatch entry = receipt->entries[i];
+		if (!(entry.offset & HEAT_MARK)) {
+			rest.entries[rest.mismatches++] = entry;
+		} else if (entry.offset != (HEAT_MARK | job->flawed_word)) {
+			report_arithmetic(round, plot, entry, "its own second try");
+		} else {
+			plant_seen = true;
+			entry.actual ^= 1;
+			entry.expected = compute_on_host(pattern_word(job->before, job->flawed_word), job->intensity);
+			if (entry.actual != entry.expected)
+				report_arithmetic(round, plot, entry, "the host's");
+		}
+	}
+	/* With no room left on the receipt, all that can be said of the rest is said by the entries that are there. */
+	if (unlisted && rest.mismatches < 2)
+		return -EBADMSG;
+	*receipt = rest;
+	if (plant_seen)
+		return 0;
+	struct failure failure = round_finding(round, CLASS_MISCOMPARE, "plant");
+	TEXT_COPY(failure.message, "the kernel did not find the flaw that was planted in its arithmetic");
+	lane_report(round->lane, &failure);
+	return -EBADMSG;
+}
+
+static int judge_pass(struct round *round, const struct plot *plot, const struct sweep_job *job,
+		      struct planted_pattern *before, struct receipt *receipt)
+{
+	struct mismatch planted = { .offset = before->plant_index * 8 };
+	planted.actual = planted_word(before, planted.offset);
+	struct findings findings;
+	int r = job->intensity ? judge_arithmetic(round, plot, job, receipt) : 0;
+	if (r == 0)
+		r = findings_from_receipt(round, receipt, &planted, &findings);
+	if (r < 0)
+		return r;
+	report(round, plot, &findings, "pattern");
+	round->tally.operations++;
+	round->tally.bytes_moved += plot->block.size * (job->writes ? 2 : 1);
+	round->tally.bytes_verified += plot->block.size;
+	return 0;
+}
+
+static const struct kernel_source *choose_kernel(const struct sweep_job *job)
+{
+	if (job->intensity == 0)
+		return &pass_kernel;
+	return job->before.style == STYLE_RANDOM ? &heat_kernel : &first_heat_kernel;
+}
+
+int passes_run(struct round *round, struct plot *plot, const struct pass *passes, uint32_t count)
+{
+	const uint32_t tiles = tiles_of(&plot->block);
+	struct planted_pattern before[LANE_MOST_LAUNCHES];
+	struct sweep_job jobs[LANE_MOST_LAUNCHES];
+	int r = 0;
+	for (uint32_t i = 0; i < count && r == 0; i++) {
+		before[i] = plot->contents;
+		jobs[i] = (struct sweep_job){ .before = before[i].pattern,
+					      .checks = true,
+					      .writes = passes[i].contents != NULL,
+					      .intensity = passes[i].intensity };
+		if (passes[i].contents)
+			jobs[i].after = plot->contents = *passes[i].contents;
+		jobs[i].flawed_word = 2 * (uint32_t)dice_below(&round->dice, plot->block.size / 16);
+		choose_order(&jobs[i], &round->dice, passes[i].direction, tiles);
+		r = kernel_launch(round->lane, choose_kernel(&jobs[i]), &plot->block, &jobs[i], tiles);
+	}
+	if (r == 0)
+		r = lane_doze(round->lane) < 0 ? -EIO : kernel_collect(round->lane);
+	for (uint32_t i = 0; i < count && r == 0; i++)
+		r = judge_pass(round, plot, &jobs[i], &before[i], &round->lane->receipts[i]);
+	return r < 0 ? r : check_sample(round, plot);
+}
+
+int passes_write_first(struct round *round, const struct block *block, const void *contents)
+{
+	const struct sweep_job job = { .after = *(const struct planted_pattern *)contents, .writes = true, .step = 1 };
+	return kernel_run(round->lane, &pass_kernel, block, &job, tiles_of(block));
+}
