@@ -82,14 +82,30 @@ int block_unmap(struct lane *lane, struct place place)
 	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_UNMAP, clEnqueueSVMUnmap, address_of(place));
 }
 
+/* It is only a hint, so a refusal harms no data. A marker then keeps the commands around it in order. */
+static int migrate_usm(struct lane *lane, const void *pointer, size_t size, cl_mem_migration_flags flags)
+{
+	const struct aim aim = lane->aim;
+	lane->expected_error = CL_INVALID_VALUE;
+	/* The call takes no empty flags, so it can only move towards the host. */
+	const int r = LANE_ENQUEUE_VIA(lane, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(lane), clEnqueueMigrateMemINTEL,
+				       pointer, size, flags | CL_MIGRATE_MEM_OBJECT_HOST);
+	lane->expected_error = CL_SUCCESS;
+	if (r != -EAGAIN)
+		return r;
+	struct failure failure = failure_make(CLASS_CONFORMANCE, "migration.hint",
+					      "clEnqueueMigrateMemINTEL refused a valid range with CL_INVALID_VALUE");
+	lane_report(lane, &failure);
+	lane->aim = aim;
+	return LANE_ENQUEUE(lane, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
+}
+
 int block_migrate(struct lane *lane, struct place place, uint64_t length, cl_mem_migration_flags flags)
 {
 	const void *pointer = address_of(place);
 	const size_t size = length;
-	/* Intel's call takes no empty flags, so it can only move towards the host. */
 	if (is_usm(place))
-		return LANE_ENQUEUE_VIA(lane, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(lane), clEnqueueMigrateMemINTEL,
-					pointer, size, flags | CL_MIGRATE_MEM_OBJECT_HOST);
+		return migrate_usm(lane, pointer, size, flags);
 	/* Its event has a type of its own only from 3.0 on. */
 	const cl_command_type type = target_is_at_least(lane->context->target, 3, 0) ? CL_COMMAND_SVM_MIGRATE_MEM : 0;
 	return LANE_ENQUEUE(lane, type, clEnqueueSVMMigrateMem, 1, &pointer, length == place.block->size ? NULL : &size,
