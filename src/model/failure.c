@@ -55,6 +55,15 @@ const char *failure_severity(const struct failure *failure)
 	return failure_is_warning(failure) ? "warning" : "failure";
 }
 
+struct failure_place failure_place(const struct failure *failure)
+{
+	struct failure_place place;
+	TEXT_COPY(place.text, failure->workload);
+	if (*failure->kind)
+		TEXT_APPEND(place.text, " on %s memory", failure->kind);
+	return place;
+}
+
 bool failure_is_alike(const struct failure *first, const struct failure *second)
 {
 	return first->category == second->category && first->escalated == second->escalated &&

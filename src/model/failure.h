@@ -66,6 +66,13 @@ const char *failure_class_noun(enum failure_class category, uint64_t count);
 bool failure_is_warning(const struct failure *failure);
 const char *failure_severity(const struct failure *failure);
 
+struct failure_place {
+	char text[2 * NAME_SIZE + 16];
+};
+
+/* Such as "fill on coarse memory", or just the workload if it has no kind. */
+struct failure_place failure_place(const struct failure *failure);
+
 /* Whether both are of one class and severity on one device, workload and kind; and whether they come from one check as
  * well. */
 bool failure_is_alike(const struct failure *first, const struct failure *second);

@@ -53,7 +53,7 @@ const struct option_row option_rows[] = {
 	{ .name = "strict", RUN(strict), .type = &option_boolean, .fallback = "false",
 	  .help = "Warnings fail the run too" },
 	{ .name = "avoid_known_bugs", RUN(avoid_known_bugs), .type = &option_boolean, .fallback = "true",
-	  .help = "Allocate from one thread at a time on drivers known to crash otherwise" },
+	  .help = "On drivers with known bugs, allocate from one thread at a time and only warn of their faults" },
 	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = LONGEST_LABEL,
 	  .help = "Free text kept with the run, up to 256 bytes" },
 

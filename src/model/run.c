@@ -68,6 +68,13 @@ bool pair_is_runnable(const struct pair *pair)
 	return !pair->skipped && !pair->set_aside;
 }
 
+void pair_unskip(struct pair *pair)
+{
+	if (pair->skipped)
+		*pair->reason = '\0';
+	pair->skipped = false;
+}
+
 struct counters run_device_total(const struct run_device *device)
 {
 	struct counters total = { 0 };
@@ -103,6 +110,7 @@ static void count_in_device(struct run_device *device, const struct failure *fai
 	struct pair *pair = run_find_pair(device, failure->workload, failure->kind);
 	if (!pair)
 		return;
+	pair_unskip(pair);
 	pair->failures = add_or_most(pair->failures, failures);
 	pair->warnings = add_or_most(pair->warnings, warnings);
 }
@@ -124,10 +132,12 @@ const struct failure *run_add_failure(struct run *run, const struct failure *fai
 		if (strcmp(run->devices[i].device.id, failure->device) == 0)
 			count_in_device(&run->devices[i], failure);
 
+	/* A driver that breaks a rule does so in every round, and in the same way. */
+	const uint32_t most_records = failure->category == CLASS_CONFORMANCE ? 1 : RECORDS_PER_CHECK;
 	uint32_t repeats = 0;
 	for (size_t i = 0; i < run->failure_count; i++) {
 		struct failure *record = &run->failures[i];
-		if (failure_is_repeat(record, failure) && ++repeats == RECORDS_PER_CHECK) {
+		if (failure_is_repeat(record, failure) && ++repeats == most_records) {
 			record->count = add_or_most(record->count, failure->count);
 			count_in_group(run, record, failure->count);
 			return record;

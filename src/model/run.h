@@ -88,6 +88,8 @@ void run_free(struct run *run);
 struct run_device *run_add_device(struct run *run, const struct device *device, const json_t *offers);
 struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind);
 bool pair_is_runnable(const struct pair *pair);
+/* For a pair that turns out to run after all, as when a later worker has more memory. */
+void pair_unskip(struct pair *pair);
 struct counters run_device_total(const struct run_device *device);
 /* "running", "paused" or "ended". */
 const char *run_state(const struct run *run);
@@ -99,5 +101,5 @@ void run_restore_failure(struct run *run, const struct failure *record);
 
 /* Without the failure records, which the store keeps apart. */
 json_t *run_to_json(const struct run *run);
-/* With the first FAILURES_IN_RUN of them. */
+/* With FAILURES_IN_RUN of them, in order: the first failures, and the first warnings in the places that are left. */
 json_t *run_to_json_with_failures(const struct run *run);

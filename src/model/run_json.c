@@ -72,9 +72,19 @@ json_t *run_to_json(const struct run *run)
 json_t *run_to_json_with_failures(const struct run *run)
 {
 	json_t *object = run_to_json(run);
+	size_t failures_left = 0;
+	for (size_t i = 0; i < run->failure_count && failures_left < FAILURES_IN_RUN; i++)
+		failures_left += !failure_is_warning(&run->failures[i]);
+	size_t warnings_left = FAILURES_IN_RUN - failures_left;
+
 	json_t *failures = json_array();
-	for (size_t i = 0; i < smaller(run->failure_count, FAILURES_IN_RUN); i++)
-		json_array_append_new(failures, failure_to_json(&run->failures[i]));
+	for (size_t i = 0; i < run->failure_count && failures_left + warnings_left > 0; i++) {
+		size_t *left = failure_is_warning(&run->failures[i]) ? &warnings_left : &failures_left;
+		if (*left > 0) {
+			--*left;
+			json_array_append_new(failures, failure_to_json(&run->failures[i]));
+		}
+	}
 	json_object_set_new(object, "failures", failures);
 	return object;
 }

@@ -43,8 +43,7 @@ static void object_to_failures(struct objections *objections, const struct run *
 		const char *noun = failure_class_noun(record->category, count);
 		const char *why = warning ? ", and the plan is strict" : "";
 		if (*record->workload)
-			object(objections, "%" PRIu64 " %s in %s on %s memory%s", count, noun, record->workload,
-			       record->kind, why);
+			object(objections, "%" PRIu64 " %s in %s%s", count, noun, failure_place(record).text, why);
 		else
 			object(objections, "%" PRIu64 " %s%s: %s", count, noun, why, record->message);
 	}

@@ -4,7 +4,18 @@
 #include <limits.h>
 #include <sqlite3.h>
 
+#include "model/run.h"
 #include "store/store.h"
+
+/* The ids of the records that a run carries, chosen as run_to_json_with_failures() does. */
+/* clang-format off */
+#define IS_WARNING "instr(document, '\"severity\":\"warning\"')"
+#define IDS_CARRIED_BY(run) \
+	"(WITH grave AS (SELECT id FROM failures WHERE run = " run " AND NOT " IS_WARNING " ORDER BY id LIMIT 100)" \
+	" SELECT id FROM grave UNION ALL SELECT id FROM (SELECT id FROM failures WHERE run = " run " AND " IS_WARNING \
+	" ORDER BY id LIMIT 100 - (SELECT count(*) FROM grave)))"
+/* clang-format on */
+_Static_assert(FAILURES_IN_RUN == 100, "the queries spell this number out");
 
 struct store {
 	sqlite3 *database;

@@ -26,6 +26,8 @@ int store_require_run(struct store *store, uint64_t id, struct error *error)
 /* Queries give id and document, and may use `after` as ?1 and the run's id as ?2. */
 static const char one_run[] = "SELECT id, document FROM runs WHERE id = ?2";
 static const char one_checkpoint[] = "SELECT run, document FROM checkpoints WHERE run = ?2";
+static const char carried_failures[] =
+	"SELECT id, document FROM failures WHERE run = ?2 AND id IN " IDS_CARRIED_BY("?2") " ORDER BY id";
 static const struct {
 	const char *name;
 	const char *query;
@@ -92,7 +94,7 @@ int store_load_run(struct store *store, uint64_t id, json_t **run, struct error 
 	if (r < 0)
 		return r;
 	if (load(store, one_run, id, 1, found, error) < 0 ||
-	    load(store, lists[LIST_FAILURES].query, id, FAILURES_IN_RUN, failures, error) < 0)
+	    load(store, carried_failures, id, FAILURES_IN_RUN, failures, error) < 0)
 		return -EIO;
 	if (member_count(json_array_get(found, 0), "id") != id)
 		return error_set(error, -EIO, "run %" PRIu64 " is damaged in the store %s", id, store->path);

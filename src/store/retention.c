@@ -29,10 +29,8 @@ struct ballast {
 };
 
 #define NOT_NEWEST "< (SELECT max(id) FROM runs)"
-#define BEYOND_THE_FIRST "id > 100"
 #define WHOLE_RUN                                                                                                      \
 	"DELETE FROM samples WHERE run = ?1", "DELETE FROM failures WHERE run = ?1", "DELETE FROM runs WHERE id = ?1"
-_Static_assert(FAILURES_IN_RUN == 100, "BEYOND_THE_FIRST spares the records that a run carries");
 
 static const struct ballast ballasts[] = {
 	{ "SELECT min(run) FROM samples WHERE run " NOT_NEWEST, { "DELETE FROM samples WHERE run = ?1" } },
@@ -40,8 +38,8 @@ static const struct ballast ballasts[] = {
 	{ "SELECT min(run) FROM samples",
 	  { "DELETE FROM samples WHERE tick & -tick = (SELECT min(tick & -tick) FROM samples WHERE run = ?1)" } },
 	{ "SELECT min(id) FROM runs WHERE id " NOT_NEWEST
-	  " AND EXISTS (SELECT 1 FROM failures WHERE run = runs.id AND " BEYOND_THE_FIRST ")",
-	  { "DELETE FROM failures WHERE run = ?1 AND " BEYOND_THE_FIRST } },
+	  " AND EXISTS (SELECT 1 FROM failures WHERE run = runs.id LIMIT 1 OFFSET 100)",
+	  { "DELETE FROM failures WHERE run = ?1 AND id NOT IN " IDS_CARRIED_BY("?1") } },
 	{ "SELECT min(id) FROM runs WHERE state = 'ended' AND id " NOT_NEWEST, { WHOLE_RUN } },
 };
 

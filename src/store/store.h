@@ -38,7 +38,7 @@ enum store_mark {
 
 /* A run's id, or 0 if there is no such run. */
 int store_find(struct store *store, enum store_mark mark, uint64_t *id, struct error *error);
-/* These two give -ENOENT if there is no such run. A loaded run has its first failure records. */
+/* These two give -ENOENT if there is no such run. A loaded run has FAILURES_IN_RUN of its records. */
 int store_require_run(struct store *store, uint64_t id, struct error *error);
 int store_load_run(struct store *store, uint64_t id, json_t **run, struct error *error);
 /* NULL if the run has none. */

@@ -18,15 +18,32 @@ static struct quantity hex(struct maybe number)
 	return number.known ? units_hex(number.value) : (struct quantity){ "" };
 }
 
+/* A driver breaks the same rule on every kind of memory, which is news only once. */
+static bool is_old_news(const struct run *run, const struct failure *record)
+{
+	if (record->category != CLASS_CONFORMANCE)
+		return false;
+	for (const struct failure *earlier = run->failures; earlier < record; earlier++)
+		if (earlier->category == record->category && strcmp(earlier->check, record->check) == 0 &&
+		    strcmp(earlier->device, record->device) == 0)
+			return true;
+	return false;
+}
+
 void journal_failure(const struct run *run, const struct run_device *device, const struct failure *record)
 {
+	if (is_old_news(run, record))
+		return;
 	char message[2 * SENTENCE_SIZE];
 	TEXT_FORMAT(message, "%s%s%s", device ? device_title(&device->device).text : "", device ? ": " : "",
 		    failure_class_name(record->category));
 	if (*record->workload)
-		TEXT_APPEND(message, " in %s on %s memory, round %" PRIu64, record->workload, record->kind,
-			    record->round.value);
+		TEXT_APPEND(message, " in %s", failure_place(record).text);
+	if (*record->workload && record->round.known)
+		TEXT_APPEND(message, ", round %" PRIu64, record->round.value);
 	TEXT_APPEND(message, ": %s", record->message);
+	if (*record->diagnosis.summary)
+		TEXT_APPEND(message, "; diagnosis: %s", record->diagnosis.summary);
 
 	const struct quantity numbers[] = { units_decimal(run->id), units_decimal(record->id), decimal(record->round),
 					    hex(record->seed),      hex(record->offset),       hex(record->expected),

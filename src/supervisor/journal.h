@@ -2,5 +2,5 @@
 
 #include "model/run.h"
 
-/* Logs a record with its fields. `device` is NULL if it concerns the run as a whole. */
+/* Logs one of the run's records with its fields. `device` is NULL if it concerns the run as a whole. */
 void journal_failure(const struct run *run, const struct run_device *device, const struct failure *record);

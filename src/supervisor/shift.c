@@ -18,9 +18,14 @@ static void take_progress(struct shift *shift, const json_t *message)
 		const json_t *entry = json_array_get(added, i);
 		const struct counters counters = counters_read(entry);
 		struct pair *pair = run_find_pair(device, member_text(entry, "name"), member_text(entry, "kind"));
-		if (pair)
-			counters_add(&pair->counters, &counters);
+		if (!pair)
+			continue;
+		counters_add(&pair->counters, &counters);
 		shift->has_verified |= counters.bytes_verified > 0;
+		if (counters.rounds > 0) {
+			shift->has_completed_round = true;
+			pair_unskip(pair);
+		}
 	}
 }
 
@@ -32,14 +37,21 @@ static void take_failure(struct shift *shift, const json_t *message)
 	recorder_failure(shift->recorder, shift->device, &failure);
 }
 
-/* Only the worker knows what the budget rules out. A pair that has run stays on record. */
+/* Only the worker knows what the budget rules out. A pair that an earlier worker has tried stays on record. */
 static void take_skip(struct shift *shift, const json_t *message)
 {
 	struct pair *pair = run_find_pair(shift->device, member_text(message, "name"), member_text(message, "kind"));
-	if (!pair || pair->counters.rounds > 0 || pair->workers_killed > 0)
+	if (!pair || !pair_is_runnable(pair))
 		return;
-	pair->skipped = true;
-	TEXT_COPY(pair->reason, member_text(message, "reason"));
+	if (pair->counters.rounds == 0 && pair->workers_killed == 0 && pair->failures == 0 && pair->warnings == 0) {
+		pair->skipped = true;
+		TEXT_COPY(pair->reason, member_text(message, "reason"));
+		return;
+	}
+	char note[SENTENCE_SIZE];
+	TEXT_FORMAT(note, "a later worker left out %s on %s memory: %s", pair->workload, pair->kind,
+		    member_text(message, "reason"));
+	recorder_note(shift->device, note);
 }
 
 bool shift_take_message(struct shift *shift, const json_t *message)

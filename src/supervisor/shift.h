@@ -7,7 +7,10 @@ struct shift {
 	struct recorder *recorder;
 	struct run_device *device;
 	uint64_t tested_before_usec; /* by earlier workers */
+	bool has_only_leftovers; /* the run has failed and its time is up, so it gets just the pairs still waiting */
 	bool has_verified;
+	bool has_completed_round;
+	const struct pair *blamed; /* for its end, or NULL */
 };
 
 /* Returns whether a failure was recorded. A message that makes no sense is one. */

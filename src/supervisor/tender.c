@@ -7,6 +7,9 @@
 
 #define FIRST_BACK_OFF (250 * MSEC)
 #define SETTLED_IN MINUTE /* a worker that has tested for this long resets the back-off */
+/* How long a short run may be down. Deaths that are blamed on a pair end by themselves, as it is set aside. */
+#define LEAST_PATIENCE (10 * SECOND)
+#define LEAST_PATIENCE_WITH_PAIRS (10 * MINUTE)
 
 enum {
 	MOST_BACK_OFF_DOUBLINGS = 5,
@@ -35,7 +38,11 @@ static void on_message(void *owner, const json_t *message)
 static void blame_pair(struct tender *tender, const char *workload, const char *kind)
 {
 	struct pair *pair = run_find_pair(tender->device, workload, kind);
-	if (!pair || ++pair->workers_killed < DEATHS_TO_SET_ASIDE)
+	if (!pair)
+		return;
+	tender->shift.blamed = pair;
+	pair_unskip(pair);
+	if (++pair->workers_killed < DEATHS_TO_SET_ASIDE)
 		return;
 	/* The cause is out of the way, so the next worker starts with a clean slate. */
 	tender->quick_deaths = 0;
@@ -69,12 +76,25 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	}
 }
 
-static bool has_runnable_pair(const struct run_device *device)
+static bool any_pair(const struct run_device *device, bool (*matches)(const struct pair *pair))
 {
 	for (size_t i = 0; i < device->pair_count; i++)
-		if (pair_is_runnable(&device->pairs[i]))
+		if (matches(&device->pairs[i]))
 			return true;
 	return false;
+}
+
+/* One that has failed its rounds has had its chance. One that has ended a worker gets another, or is set aside. */
+static bool is_owed_a_round(const struct pair *pair)
+{
+	return pair_is_runnable(pair) && pair->counters.rounds == 0 &&
+	       (pair->failures == 0 || pair->workers_killed > 0);
+}
+
+static bool time_is_up(const struct tender *tender)
+{
+	const uint64_t duration = tender->recorder->run->plan.duration_usec;
+	return duration && tender->device->tested_usec + MSEC > duration;
 }
 
 /* The time that this tender has had for testing. */
@@ -83,19 +103,45 @@ static uint64_t time_on_duty(const struct tender *tender)
 	return (tender->paused_since ? tender->paused_since : clock_usec()) - tender->began;
 }
 
+/* The device is known to work elsewhere: leftovers are all that it had, or one workload fails on kind after kind. */
+static bool died_in_a_corner(const struct tender *tender)
+{
+	const struct shift *shift = &tender->shift;
+	return shift->blamed &&
+	       (shift->has_only_leftovers || (shift->has_verified && tender->blamed_before &&
+					      strcmp(tender->blamed_before->workload, shift->blamed->workload) == 0));
+}
+
+static void count_death(struct tender *tender)
+{
+	const struct shift *shift = &tender->shift;
+	const uint64_t tested = tender->device->tested_usec - tender->tested_at_start_usec;
+	const uint64_t downtime = subtract_or_zero(time_on_duty(tender), tested);
+	struct toll *toll = shift->blamed ? &tender->of_pairs : &tender->of_others;
+	toll->deaths++;
+	toll->downtime_usec +=
+		subtract_or_zero(downtime, tender->of_pairs.downtime_usec + tender->of_others.downtime_usec);
+	tender->barren_deaths = shift->has_completed_round ? 0 : tender->barren_deaths + !died_in_a_corner(tender);
+	tender->blamed_before = shift->blamed;
+}
+
+static bool is_too_heavy(const struct toll *toll, uint64_t patience_usec)
+{
+	return toll->deaths >= MOST_BARREN_DEATHS && toll->downtime_usec > patience_usec;
+}
+
 /* Why a device whose worker has died gets no other; "" if that needs no telling; NULL if it gets one. */
 static const char *reason_to_give_up(const struct tender *tender)
 {
 	const uint64_t duration = tender->recorder->run->plan.duration_usec;
-	const uint64_t tested = tender->device->tested_usec;
-	if (tender->stopping || (duration && tested + MSEC > duration))
+	if (tender->stopping || (time_is_up(tender) && !any_pair(tender->device, is_owed_a_round)))
 		return "";
 	if (tender->barren_deaths >= MOST_BARREN_DEATHS)
-		return "three workers in a row verified nothing";
-	if (!has_runnable_pair(tender->device))
+		return "three workers in a row verified nothing in a whole round";
+	if (!any_pair(tender->device, pair_is_runnable))
 		return "every workload has been set aside";
-	const uint64_t downtime = subtract_or_zero(time_on_duty(tender), tested - tender->tested_at_start_usec);
-	if (duration && tender->deaths >= MOST_BARREN_DEATHS && downtime > larger(duration, 10 * SECOND))
+	if (duration && (is_too_heavy(&tender->of_others, larger(duration, LEAST_PATIENCE)) ||
+			 is_too_heavy(&tender->of_pairs, larger(duration, LEAST_PATIENCE_WITH_PAIRS))))
 		return "its workers keep dying, and it has been down for longer than the run was to last";
 	return NULL;
 }
@@ -113,9 +159,8 @@ static int on_back_off_over(sd_event_source *source, uint64_t now, void *userdat
 static void replace_worker(struct tender *tender)
 {
 	const bool settled_in = tender->device->tested_usec - tender->shift.tested_before_usec >= SETTLED_IN;
-	tender->deaths++;
+	count_death(tender);
 	tender->quick_deaths = settled_in ? 0 : smaller(tender->quick_deaths, MOST_BACK_OFF_DOUBLINGS);
-	tender->barren_deaths = tender->shift.has_verified ? 0 : tender->barren_deaths + 1;
 
 	const char *reason = reason_to_give_up(tender);
 	if (!reason) {
@@ -149,13 +194,16 @@ static json_t *make_order(const struct tender *tender)
 
 	json_t *set_aside = json_array();
 	for (size_t i = 0; i < device->pair_count; i++)
-		if (device->pairs[i].set_aside)
+		if (device->pairs[i].set_aside ||
+		    (tender->shift.has_only_leftovers && !is_owed_a_round(&device->pairs[i])))
 			json_array_append_new(set_aside, json_pack("{ssss}", "name", device->pairs[i].workload, "kind",
 								   device->pairs[i].kind));
 
+	/* A worker that is told of a failure ends on time, whatever is still waiting. */
+	const bool has_failed = device->failures > 0 && !any_pair(device, is_owed_a_round);
 	json_t *order = json_pack("{ss so ss so sb sb}", "type", "order", "plan", plan_to_json(&rest), "device",
-				  device->device.id, "set_aside", set_aside, "has_failed",
-				  tender->deaths > 0 || device->failures > 0, "paused", tender->paused_since != 0);
+				  device->device.id, "set_aside", set_aside, "has_failed", has_failed, "paused",
+				  tender->paused_since != 0);
 	member_set_count(order, "host_share_bytes", tender->host_share);
 	member_set_count(order, "first_round", device->next_round);
 	return order;
@@ -172,7 +220,13 @@ static void start_worker(struct tender *tender)
 		finish(tender);
 		return;
 	}
-	tender->shift = (struct shift){ recorder, tender->device, tender->device->tested_usec, false };
+	tender->shift = (struct shift){
+		.recorder = recorder,
+		.device = tender->device,
+		.tested_before_usec = tender->device->tested_usec,
+		.has_only_leftovers =
+			time_is_up(tender) && tender->device->failures > 0 && any_pair(tender->device, is_owed_a_round),
+	};
 	tender->device->all_verified = false;
 	TEXT_COPY(tender->device->phase, "preparing");
 	child_send(tender->child, make_order(tender));
@@ -192,7 +246,7 @@ void tender_start(struct tender *tender, const json_t *inventory)
 
 	if (*device->unusable)
 		error_format(&error, "it cannot be tested: %s", device->unusable);
-	else if (!has_runnable_pair(tender->device))
+	else if (!any_pair(tender->device, pair_is_runnable))
 		error_format(&error, "none of the plan's workloads can run on it");
 	else if (device_is_cpu(device))
 		recorder_note(tender->device, "this is a CPU device: its result says nothing of any GPU");

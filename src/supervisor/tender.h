@@ -5,6 +5,12 @@
 #include "supervisor/device_lock.h"
 #include "supervisor/shift.h"
 
+/* What the deaths of workers have cost. */
+struct toll {
+	uint32_t deaths;
+	uint64_t downtime_usec;
+};
+
 struct tender {
 	/* The owner sets these. */
 	struct recorder *recorder;
@@ -21,9 +27,11 @@ struct tender {
 	uint64_t began;        /* moved on by each pause */
 	uint64_t paused_since; /* or 0 */
 	uint64_t tested_at_start_usec;
-	uint32_t deaths;
-	uint32_t quick_deaths;  /* in a row */
-	uint32_t barren_deaths; /* in a row, of workers that verified nothing */
+	struct toll of_pairs; /* that were blamed */
+	struct toll of_others;
+	const struct pair *blamed_before; /* for the last death, or NULL */
+	uint32_t quick_deaths;            /* in a row */
+	uint32_t barren_deaths;           /* in a row, of workers that completed no round */
 
 	/* Of the present worker. */
 	struct child *child;

@@ -49,23 +49,45 @@ bool watch_sees_compiler(const struct watch *watch)
 /* Threads that wait for their commands are stuck behind one that is stuck in any other call. */
 static bool is_issuing(const struct activity *activity)
 {
-	return activity->call[0] && strncmp(activity->call, "clWaitForEvents", ACTIVITY_NAME_SIZE) != 0;
+	return activity->call[0] && strncmp(activity->call, "clWaitForEvents", ACTIVITY_NAME_SIZE) != 0 &&
+	       strncmp(activity->call, "clGetEventInfo", ACTIVITY_NAME_SIZE) != 0;
+}
+
+static int depth_in_driver(const struct activity *activity)
+{
+	return (activity->call[0] != '\0') + is_issuing(activity);
+}
+
+/* Those that wait may have begun to before the one that holds them up got stuck, but not long before. */
+static int find_obstacle(const struct watch *watch, uint64_t longest_usec)
+{
+	int obstacle = 0;
+	int deepest = -1;
+	for (int slot = 0; slot < SLOT_COUNT; slot++) {
+		const uint64_t stalled = watch->stalled_usec[slot];
+		const int depth = depth_in_driver(&watch->board->slots[slot]);
+		if (2 * stalled >= longest_usec &&
+		    (depth > deepest || (depth == deepest && stalled > watch->stalled_usec[obstacle]))) {
+			deepest = depth;
+			obstacle = slot;
+		}
+	}
+	return obstacle;
 }
 
 int watch_find_hung(const struct watch *watch, uint64_t timeout_usec)
 {
-	int longest = 0;
+	uint64_t longest_usec = 0;
 	bool any_at_work = false;
 	bool overdue = false;
 	for (int slot = 0; slot < SLOT_COUNT; slot++) {
 		const uint64_t stalled = watch->stalled_usec[slot];
 		any_at_work |= is_at_work(&watch->board->slots[slot]);
 		overdue |= stalled >= timeout_usec + watch->excused_usec[slot];
-		if (stalled > watch->stalled_usec[longest] ||
-		    (stalled == watch->stalled_usec[longest] && is_issuing(&watch->board->slots[slot])))
-			longest = slot;
+		longest_usec = larger(longest_usec, stalled);
 	}
-	return overdue || (!any_at_work && watch->all_stalled_usec >= timeout_usec) ? longest : NO_SLOT;
+	const bool is_hung = overdue || (!any_at_work && watch->all_stalled_usec >= timeout_usec);
+	return is_hung ? find_obstacle(watch, longest_usec) : NO_SLOT;
 }
 
 int watch_find_culprit(const struct watch *watch)
@@ -92,10 +114,15 @@ static void describe_other_threads(const struct watch *watch, int slot, struct f
 	const char *lead = "; other threads were in";
 	for (int other = 0; other < SLOT_COUNT; other++) {
 		const struct activity *activity = &watch->board->slots[other];
-		if (other == slot || !is_at_work(activity) || !activity->workload[0])
+		if (other == slot || !is_at_work(activity) || (!activity->workload[0] && !activity->call[0]))
 			continue;
-		TEXT_APPEND(failure->message, "%s %.*s on %.*s round %" PRIu64, lead, NAME(activity->workload),
-			    NAME(activity->kind), activity->round);
+		TEXT_APPEND(failure->message, "%s", lead);
+		if (activity->workload[0])
+			TEXT_APPEND(failure->message, " %.*s on %.*s round %" PRIu64, NAME(activity->workload),
+				    NAME(activity->kind), activity->round);
+		if (activity->call[0])
+			TEXT_APPEND(failure->message, activity->workload[0] ? " (%.*s)" : " %.*s",
+				    NAME(activity->call));
 		lead = ",";
 	}
 }

@@ -21,7 +21,7 @@ struct watch {
 void watch_look(struct watch *watch, uint64_t elapsed_usec, uint64_t timeout_usec, bool computing);
 bool watch_sees_compiler(const struct watch *watch);
 
-/* The slot that has been stuck longest, if that is past the timeout; else NO_SLOT. */
+/* If a slot is stuck past the timeout, the one that most likely holds the others up; else NO_SLOT. */
 int watch_find_hung(const struct watch *watch, uint64_t timeout_usec);
 /* The slot that killed the process. If a driver's own thread or a signal did, the likeliest cause. */
 int watch_find_culprit(const struct watch *watch);

@@ -102,9 +102,9 @@ static void try_as_message(const json_t *message, const char *text)
 	settings_init(&settings, true);
 	struct run *run = run_new(&settings.plan);
 	json_auto_t *offers = json_pack("[{ssss}]", "name", "fill", "kind", "coarse");
-	struct shift shift = { &recorder,
-			       run_add_device(run, &(struct device){ .id = "card", .has_svm = true }, offers), 0,
-			       false };
+	struct shift shift = { .recorder = &recorder,
+			       .device =
+				       run_add_device(run, &(struct device){ .id = "card", .has_svm = true }, offers) };
 	recorder_adopt(&recorder, run);
 
 	bool recorded = false;

@@ -259,4 +259,16 @@ test_damaged_store_is_refused_and_left_untouched() {
 	done
 }
 
+test_failed_run_still_gives_the_waiting_pairs_a_round() {
+	inject crash 1 1
+	soak 1 --workloads sweep,fill,alloc --kinds coarse,fine --threads 1 --duration 1ms
+	expect_json out '[.devices[0].workloads[].state] == ["ran", "ran", "set_aside", "set_aside", "ran", "ran"]'
+}
+
+test_three_workers_that_verify_nothing_end_the_device() {
+	inject crash 1 1
+	soak 1 --workloads fill --kinds coarse,fine --threads 1 --duration 1h
+	expect_json out '(.failures | length == 3) and (.reasons | any(contains("three workers in a row")))'
+}
+
 run_tests

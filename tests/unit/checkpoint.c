@@ -5,6 +5,7 @@
 #include "model/options.h"
 #include "model/verdict.h"
 #include "supervisor/recovery.h"
+#include "supervisor/shift.h"
 #include "unit.h"
 
 static struct recorder recorder;
@@ -89,6 +90,60 @@ static void failure_beyond_the_first_hundred_records_still_counts(void **state)
 	assert_int_equal(verdict_of_run(recorder.run, NULL), VERDICT_FAIL);
 }
 
+static void warnings_never_crowd_out_a_failure(void **state)
+{
+	for (int i = 1; i <= 150; i++) {
+		struct failure failure = failure_make(i % 60 ? CLASS_CONFORMANCE : CLASS_MISCOMPARE, "", "message");
+		TEXT_FORMAT(failure.check, "check %d", i);
+		recorder_failure(&recorder, &recorder.run->devices[0], &failure);
+	}
+	json_auto_t *live = run_to_json_with_failures(recorder.run);
+	const json_t *records = json_object_get(live, "failures");
+	assert_int_equal(json_array_size(records), FAILURES_IN_RUN);
+	assert_int_equal(member_count(json_array_get(records, 98), "id"), 99);
+	assert_int_equal(member_count(json_array_get(records, 99), "id"), 120);
+
+	json_auto_t *stored = NULL;
+	assert_int_equal(recorder_save(&recorder), 0);
+	assert_int_equal(store_load_run(recorder.store, recorder.run->id, &stored, &error), 0);
+	assert_true(json_equal(records, json_object_get(stored, "failures")));
+}
+
+static void broken_rule_makes_one_record_for_each_pair(void **state)
+{
+	struct failure failure = failure_make(CLASS_CONFORMANCE, "check", "message");
+	for (int i = 0; i < 14; i++) {
+		TEXT_COPY(failure.kind, i % 2 ? "coarse" : "fine");
+		run_add_failure(recorder.run, &failure);
+	}
+	assert_int_equal(recorder.run->failure_count, 2);
+	assert_int_equal(recorder.run->failures[0].count, 7);
+}
+
+static const struct pair *hear_of_fill(const char *line)
+{
+	struct shift shift = { .recorder = &recorder, .device = &recorder.run->devices[0] };
+	json_auto_t *message = json_loads(line, 0, NULL);
+	assert_false(shift_take_message(&shift, message));
+	return run_find_pair(shift.device, "fill", "coarse");
+}
+
+static void skip_outlasts_a_restart_but_not_a_round(void **state)
+{
+	static const char skip[] = "{\"type\":\"skip\",\"name\":\"fill\",\"kind\":\"coarse\",\"reason\":\"no room\"}";
+	hear_of_fill(skip);
+	restart();
+	const struct pair *pair = hear_of_fill("{\"type\":\"progress\"}");
+	assert_true(pair->skipped);
+	assert_string_equal(pair->reason, "no room");
+
+	hear_of_fill("{\"type\":\"progress\",\"added\":[{\"name\":\"fill\",\"kind\":\"coarse\",\"rounds\":1}]}");
+	assert_false(pair->skipped);
+	assert_string_equal(pair->reason, "");
+	assert_false(hear_of_fill(skip)->skipped);
+	assert_contains(element_text(recorder.run->devices[0].notes, 0), "left out fill on coarse memory: no room");
+}
+
 static void crash_blames_only_the_devices_at_work(void **state)
 {
 	TEXT_COPY(recorder.run->boot_id, "an earlier boot");
@@ -122,6 +177,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = { kept_run_test(run_comes_back_as_it_was),
 					    kept_run_test(failure_beyond_the_first_hundred_records_still_counts),
+					    kept_run_test(warnings_never_crowd_out_a_failure),
+					    kept_run_test(broken_rule_makes_one_record_for_each_pair),
+					    kept_run_test(skip_outlasts_a_restart_but_not_a_round),
 					    kept_run_test(crash_blames_only_the_devices_at_work),
 					    kept_run_test(million_miscompares_make_five_records) };
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -75,14 +75,37 @@ static void crash_is_laid_on_the_marked_thread(void **state)
 	assert_int_equal(watch_find_culprit(&watch), 2);
 }
 
+static void hang_is_laid_on_the_thread_in_the_driver(void **state)
+{
+	activity_enter_call(&board.slots[1], "clWaitForEvents");
+	activity_enter_call(&board.slots[3], "clSVMFree");
+	activity_tick(&board.slots[3]);
+	watch_look(&watch, SECOND, TIMEOUT, false);
+	watch_look(&watch, TIMEOUT, TIMEOUT, false);
+	struct failure failure = failure_make(CLASS_HANG, "", "stuck");
+	watch_describe(&watch, watch_find_hung(&watch, TIMEOUT), &failure);
+	assert_string_equal(failure.message, "stuck; thread 3 was in clSVMFree; other threads were in fill on coarse "
+					     "round 41 (clWaitForEvents), copy on coarse round 42");
+}
+
+static void thread_that_keeps_calling_is_not_the_hung_one(void **state)
+{
+	activity_enter_call(&board.slots[3], "clSVMFree");
+	seconds_until_hung(false);
+	assert_int_equal(watch_find_hung(&watch, TIMEOUT), 2);
+}
+
 #define watch_test(test) cmocka_unit_test_setup(test, start_three_threads)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {
-		watch_test(one_stuck_thread_is_a_hang),        watch_test(waiting_for_another_thread_is_none),
-		watch_test(all_waiting_for_each_other_is_one), watch_test(bulk_buys_a_bounded_time),
-		watch_test(spinning_compiler_is_bounded_too),  watch_test(crash_is_laid_on_the_marked_thread)
-	};
+	const struct CMUnitTest tests[] = { watch_test(one_stuck_thread_is_a_hang),
+					    watch_test(waiting_for_another_thread_is_none),
+					    watch_test(all_waiting_for_each_other_is_one),
+					    watch_test(bulk_buys_a_bounded_time),
+					    watch_test(spinning_compiler_is_bounded_too),
+					    watch_test(crash_is_laid_on_the_marked_thread),
+					    watch_test(hang_is_laid_on_the_thread_in_the_driver),
+					    watch_test(thread_that_keeps_calling_is_not_the_hung_one) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
