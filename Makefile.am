@@ -17,7 +17,7 @@ include src/worker.am
 # Only the worker links OpenCL: the other two must outlive any driver.
 core_libs = libcore.a $(JANSSON_LIBS) $(SYSTEMD_LIBS)
 worker_libs = libworker.a $(OPENCL_LIBS) -lm
-supervisor_libs = libsupervisor.a $(SQLITE_LIBS) $(INIH_LIBS)
+supervisor_libs = libsupervisor.a $(SQLITE_LIBS) $(INIH_LIBS) -lm
 daemon_libs = libdaemon.a $(MICROHTTPD_LIBS)
 svmsoak_worker_LDADD = $(worker_libs) $(core_libs)
 svmsoakd_LDADD = $(daemon_libs) $(supervisor_libs) $(core_libs)
@@ -27,7 +27,7 @@ svmsoakd_DEPENDENCIES = libdaemon.a libsupervisor.a libcore.a
 svmsoak_DEPENDENCIES = libsupervisor.a libcore.a
 
 # These are compiled into the programs, as lists of bytes.
-embedded_files = $(kernel_files) src/daemon/openapi.json
+embedded_files = $(kernel_files) src/daemon/openapi.json src/report/report.css
 BUILT_SOURCES = $(embedded_files:=.inc)
 $(BUILT_SOURCES): $(embedded_files)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -td1 $(srcdir)/$(@:.inc=) | $(SED) 's/[0-9][0-9]*/&,/g' >$@
@@ -54,7 +54,7 @@ uninstall-local:
 
 CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
 dist_doc_DATA = README.md LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
-	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md
+	docs/operations.md docs/performance.md docs/sensors.md docs/testing.md docs/workloads.md
 
 EXTRA_DIST = $(embedded_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf \
 	systemd/svmsoak.service.in bench/lib.sh bench/fuzz.sh bench/kills.sh bench/large-store.sh bench/memory.sh \

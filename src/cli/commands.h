@@ -15,6 +15,8 @@ int command_resume(char *const *arguments);
 int command_wait(char *const *arguments);
 int command_runs(char *const *arguments);
 int command_failures(char *const *arguments);
+int command_report(char *const *arguments);
+int command_compare(char *const *arguments);
 
 /* Returns false if the command is over already, after its help or a mistake. */
 bool command_parse(const struct invocation *invocation, int *exit_status);

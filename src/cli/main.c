@@ -19,6 +19,8 @@ static const struct {
 	{ "wait", command_wait, "Wait for the daemon's run to end, and exit with its verdict" },
 	{ "runs", command_runs, "List the daemon's runs" },
 	{ "failures", command_failures, "List a run's failure records" },
+	{ "report", command_report, "Render a run as text, HTML, JUnit XML or OCP JSON lines" },
+	{ "compare", command_compare, "Rank many runs' devices, and show what changed between drivers" },
 };
 
 static void print_usage(FILE *out)

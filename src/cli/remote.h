@@ -14,11 +14,13 @@ struct remote {
 };
 
 /* clang-format off */
-#define REMOTE_FLAGS(remote) \
+#define REMOTE_DAEMON_FLAGS(remote) \
 	{ "url", "Where the daemon listens [as configured, else http://" DEFAULT_LISTEN "]", NULL, &(remote).url, "URL" }, \
 	{ "token-file", "Holds the token [for a daemon on this machine, its own]", NULL, &(remote).token_file, "FILE" }, \
 	{ "ca-file", "The certificate to trust, for https", NULL, &(remote).client.ca_file, "FILE" }, \
-	{ "daemon-config", "Find the daemon's address and token by this file", NULL, &(remote).config_path, "FILE" }, \
+	{ "daemon-config", "Find the daemon's address and token by this file", NULL, &(remote).config_path, "FILE" }
+#define REMOTE_FLAGS(remote) \
+	REMOTE_DAEMON_FLAGS(remote), \
 	{ "json", "Print JSON, and only that, on standard output", &(remote).as_json, NULL, NULL }
 #define REMOTE_RUN_ARGUMENT(remote) { "", "The run [the newest]", NULL, &(remote).run, "ID" }
 /* clang-format on */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/json_util.h"
+#include "report/records.h"
 #include "report/text.h"
 
 void report_runs(const json_t *page, FILE *out)
@@ -40,6 +41,8 @@ static void print_record(const json_t *record, FILE *out)
 	if (*place)
 		report_line(out, "   %s", place);
 	report_line(out, "   %s", member_text(record, "message"));
+	if (*record_diagnosis(record))
+		report_line(out, "   diagnosis: %s", record_diagnosis(record));
 }
 
 void report_failures(const json_t *page, FILE *out)

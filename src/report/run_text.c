@@ -1,11 +1,14 @@
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/device.h"
 #include "model/json_util.h"
+#include "report/pairs.h"
+#include "report/records.h"
+#include "report/saved_run.h"
 #include "report/text.h"
 
 enum {
@@ -31,24 +34,12 @@ void report_device_heading(const json_t *device, FILE *out)
 
 static void print_pair(const json_t *pair, int kind_width, FILE *out)
 {
-	const char *name = member_text(pair, "name");
-	const char *kind = member_text(pair, "kind");
-	const char *state = member_text(pair, "state");
-	char remarks[512] = "";
-	if (strcmp(state, "ran") != 0)
-		TEXT_APPEND(remarks, "  %s%s%s", state, *member_text(pair, "reason") ? ": " : "",
-			    member_text(pair, "reason"));
-	else if (*member_text(pair, "mode"))
-		TEXT_APPEND(remarks, "  %s", member_text(pair, "mode"));
-	static const char *const rare_counts[] = { "warnings", "inconclusive", "refused" };
-	for (size_t i = 0; i < COUNT_OF(rare_counts); i++)
-		if (member_count(pair, rare_counts[i]))
-			TEXT_APPEND(remarks, "  %s: %" PRIu64, rare_counts[i], member_count(pair, rare_counts[i]));
-
-	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8" PRIu64 "%s", name, kind_width, kind,
-		    units_count(member_count(pair, "rounds")).text, units_count(member_count(pair, "operations")).text,
+	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8" PRIu64 "%s", member_text(pair, "name"), kind_width,
+		    member_text(pair, "kind"), units_count(member_count(pair, "rounds")).text,
+		    units_count(member_count(pair, "operations")).text,
 		    units_size(member_count(pair, "bytes_moved")).text,
-		    units_size(member_count(pair, "bytes_verified")).text, member_count(pair, "failures"), remarks);
+		    units_size(member_count(pair, "bytes_verified")).text, member_count(pair, "failures"),
+		    pair_remarks(pair, "  ").text);
 }
 
 static bool is_skipped(const json_t *pair)
@@ -56,49 +47,13 @@ static bool is_skipped(const json_t *pair)
 	return strcmp(member_text(pair, "state"), "skipped") == 0;
 }
 
-static bool kind_has_one_reason(const json_t *pairs, const json_t *example)
-{
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
-		if (strcmp(member_text(pair, "kind"), member_text(example, "kind")) == 0 &&
-		    (!is_skipped(pair) || strcmp(member_text(pair, "reason"), member_text(example, "reason")) != 0))
-			return false;
-	}
-	return true;
-}
-
-/* One line for each reason, with the kinds that it rules out altogether, or else the workloads and their kinds. */
-static void print_skips(const json_t *pairs, const char *reason, FILE *out)
-{
-	json_auto_t *workloads = json_array();
-	json_auto_t *kinds = json_array();
-	char workload_names[512] = "";
-	char kind_names[1024] = "";
-	bool whole_kinds = true;
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
-		if (!is_skipped(pair) || strcmp(member_text(pair, "reason"), reason) != 0)
-			continue;
-		if (sentences_add(workloads, member_text(pair, "name")))
-			TEXT_APPEND(workload_names, "%s%s", *workload_names ? ", " : "", member_text(pair, "name"));
-		if (sentences_add(kinds, member_text(pair, "kind"))) {
-			TEXT_APPEND(kind_names, "%s%s", *kind_names ? ", " : "", member_text(pair, "kind"));
-			whole_kinds &= kind_has_one_reason(pairs, pair);
-		}
-	}
-	report_line(out, "  skipped: %s%s%s: %s", whole_kinds ? "" : workload_names, whole_kinds ? "" : " on ",
-		    kind_names, reason);
-}
-
 static void print_pairs(const json_t *pairs, FILE *out)
 {
-	json_auto_t *reasons = json_array();
+	json_auto_t *skips = pairs_skips(pairs);
 	int kind_width = (int)strlen("fine-atomic");
 	for (size_t i = 0; i < json_array_size(pairs); i++) {
 		const json_t *pair = json_array_get(pairs, i);
-		if (is_skipped(pair))
-			sentences_add(reasons, member_text(pair, "reason"));
-		else
+		if (!is_skipped(pair))
 			kind_width = (int)larger((uint64_t)kind_width, strlen(member_text(pair, "kind")));
 	}
 	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8s", "WORKLOAD", kind_width, "KIND", "ROUNDS", "OPERATIONS",
@@ -106,75 +61,83 @@ static void print_pairs(const json_t *pairs, FILE *out)
 	for (size_t i = 0; i < json_array_size(pairs); i++)
 		if (!is_skipped(json_array_get(pairs, i)))
 			print_pair(json_array_get(pairs, i), kind_width, out);
-	for (size_t i = 0; i < json_array_size(reasons); i++)
-		print_skips(pairs, element_text(reasons, i), out);
+	for (size_t i = 0; i < json_array_size(skips); i++)
+		report_line(out, "  skipped: %s: %s", member_text(json_array_get(skips, i), "what"),
+			    member_text(json_array_get(skips, i), "reason"));
 }
 
-static void print_device(const json_t *device, FILE *out)
+static void print_card(const json_t *run, const json_t *device, FILE *out)
+{
+	static const char *const facts[][2] = {
+		{ "serial", "serial" }, { "PCI", "pci" }, { "VBIOS", "vbios" }, { "driver", "driver" }
+	};
+	static const char *const peaks[][3] = { { "core ", "core_celsius", "C" },
+						{ "memory ", "memory_celsius", "C" },
+						{ "", "power_watts", "W" } };
+	char line[1024] = "";
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		if (*member_text(device, facts[i][1]))
+			TEXT_APPEND(line, "%s%s %s", *line ? ", " : "", facts[i][0], member_text(device, facts[i][1]));
+	if (*line)
+		report_line(out, "  %s", line);
+
+	*line = '\0';
+	for (size_t i = 0; i < COUNT_OF(peaks); i++) {
+		const double peak = saved_device_peak(run, device, peaks[i][1]);
+		if (!isnan(peak))
+			TEXT_APPEND(line, "%s%s%.0f %s", *line ? ", " : "", peaks[i][0], peak, peaks[i][2]);
+	}
+	if (*line)
+		report_line(out, "  %s: %s", json_object_get(run, "samples") ? "peak" : "last reading", line);
+}
+
+static void print_device(const json_t *run, const json_t *device, FILE *out)
 {
 	const json_t *pairs = json_object_get(device, "workloads");
 	const uint64_t tested_usec = member_usec(device, "tested_seconds");
 	const uint64_t memory = member_count(device, "memory_bytes");
 	const uint64_t covered = member_count(device, "covered_bytes");
-	double moved = 0;
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		moved += (double)member_count(json_array_get(pairs, i), "bytes_moved");
 
 	fputc('\n', out);
 	report_device_heading(device, out);
+	print_card(run, device, out);
 	report_line(out, "  %s after %s at %.1f GB/s; covered %s of %s (%.1f%%)", member_text(device, "verdict"),
-		    units_duration(tested_usec).text, tested_usec ? moved / (double)tested_usec / 1e3 : 0,
-		    units_size(covered).text, units_size(memory).text,
-		    memory ? 100.0 * (double)covered / (double)memory : 0);
+		    units_duration(tested_usec).text, saved_device_rate(device) / 1e9, units_size(covered).text,
+		    units_size(memory).text, memory ? 100.0 * (double)covered / (double)memory : 0);
 	const json_t *notes = json_object_get(device, "notes");
 	for (size_t i = 0; i < json_array_size(notes); i++)
 		report_line(out, "  note: %s", element_text(notes, i));
 	print_pairs(pairs, out);
 }
 
-static bool repeats_a_check(const json_t *records, size_t index)
+static void print_records(const json_t *run, FILE *out)
 {
-	const json_t *record = json_array_get(records, index);
-	for (size_t i = 0; i < index; i++)
-		if (json_equal(json_object_get(json_array_get(records, i), "check"), json_object_get(record, "check")))
-			return true;
-	return false;
-}
-
-/* Failures come first. Of a warning, which a driver may earn in every round, one record a check says enough. */
-static json_t *choose_records(const json_t *records)
-{
-	json_t *chosen = json_array();
-	for (size_t pass = 0; pass < 2; pass++)
-		for (size_t i = 0; i < json_array_size(records) && json_array_size(chosen) < RECORDS_SHOWN; i++) {
-			json_t *record = json_array_get(records, i);
-			const bool is_warning = strcmp(member_text(record, "severity"), "warning") == 0;
-			if (is_warning ? pass == 1 && !repeats_a_check(records, i) : pass == 0)
-				json_array_append(chosen, record);
-		}
-	return chosen;
-}
-
-static void print_records(const json_t *all_records, FILE *out)
-{
-	json_auto_t *records = choose_records(all_records);
+	const json_t *all_records = json_object_get(run, "failures");
+	const json_t *devices = json_object_get(run, "devices");
+	json_auto_t *records = records_failures(all_records);
+	json_auto_t *warnings = records_folded_warnings(all_records);
+	json_array_extend(records, warnings);
+	const size_t shown = smaller(json_array_size(records), RECORDS_SHOWN);
 	if (json_array_size(records) > 0)
 		fputs("\nRecords:\n", out);
-	for (size_t i = 0; i < json_array_size(records); i++) {
+	for (size_t i = 0; i < shown; i++) {
 		const json_t *record = json_array_get(records, i);
 		char place[512] = "";
-		if (*member_text(record, "workload"))
-			TEXT_APPEND(place, " in %s on %s, round %" PRIu64, member_text(record, "workload"),
-				    member_text(record, "kind"), member_count(record, "round"));
-		if (*member_text(record, "offset"))
-			TEXT_APPEND(place, ", offset %s", member_text(record, "offset"));
+		for (size_t d = 0; d < json_array_size(devices) && json_array_size(devices) > 1; d++)
+			if (member_is(record, "device", member_text(json_array_get(devices, d), "id")))
+				TEXT_FORMAT(place, " of %s", saved_device_title(json_array_get(devices, d)).text);
+		if (*record_place(record).text)
+			TEXT_APPEND(place, " in %s", record_place(record).text);
 		if (member_count(record, "count") > 1)
 			TEXT_APPEND(place, ", %" PRIu64 " times", member_count(record, "count"));
-		report_line(out, "  %s %s (%s)%s", member_text(record, "time"), member_text(record, "class"),
+		report_line(out, "  %s %s%s (%s)%s", member_text(record, "time"),
+			    record_is_warning(record) ? "warning: " : "", member_text(record, "class"),
 			    member_text(record, "check"), place);
 		report_line(out, "    %s", member_text(record, "message"));
+		if (*record_diagnosis(record))
+			report_line(out, "    diagnosis: %s", record_diagnosis(record));
 	}
-	if (json_array_size(all_records) > json_array_size(records))
+	if (json_array_size(all_records) > shown)
 		fputs("  There are more; --json shows them.\n", out);
 }
 
@@ -187,8 +150,8 @@ void report_run(const json_t *run, FILE *out)
 
 	const json_t *devices = json_object_get(run, "devices");
 	for (size_t i = 0; i < json_array_size(devices); i++)
-		print_device(json_array_get(devices, i), out);
-	print_records(json_object_get(run, "failures"), out);
+		print_device(run, json_array_get(devices, i), out);
+	print_records(run, out);
 
 	fputc('\n', out);
 	report_line(out, "Verdict: %s", member_text(run, "verdict"));

@@ -1,0 +1,170 @@
+#include "report/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/heap.h"
+#include "model/json_util.h"
+#include "report/statistics.h"
+
+/* To be marked, a device must lie beyond both the margin and the usual spread of its group. */
+#define SLOW_MARGIN 0.1
+#define HOT_MARGIN_CELSIUS 8.0
+#define SPREADS 3.0
+
+enum {
+	FEWEST_PEERS = 3
+};
+
+typedef int item_order(const json_t *first, const json_t *second);
+
+struct sorting {
+	const json_t *array;
+	item_order *order;
+};
+
+static int compare_places(const void *first, const void *second, void *context)
+{
+	const struct sorting *sorting = context;
+	return sorting->order(json_array_get(sorting->array, *(const size_t *)first),
+			      json_array_get(sorting->array, *(const size_t *)second));
+}
+
+static json_t *sorted(const json_t *array, item_order *order)
+{
+	const size_t count = json_array_size(array);
+	size_t *places = heap_zeroed(count + 1, sizeof *places);
+	for (size_t i = 0; i < count; i++)
+		places[i] = i;
+	qsort_r(places, count, sizeof *places, compare_places, &(struct sorting){ array, order });
+	json_t *result = json_array();
+	for (size_t i = 0; i < count; i++)
+		json_array_append(result, json_array_get(array, places[i]));
+	free(places);
+	return result;
+}
+
+static int badness(const json_t *device)
+{
+	return !member_is(device, "verdict", "pass") + member_is(device, "verdict", "fail");
+}
+
+static int best_first(const json_t *first, const json_t *second)
+{
+	const double slower = json_number_value(json_object_get(second, "bytes_per_second")) -
+			      json_number_value(json_object_get(first, "bytes_per_second"));
+	return badness(first) != badness(second) ? badness(first) - badness(second) : (slower > 0) - (slower < 0);
+}
+
+static int by_model_and_plan(const json_t *first, const json_t *second)
+{
+	const int by_model = strcmp(member_text(first, "model"), member_text(second, "model"));
+	return by_model ? by_model : strcmp(member_text(first, "plan"), member_text(second, "plan"));
+}
+
+static int by_group(const json_t *first, const json_t *second)
+{
+	const int order = by_model_and_plan(first, second);
+	return order ? order : strverscmp(member_text(first, "driver"), member_text(second, "driver"));
+}
+
+static void add_to_group(json_t *groups, const char *plan, json_t *device)
+{
+	json_auto_t *group = json_pack("{sssssss[]}", "model", member_text(device, "name"), "plan", plan, "driver",
+				       member_text(device, "driver"), "devices");
+	size_t place = 0;
+	while (place < json_array_size(groups) && by_group(json_array_get(groups, place), group) < 0)
+		place++;
+	if (place == json_array_size(groups) || by_group(json_array_get(groups, place), group) != 0)
+		json_array_insert(groups, place, group);
+	json_array_append_new(json_object_get(json_array_get(groups, place), "devices"), json_copy(device));
+}
+
+/* Only devices that passed set the standard: hangs and early ends distort the others' figures. */
+static struct typical find_typical(json_t *group, const char *key)
+{
+	const json_t *devices = json_object_get(group, "devices");
+	json_auto_t *numbers = json_array();
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		if (member_is(json_array_get(devices, i), "verdict", "pass"))
+			json_array_append(numbers, json_object_get(json_array_get(devices, i), key));
+	const struct typical typical = typical_of(numbers);
+	if (typical.count > 0)
+		json_object_set_new(json_object_get(group, "median"), key, json_real(typical.median));
+	return typical;
+}
+
+static bool is_slow(const json_t *device, struct typical rate)
+{
+	const double shortfall = rate.median - json_number_value(json_object_get(device, "bytes_per_second"));
+	return rate.count >= FEWEST_PEERS && member_is(device, "verdict", "pass") &&
+	       shortfall > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
+}
+
+static bool is_hot(const json_t *device, const char *sensor, struct typical peak)
+{
+	const double excess = json_number_value(json_object_get(device, sensor)) - peak.median;
+	return peak.count >= FEWEST_PEERS && excess > fmax(HOT_MARGIN_CELSIUS, SPREADS * peak.spread);
+}
+
+static void judge_group(json_t *group)
+{
+	json_t *devices = sorted(json_object_get(group, "devices"), best_first);
+	json_object_set_new(group, "devices", devices);
+	json_object_set_new(group, "median", json_object());
+	const struct typical rate = find_typical(group, "bytes_per_second");
+	const struct typical core = find_typical(group, "core_celsius");
+	const struct typical memory = find_typical(group, "memory_celsius");
+	find_typical(group, "power_watts");
+	member_set_count(group, "passed", rate.count);
+	json_object_set_new(group, "judged", json_boolean(rate.count >= FEWEST_PEERS));
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		json_t *device = json_array_get(devices, i);
+		json_t *marks = json_array();
+		if (is_slow(device, rate))
+			sentences_add(marks, "slow");
+		if (is_hot(device, "core_celsius", core) || is_hot(device, "memory_celsius", memory))
+			sentences_add(marks, "hot");
+		member_set_count(device, "rank", i + 1);
+		json_object_set_new(device, "marks", marks);
+	}
+}
+
+static void drop_working_data(const json_t *group)
+{
+	const json_t *devices = json_object_get(group, "devices");
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		json_object_del(json_array_get(devices, i), "pairs");
+		json_object_del(json_array_get(devices, i), "checks");
+	}
+}
+
+json_t *comparison_make(const json_t *digests)
+{
+	json_t *groups = json_array();
+	json_t *not_passed = json_array();
+	for (size_t i = 0; i < json_array_size(digests); i++) {
+		const json_t *run = json_array_get(digests, i);
+		const json_t *devices = json_object_get(run, "devices");
+		for (size_t d = 0; d < json_array_size(devices); d++)
+			add_to_group(groups, member_text(run, "plan"), json_array_get(devices, d));
+		if (!member_is(run, "verdict", "pass"))
+			json_array_append_new(not_passed, json_pack("{ssssssss}", "file", member_text(run, "file"),
+								    "host", member_text(run, "host"), "verdict",
+								    member_text(run, "verdict"), "reason",
+								    member_text(run, "reason")));
+	}
+
+	json_t *changes = json_array();
+	for (size_t i = 0; i < json_array_size(groups); i++) {
+		json_t *group = json_array_get(groups, i);
+		judge_group(group);
+		if (i > 0 && by_model_and_plan(json_array_get(groups, i - 1), group) == 0)
+			json_array_append_new(changes, comparison_of_drivers(json_array_get(groups, i - 1), group));
+	}
+	for (size_t i = 0; i < json_array_size(groups); i++)
+		drop_working_data(json_array_get(groups, i));
+	return json_pack("{sIsososo}", "runs", (json_int_t)json_array_size(digests), "groups", groups, "driver_changes",
+			 changes, "not_passed", not_passed);
+}

@@ -1,0 +1,115 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/json_util.h"
+#include "report/comparison.h"
+#include "report/saved_run.h"
+
+/* In a shorter run, the rate depends on whose turn came last. */
+#define LONG_RUN (10 * MINUTE)
+
+static void append_option(char *text, size_t size, const char *key, const json_t *value)
+{
+	text_append(text, size, ", %s ", key);
+	if (json_is_string(value))
+		text_append(text, size, "%s", json_string_value(value));
+	if (json_is_number(value))
+		text_append(text, size, "%g", json_number_value(value));
+	if (json_is_boolean(value))
+		text_append(text, size, "%s", json_is_true(value) ? "true" : "false");
+	for (size_t i = 0; i < json_array_size(value); i++)
+		text_append(text, size, "%s%s", i ? "+" : "", element_text(value, i));
+}
+
+/* The options that bear on speed and heat, where they are not the default. */
+static json_t *describe_load(const json_t *plan)
+{
+	static const char *const options[][2] = {
+		{ "workloads", "all" }, { "kinds", "all" },    { "emphasis", "even" },
+		{ "memory", "auto" },   { "threads", "auto" }, { "max_size", "auto" }
+	};
+	uint64_t usec = 0;
+	const bool is_short = units_parse_duration(member_text(plan, "duration"), &usec) == 0 && usec < LONG_RUN;
+	char text[2048];
+	TEXT_FORMAT(text, "duration %s%s", units_exact_duration(is_short ? usec : LONG_RUN).text,
+		    is_short ? "" : " or more");
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		const json_t *value = json_object_get(plan, options[i][0]);
+		const bool is_default = member_is(plan, options[i][0], options[i][1]) ||
+					strcmp(element_text(value, 0), options[i][1]) == 0;
+		if (value && !is_default)
+			append_option(text, sizeof text, options[i][0], value);
+	}
+	if (json_is_false(json_object_get(plan, "avoid_known_bugs")))
+		append_option(text, sizeof text, "avoid_known_bugs", json_false());
+	return json_string(text);
+}
+
+/* The rate of each pair that the device offers, or null if it was not tested. */
+static json_t *rate_pairs(const json_t *device)
+{
+	const json_t *pairs = json_object_get(device, "workloads");
+	const double seconds = (double)member_usec(device, "tested_seconds") / SECOND;
+	json_t *rates = json_object();
+	for (size_t i = 0; i < json_array_size(pairs); i++) {
+		const json_t *pair = json_array_get(pairs, i);
+		if (member_is(pair, "state", "skipped"))
+			continue;
+		char name[256];
+		TEXT_FORMAT(name, "%s on %s", member_text(pair, "name"), member_text(pair, "kind"));
+		json_object_set_new(rates, name,
+				    saved_pair_was_tested(pair) && seconds > 0
+					    ? json_real((double)member_count(pair, "bytes_moved") / seconds)
+					    : json_null());
+	}
+	return rates;
+}
+
+/* The severity of each check that has a record. */
+static json_t *list_checks(const json_t *run, const json_t *device)
+{
+	json_auto_t *records = saved_items_of(run, "failures", device);
+	json_t *checks = json_object();
+	for (size_t i = 0; i < json_array_size(records); i++)
+		member_set_text(checks, member_text(json_array_get(records, i), "check"),
+				member_text(json_array_get(records, i), "severity"));
+	return checks;
+}
+
+static json_t *digest_device(const json_t *run, const json_t *device, const char *file)
+{
+	static const char *const texts[] = { "id", "name", "serial", "pci", "driver", "verdict" };
+	static const char *const sensors[] = { "core_celsius", "memory_celsius", "power_watts" };
+	json_t *digest = json_pack("{ssssss}", "file", file, "host", member_text(json_object_get(run, "host"), "name"),
+				   "device", saved_device_title(device).text);
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		member_set_text(digest, texts[i], member_text(device, texts[i]));
+	member_set_count(digest, "failures", member_count(device, "failures"));
+	member_set_seconds(digest, "tested_seconds", member_usec(device, "tested_seconds"));
+	json_object_set_new(digest, "bytes_per_second", json_real(round(saved_device_rate(device))));
+	for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+		const double peak = saved_device_peak(run, device, sensors[i]);
+		if (!isnan(peak))
+			json_object_set_new(digest, sensors[i], json_real(peak));
+	}
+	json_object_set_new(digest, "pairs", rate_pairs(device));
+	json_object_set_new(digest, "checks", list_checks(run, device));
+	return digest;
+}
+
+json_t *comparison_digest(const json_t *run, const char *file)
+{
+	char printable[4096];
+	TEXT_COPY(printable, file);
+	const json_t *devices = json_object_get(run, "devices");
+	json_t *digests = json_array();
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		json_array_append_new(digests, digest_device(run, json_array_get(devices, i), printable));
+	return json_pack("{ss ss ss ss so so}", "file", printable, "host",
+			 member_text(json_object_get(run, "host"), "name"), "verdict", member_text(run, "verdict"),
+			 "reason", element_text(json_object_get(run, "reasons"), 0), "plan",
+			 describe_load(json_object_get(run, "plan")), "devices", digests);
+}

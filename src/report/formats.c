@@ -1,0 +1,23 @@
+#include "report/formats.h"
+
+#include <errno.h>
+#include <strings.h>
+
+#include "report/text.h"
+
+static const struct format formats[] = {
+	{ "text", "text/plain; charset=utf-8", report_run },
+	{ "html", "text/html; charset=utf-8", report_html },
+	{ "junit", "application/xml", report_junit },
+	{ "ocp", "application/x-ndjson", report_ocp },
+};
+
+int format_find(const char *name, const struct format **format, struct error *error)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (strcasecmp(name, formats[i].name) == 0) {
+			*format = &formats[i];
+			return 0;
+		}
+	return error_set(error, -EINVAL, "unknown format '%.80s': expected " FORMAT_NAMES, name);
+}

@@ -1,0 +1,147 @@
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/json_util.h"
+#include "report/html.h"
+#include "report/markup.h"
+#include "report/pairs.h"
+#include "report/records.h"
+#include "report/saved_run.h"
+
+static void write_identity(const json_t *device, FILE *out)
+{
+	static const char *const facts[][2] = {
+		{ "Serial number", "serial" }, { "Id", "id" },         { "PCI address", "pci" }, { "VBIOS", "vbios" },
+		{ "Platform", "platform" },    { "Driver", "driver" }, { "OpenCL", "opencl" },
+	};
+	fputs("<dl>\n", out);
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		html_fact(facts[i][0], member_text(device, facts[i][1]), out);
+	html_fact("Memory", units_size(member_count(device, "memory_bytes")).text, out);
+	fputs("</dl>\n", out);
+}
+
+static void write_missing_records(const json_t *device, const json_t *failures, FILE *out)
+{
+	uint64_t recorded = 0;
+	for (size_t i = 0; i < json_array_size(failures); i++)
+		recorded = add_or_most(recorded, member_count(json_array_get(failures, i), "count"));
+	if (member_count(device, "failures") > recorded)
+		markup(out,
+		       "<p>The device had %" PRIu64 " failures. The saved run holds the records of %" PRIu64 ".</p>\n",
+		       member_count(device, "failures"), recorded);
+}
+
+static void write_readings(const json_t *device, FILE *out)
+{
+	static const char *const rows[][2] = {
+		{ "Core, \u00b0C", "core_celsius" },
+		{ "Memory, \u00b0C", "memory_celsius" },
+		{ "Throttled for", "throttle" },
+		{ "Corrected ECC errors", "ecc_corrected" },
+		{ "Uncorrected ECC errors", "ecc_uncorrected" },
+		{ "Corrected ECC errors, lifetime", "lifetime_ecc_corrected" },
+		{ "Uncorrected ECC errors, lifetime", "lifetime_ecc_uncorrected" },
+		{ "Rows remapped for corrected errors", "rows_remapped_corrected" },
+		{ "Rows remapped for uncorrected errors", "rows_remapped_uncorrected" },
+		{ "Remapping pending", "remap_pending" },
+		{ "Remapping failed", "remap_failed" },
+		{ "PCIe replays", "pcie_replays" },
+	};
+	size_t written = 0;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		const json_t *first = json_object_get(json_object_get(device, "sensors_at_start"), rows[i][1]);
+		const json_t *last = json_object_get(json_object_get(device, "sensors"), rows[i][1]);
+		if (!first && !last)
+			continue;
+		if (written++ == 0)
+			fputs("<h3>What the card reports</h3>\n<table class=\"narrow\">\n"
+			      "<tr><th>Reading<th class=\"number\">First<th class=\"number\">Last\n",
+			      out);
+		markup(out, "<tr><td>%s<td class=\"number\">", rows[i][0]);
+		html_value(first, out);
+		fputs("<td class=\"number\">", out);
+		html_value(last, out);
+		fputc('\n', out);
+	}
+	fputs(written ? "</table>\n" : "", out);
+}
+
+static void write_pair(const json_t *run, const json_t *pair, FILE *out)
+{
+	markup(out, "<tr class=\"%s\"><td>%s<td>%s", saved_pair_failed(run, pair) ? "failed" : "",
+	       member_text(pair, "name"), member_text(pair, "kind"));
+	const struct quantity numbers[] = {
+		units_count(member_count(pair, "rounds")),     units_count(member_count(pair, "operations")),
+		units_size(member_count(pair, "bytes_moved")), units_size(member_count(pair, "bytes_verified")),
+		units_decimal(member_count(pair, "failures")),
+	};
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		markup(out, "<td class=\"number\">%s", numbers[i].text);
+
+	struct remarks remarks = pair_remarks(pair, "; ");
+	if (json_object_get(pair, "weak_outcomes"))
+		TEXT_APPEND(remarks.text, "; outcomes: %s sequential, %s interleaved, %s weak",
+			    units_count(member_count(pair, "sequential_outcomes")).text,
+			    units_count(member_count(pair, "interleaved_outcomes")).text,
+			    units_count(member_count(pair, "weak_outcomes")).text);
+	markup(out, "<td>%s\n", *remarks.text ? remarks.text + 2 : "");
+}
+
+static void write_coverage(const json_t *run, const json_t *device, FILE *out)
+{
+	const json_t *pairs = json_object_get(device, "workloads");
+	const uint64_t memory = member_count(device, "memory_bytes");
+	const uint64_t covered = member_count(device, "covered_bytes");
+	size_t tested = 0;
+	for (size_t i = 0; i < json_array_size(pairs); i++)
+		tested += saved_pair_was_tested(json_array_get(pairs, i));
+	markup(out,
+	       "<h3>Coverage</h3>\n<p>In %s, %s of the device's %s (%.1f%%) was verified at least once. %s was moved, "
+	       "at %.1f GB/s, and %s compared. %zu of %zu pairs of workload and memory kind were tested.</p>\n",
+	       units_duration(member_usec(device, "tested_seconds")).text, units_size(covered).text,
+	       units_size(memory).text, memory ? 100.0 * (double)covered / (double)memory : 0,
+	       units_size(saved_device_total(device, "bytes_moved")).text, saved_device_rate(device) / 1e9,
+	       units_size(saved_device_total(device, "bytes_verified")).text, tested, json_array_size(pairs));
+	html_sentences(json_object_get(device, "notes"), out);
+
+	static const char *const numbers[] = { "Rounds", "Operations", "Moved", "Verified", "Failures" };
+	fputs("<div class=\"wide\"><table>\n<tr><th>Workload<th>Kind", out);
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		markup(out, "<th class=\"number\">%s", numbers[i]);
+	fputs("<th>Remarks\n", out);
+	for (size_t i = 0; i < json_array_size(pairs); i++)
+		if (!member_is(json_array_get(pairs, i), "state", "skipped"))
+			write_pair(run, json_array_get(pairs, i), out);
+	fputs("</table></div>\n", out);
+}
+
+static void write_skips(const json_t *device, FILE *out)
+{
+	json_auto_t *skips = pairs_skips(json_object_get(device, "workloads"));
+	if (json_array_size(skips) == 0)
+		return;
+	fputs("<h3>Skipped</h3>\n<table>\n<tr><th>Why<th>What\n", out);
+	for (size_t i = 0; i < json_array_size(skips); i++)
+		markup(out, "<tr><td>%s<td>%s\n", member_text(json_array_get(skips, i), "reason"),
+		       member_text(json_array_get(skips, i), "what"));
+	fputs("</table>\n", out);
+}
+
+void html_device(const json_t *run, const json_t *device, FILE *out)
+{
+	json_auto_t *records = saved_items_of(run, "failures", device);
+	json_auto_t *failures = records_failures(records);
+	markup(out, "<h2>%s: %s <span class=\"badge %s\">%s</span></h2>\n", saved_device_title(device).text,
+	       member_text(device, "name"), member_text(device, "verdict"), member_text(device, "verdict"));
+	write_identity(device, out);
+	html_failures(failures, out);
+	write_missing_records(device, failures, out);
+	html_damage(failures, out);
+	html_plots(run, device, failures, out);
+	write_readings(device, out);
+	write_coverage(run, device, out);
+	write_skips(device, out);
+	html_warnings(run, records, out);
+}

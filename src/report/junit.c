@@ -1,0 +1,190 @@
+/* A suite for each device, with a case for each pair and one for its verdict; and a suite for the run's verdict. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/json_util.h"
+#include "report/formats.h"
+#include "report/markup.h"
+#include "report/records.h"
+#include "report/saved_run.h"
+
+enum outcome {
+	OUTCOME_PASSED,
+	OUTCOME_FAILURE,
+	OUTCOME_ERROR,
+	OUTCOME_SKIPPED,
+	OUTCOME_COUNT,
+};
+
+struct tally {
+	size_t cases;
+	size_t of[OUTCOME_COUNT];
+};
+
+struct test_case {
+	char class_name[512];
+	char name[256];
+	enum outcome outcome;
+	const char *type;
+	char message[2048];
+};
+
+static enum outcome outcome_of_verdict(const json_t *judged)
+{
+	if (member_is(judged, "verdict", "pass"))
+		return OUTCOME_PASSED;
+	return member_is(judged, "verdict", "fail") ? OUTCOME_FAILURE : OUTCOME_ERROR;
+}
+
+static enum outcome outcome_of_pair(const json_t *run, const json_t *pair)
+{
+	if (saved_pair_failed(run, pair))
+		return OUTCOME_FAILURE;
+	if (member_is(pair, "state", "set_aside"))
+		return OUTCOME_ERROR;
+	return saved_pair_was_tested(pair) ? OUTCOME_PASSED : OUTCOME_SKIPPED;
+}
+
+static void count(struct tally *tally, enum outcome outcome)
+{
+	tally->cases++;
+	tally->of[outcome]++;
+}
+
+static void count_device(struct tally *tally, const json_t *run, const json_t *device)
+{
+	const json_t *pairs = json_object_get(device, "workloads");
+	count(tally, outcome_of_verdict(device));
+	for (size_t i = 0; i < json_array_size(pairs); i++)
+		count(tally, outcome_of_pair(run, json_array_get(pairs, i)));
+}
+
+static void write_tally(const struct tally *tally, const json_t *timed, FILE *out)
+{
+	markup(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"", tally->cases,
+	       tally->of[OUTCOME_FAILURE], tally->of[OUTCOME_ERROR], tally->of[OUTCOME_SKIPPED],
+	       (double)member_usec(timed, "tested_seconds") / SECOND);
+}
+
+static void open_suite(const json_t *run, const char *name, const struct tally *tally, const json_t *timed, FILE *out)
+{
+	markup(out, "<testsuite name=\"%s\" hostname=\"%s\" timestamp=\"%s\"", name,
+	       member_text(json_object_get(run, "host"), "name"), member_text(run, "started"));
+	write_tally(tally, timed, out);
+	fputs(">\n", out);
+}
+
+static void write_properties(const json_t *object, const char *const *keys, FILE *out)
+{
+	fputs("<properties>\n", out);
+	for (; *keys; keys++)
+		if (*member_text(object, *keys))
+			markup(out, "<property name=\"%s\" value=\"%s\"/>\n", *keys, member_text(object, *keys));
+	fputs("</properties>\n", out);
+}
+
+static void write_records(const json_t *records, FILE *out)
+{
+	for (size_t i = 0; i < json_array_size(records); i++)
+		markup(out, "%s\n", record_sentence(json_array_get(records, i)).text);
+}
+
+static void write_case(const struct test_case *test, const json_t *reasons, const json_t *records, FILE *out)
+{
+	json_auto_t *failures = records_failures(records);
+	json_auto_t *warnings = records_folded_warnings(records);
+	markup(out, "<testcase classname=\"%s\" name=\"%s\">", test->class_name, test->name);
+	if (test->outcome == OUTCOME_SKIPPED) {
+		markup(out, "<skipped message=\"%s\"/>", test->message);
+	} else if (test->outcome != OUTCOME_PASSED) {
+		const char *element = test->outcome == OUTCOME_FAILURE ? "failure" : "error";
+		markup(out, "<%s type=\"%s\" message=\"%s\">", element, test->type, test->message);
+		for (size_t i = 0; i < json_array_size(reasons); i++)
+			markup(out, "%s\n", element_text(reasons, i));
+		write_records(failures, out);
+		markup(out, "</%s>", element);
+	}
+	if (json_array_size(warnings) > 0) {
+		fputs("<system-out>Warnings:\n", out);
+		write_records(warnings, out);
+		fputs("</system-out>", out);
+	}
+	fputs("</testcase>\n", out);
+}
+
+static void write_verdict(const json_t *judged, const char *class_name, const json_t *reasons, const json_t *records,
+			  FILE *out)
+{
+	struct test_case test = { .name = "verdict",
+				  .outcome = outcome_of_verdict(judged),
+				  .type = member_text(judged, "verdict") };
+	TEXT_COPY(test.class_name, class_name);
+	TEXT_COPY(test.message, member_is(judged, "verdict", "pending") ? "the run has not ended"
+				: json_array_size(reasons) > 0          ? element_text(reasons, 0)
+									: test.type);
+	json_auto_t *own_records = records_of_pair(records, NULL);
+	write_case(&test, reasons, own_records, out);
+}
+
+static void write_pair(const json_t *run, const json_t *pair, const char *class_name, const json_t *device_records,
+		       FILE *out)
+{
+	json_auto_t *records = records_of_pair(device_records, pair);
+	json_auto_t *failures = records_failures(records);
+	const json_t *first = json_array_get(json_array_size(failures) ? failures : records, 0);
+	struct test_case test = { .outcome = outcome_of_pair(run, pair),
+				  .type = first ? member_text(first, "class") : "failure" };
+	TEXT_COPY(test.class_name, class_name);
+	TEXT_FORMAT(test.name, "%s on %s", member_text(pair, "name"), member_text(pair, "kind"));
+	if (test.outcome != OUTCOME_FAILURE)
+		TEXT_COPY(test.message,
+			  *member_text(pair, "reason") ? member_text(pair, "reason") : "it never verified a round");
+	else if (first)
+		TEXT_COPY(test.message,
+			  *record_diagnosis(first) ? record_diagnosis(first) : member_text(first, "message"));
+	else
+		TEXT_COPY(test.message, "it failed, after the records that the saved run holds");
+	write_case(&test, NULL, records, out);
+}
+
+static void write_device(const json_t *run, const json_t *device, FILE *out)
+{
+	static const char *const identity[] = { "id", "name", "pci", "serial", "vbios", "driver", NULL };
+	struct tally tally = { 0 };
+	count_device(&tally, run, device);
+	char name[512];
+	TEXT_FORMAT(name, "%s: %s", saved_device_title(device).text, member_text(device, "name"));
+	open_suite(run, name, &tally, device, out);
+	write_properties(device, identity, out);
+
+	json_auto_t *records = saved_items_of(run, "failures", device);
+	json_auto_t *reasons = saved_reasons_of(run, device);
+	const json_t *pairs = json_object_get(device, "workloads");
+	TEXT_FORMAT(name, "svmsoak.%s", saved_device_title(device).text);
+	write_verdict(device, name, reasons, records, out);
+	for (size_t i = 0; i < json_array_size(pairs); i++)
+		write_pair(run, json_array_get(pairs, i), name, records, out);
+	fputs("</testsuite>\n", out);
+}
+
+void report_junit(const json_t *run, FILE *out)
+{
+	static const char *const plan_keys[] = { "label", "profile", "duration", "memory", "seed", NULL };
+	const json_t *devices = json_object_get(run, "devices");
+	struct tally own = { 0 };
+	count(&own, outcome_of_verdict(run));
+	struct tally all = own;
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		count_device(&all, run, json_array_get(devices, i));
+
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"svmsoak\"", out);
+	write_tally(&all, run, out);
+	fputs(">\n", out);
+	json_auto_t *records = saved_items_of(run, "failures", NULL);
+	open_suite(run, "run", &own, NULL, out);
+	write_properties(json_object_get(run, "plan"), plan_keys, out);
+	write_verdict(run, "svmsoak.run", json_object_get(run, "reasons"), records, out);
+	fputs("</testsuite>\n", out);
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		write_device(run, json_array_get(devices, i), out);
+	fputs("</testsuites>\n", out);
+}

@@ -1,0 +1,89 @@
+#include "report/records.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "model/json_util.h"
+
+bool record_is_warning(const json_t *record)
+{
+	return member_is(record, "severity", "warning");
+}
+
+const char *record_diagnosis(const json_t *record)
+{
+	return member_text(json_object_get(record, "diagnosis"), "summary");
+}
+
+struct record_words record_place(const json_t *record)
+{
+	struct record_words place = { "" };
+	TEXT_COPY(place.text, member_text(record, "workload"));
+	if (*member_text(record, "kind"))
+		TEXT_APPEND(place.text, " on %s", member_text(record, "kind"));
+	static const char *const counts[] = { "round", "block" };
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		if (json_object_get(record, counts[i]))
+			TEXT_APPEND(place.text, "%s%s %" PRIu64, *place.text ? ", " : "", counts[i],
+				    member_count(record, counts[i]));
+	if (*member_text(record, "offset"))
+		TEXT_APPEND(place.text, "%soffset %s", *place.text ? ", " : "", member_text(record, "offset"));
+	return place;
+}
+
+struct record_words record_sentence(const json_t *record)
+{
+	const struct record_words place = record_place(record);
+	struct record_words sentence;
+	TEXT_FORMAT(sentence.text, "%s %s (%s)%s%s", member_text(record, "time"), member_text(record, "class"),
+		    member_text(record, "check"), *place.text ? " in " : "", place.text);
+	if (member_count(record, "count") > 1)
+		TEXT_APPEND(sentence.text, ", %" PRIu64 " times", member_count(record, "count"));
+	TEXT_APPEND(sentence.text, ": %s", member_text(record, "message"));
+	if (*record_diagnosis(record))
+		TEXT_APPEND(sentence.text, ". Diagnosis: %s", record_diagnosis(record));
+	return sentence;
+}
+
+json_t *records_failures(const json_t *records)
+{
+	json_t *failures = json_array();
+	for (size_t i = 0; i < json_array_size(records); i++)
+		if (!record_is_warning(json_array_get(records, i)))
+			json_array_append(failures, json_array_get(records, i));
+	return failures;
+}
+
+json_t *records_folded_warnings(const json_t *records)
+{
+	json_auto_t *by_check = json_object();
+	json_t *warnings = json_array();
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		json_t *record = json_array_get(records, i);
+		if (!record_is_warning(record))
+			continue;
+		char key[512];
+		TEXT_FORMAT(key, "%s %s", member_text(record, "device"), member_text(record, "check"));
+		json_t *first = json_object_get(by_check, key);
+		if (first) {
+			member_set_count(first, "count", member_count(first, "count") + member_count(record, "count"));
+		} else {
+			first = json_copy(record);
+			json_object_set(by_check, key, first);
+			json_array_append_new(warnings, first);
+		}
+	}
+	return warnings;
+}
+
+json_t *records_of_pair(const json_t *records, const json_t *pair)
+{
+	json_t *chosen = json_array();
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		json_t *record = json_array_get(records, i);
+		if (member_is(record, "workload", member_text(pair, "name")) &&
+		    member_is(record, "kind", member_text(pair, "kind")))
+			json_array_append(chosen, record);
+	}
+	return chosen;
+}
