@@ -98,6 +98,18 @@ test_stuck_bit() {
 	expect_caught "$WITH_PLACE and .workload == \"sweep\"" --workloads sweep
 }
 
+test_bit_that_is_read_wrongly_once() {
+	inject bad-read 30
+	FAULT_OFFSET=0x2345 expect_caught "$WITH_PLACE and .check == \"sweep.pattern\" and .offset == \"0x2345\"" --workloads sweep
+}
+
+test_copies_and_fills_that_lose_their_odd_bytes() {
+	for command in copy fill; do
+		inject "short-unaligned-$command" 1 1
+		expect_caught "$WITH_PLACE and .check == \"$command.range\"" --workloads "$command" --kinds coarse
+	done
+}
+
 test_aliased_pages() {
 	inject aliased-pages 2
 	expect_caught "$WITH_PLACE and .workload == \"sweep\"" --workloads sweep

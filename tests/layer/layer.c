@@ -102,6 +102,7 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
 	install_allocation_faults(&table);
 	install_transfer_faults(&table);
 	install_kernel_faults(&table);
+	install_cell_faults(&table);
 	install_source_faults(&table);
 	install_disguises(&table);
 	install_breakdowns(&table);

@@ -26,12 +26,14 @@ uint64_t fault_setting(const char *variable, uint64_t fallback);
 size_t allocation_room(const void *pointer);
 
 /* Behind all that is on the queue, and by copies, so it works on any device. */
+cl_int read_byte(cl_command_queue queue, const uint8_t *place, uint8_t *byte);
 cl_int change_byte(cl_command_queue queue, uint8_t *place, uint8_t bits_to_set, uint8_t bits_to_flip);
 
 /* Each replaces some entries, and may wrap those of the ones before it. */
 void install_allocation_faults(cl_icd_dispatch *table);
 void install_transfer_faults(cl_icd_dispatch *table);
 void install_kernel_faults(cl_icd_dispatch *table);
+void install_cell_faults(cl_icd_dispatch *table);
 void install_source_faults(cl_icd_dispatch *table);
 void install_breakdowns(cl_icd_dispatch *table);
 void install_disguises(cl_icd_dispatch *table);

@@ -16,7 +16,9 @@ static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, si
 		size -= pattern_size;
 	if (fault_is("long-fill") && allocation_room(to) >= size + pattern_size && fault_fires("long-fill"))
 		size += pattern_size;
-	if (fault_fires("dropped-fill"))
+	if (size % 4 && fault_fires("short-unaligned-fill"))
+		size -= size % 4;
+	if ((size == 0 && fault_is("short-unaligned-fill")) || fault_fires("dropped-fill"))
 		return driver->clEnqueueMarkerWithWaitList(queue, EVENT_ARGUMENTS);
 	return driver->clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, EVENT_ARGUMENTS);
 }
@@ -25,6 +27,12 @@ static bool can_lengthen(const void *to, const void *from, size_t size)
 {
 	const size_t distance = to > from ? (uintptr_t)to - (uintptr_t)from : (uintptr_t)from - (uintptr_t)to;
 	return allocation_room(to) > size && allocation_room(from) > size && distance > size;
+}
+
+static cl_int copy_nothing(cl_command_queue queue, cl_bool blocking, EVENT_PARAMETERS)
+{
+	const cl_int status = driver->clEnqueueMarkerWithWaitList(queue, EVENT_ARGUMENTS);
+	return status == CL_SUCCESS && blocking ? driver->clFinish(queue) : status;
 }
 
 static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
@@ -40,6 +48,12 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 		blocking = CL_FALSE;
 	if (fault_fires("dropped-copy"))
 		return driver->clEnqueueMarkerWithWaitList(queue, EVENT_ARGUMENTS);
+	if (size % 4 && fault_is("short-unaligned-copy") && allocation_room(to) && allocation_room(from) &&
+	    fault_fires("short-unaligned-copy")) {
+		if (size < 4)
+			return copy_nothing(queue, blocking, EVENT_ARGUMENTS);
+		size -= size % 4;
+	}
 
 	cl_int status = driver->clEnqueueSVMMemcpy(queue, blocking, to, from, size, EVENT_ARGUMENTS);
 	if (status == CL_SUCCESS && fault_fires("wrong-copy"))
@@ -47,10 +61,17 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 	return status;
 }
 
+cl_int read_byte(cl_command_queue queue, const uint8_t *place, uint8_t *byte)
+{
+	const cl_int status = driver->clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL);
+	return status != CL_SUCCESS ? status
+				    : driver->clEnqueueSVMMemcpy(queue, CL_TRUE, byte, place, 1, 0, NULL, NULL);
+}
+
 cl_int change_byte(cl_command_queue queue, uint8_t *place, uint8_t bits_to_set, uint8_t bits_to_flip)
 {
 	uint8_t byte = 0;
-	const cl_int status = driver->clEnqueueSVMMemcpy(queue, CL_TRUE, &byte, place, 1, 0, NULL, NULL);
+	const cl_int status = read_byte(queue, place, &byte);
 	byte = (byte | bits_to_set) ^ bits_to_flip;
 	return status != CL_SUCCESS ? status
 				    : driver->clEnqueueSVMMemcpy(queue, CL_TRUE, place, &byte, 1, 0, NULL, NULL);
