@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
+#include "supervisor/saved_run.h"
 #include "supervisor/supervisor.h"
 
 #define REDRAW_INTERVAL (250 * MSEC)
@@ -55,9 +56,12 @@ static int run_to_end(struct runner *runner, const struct plan *plan, struct err
 	return 0;
 }
 
-static int print_result(const struct run *run, bool as_json)
+static int print_result(struct recorder *recorder, bool as_json)
 {
-	json_auto_t *result = run_to_json_with_failures(run);
+	struct error error;
+	json_auto_t *result = NULL;
+	if (saved_run_load(recorder, recorder->run->id, &result, &error) < 0)
+		return command_fail(&error, STATUS_INCOMPLETE);
 	return command_print_verdict(result, as_json);
 }
 
@@ -93,7 +97,7 @@ int command_run(char *const *arguments)
 	struct runner runner = { 0 };
 	exit_status = run_to_end(&runner, &settings.plan, &error) < 0
 			      ? command_fail(&error, STATUS_INCOMPLETE)
-			      : print_result(runner.supervisor.recorder.run, as_json);
+			      : print_result(&runner.supervisor.recorder, as_json);
 	supervisor_clear(&runner.supervisor);
 	store_close(runner.store);
 	sd_event_source_unref(runner.timer);

@@ -16,6 +16,8 @@ static json_t *device_checkpoint(const struct run_device *device)
 				   "shortfalls", device->shortfalls, "workers_killed", workers_killed);
 	member_set_count(object, "next_round", device->next_round);
 	member_set_count(object, "tested_usec", device->tested_usec);
+	member_set_count(object, "kernel_log_from_usec", device->kernel_log_from_usec);
+	reading_write(&device->hardware.latest, object, "error_counts");
 	return object;
 }
 
@@ -63,10 +65,15 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 	device->tested_usec =
 		checkpoint ? member_count(checkpoint, "tested_usec") : member_usec(object, "tested_seconds");
 	json_array_extend(device->notes, json_object_get(object, "notes"));
+	device->identity = identity_read(object);
+	device->first_reading = reading_from_json(json_object_get(object, "sensors_at_start"));
+	device->reading = reading_from_json(json_object_get(object, "sensors"));
 
 	device->finished = member_flag(checkpoint, "finished");
 	device->all_verified = member_flag(checkpoint, "all_verified");
 	device->next_round = member_count(checkpoint, "next_round");
+	device->kernel_log_from_usec = member_count(checkpoint, "kernel_log_from_usec");
+	device->hardware.latest = reading_from_json(json_object_get(checkpoint, "error_counts"));
 	json_array_extend(device->shortfalls, json_object_get(checkpoint, "shortfalls"));
 }
 

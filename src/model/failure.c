@@ -22,6 +22,9 @@ static const struct {
 	[CLASS_DEVICE_LOST] = { "device_lost", "loss of the device", "losses of the device", false },
 	[CLASS_CONFORMANCE] = { "conformance", "conformance warning", "conformance warnings", true },
 	[CLASS_INTERRUPTED] = { "interrupted", "interruption", "interruptions", true },
+	[CLASS_HARDWARE] = { "hardware", "hardware error", "hardware errors", true },
+	[CLASS_LEAK] = { "leak", "leak", "leaks", true },
+	[CLASS_SLOWDOWN] = { "slowdown", "slowdown", "slowdowns", true },
 };
 
 struct failure failure_make(enum failure_class category, const char *check, const char *format, ...)
@@ -110,6 +113,7 @@ json_t *failure_to_json(const struct failure *failure)
 	set_hex_if_known(object, "actual", failure->actual);
 	if (failure->diagnosis.cause != CAUSE_NOT_EXAMINED)
 		json_object_set_new(object, "diagnosis", diagnosis_to_json(&failure->diagnosis));
+	reading_write(&failure->sensors, object, "sensors");
 	return object;
 }
 
@@ -134,6 +138,7 @@ int failure_from_json(struct failure *failure, const json_t *object)
 		return -EINVAL;
 
 	*failure = failure_make(category, member_text(object, "check"), "%s", member_text(object, "message"));
+	failure->escalated = failure_is_warning(failure) && member_is(object, "severity", "failure");
 	failure->count = member_count(object, "count");
 	TEXT_COPY(failure->workload, member_text(object, "workload"));
 	TEXT_COPY(failure->kind, member_text(object, "kind"));
@@ -154,7 +159,7 @@ int failure_restore(struct failure *failure, const json_t *object)
 		return r;
 	failure->id = member_count(object, "id");
 	failure->time = clock_parse(member_text(object, "time"));
-	failure->escalated = failure_is_warning(failure) && member_is(object, "severity", "failure");
+	failure->sensors = reading_from_json(json_object_get(object, "sensors"));
 	failure->seed = read_hex(object, "seed");
 	TEXT_COPY(failure->device, member_text(object, "device"));
 	return 0;

@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "model/bounds.h"
 #include "model/diagnosis.h"
+#include "model/reading.h"
 
 /* Further repeats of one check only raise the last record's count. */
 enum {
@@ -24,18 +25,11 @@ enum failure_class {
 	CLASS_DEVICE_LOST,
 	CLASS_CONFORMANCE,
 	CLASS_INTERRUPTED,
+	CLASS_HARDWARE, /* escalated, unless the card corrected the error */
+	CLASS_LEAK,
+	CLASS_SLOWDOWN,
 	CLASS_COUNT,
 };
-
-struct maybe {
-	bool known;
-	uint64_t value;
-};
-
-static inline struct maybe known(uint64_t value)
-{
-	return (struct maybe){ true, value };
-}
 
 struct failure {
 	uint64_t id;
@@ -56,6 +50,7 @@ struct failure {
 	struct maybe expected;
 	struct maybe actual;
 	struct diagnosis diagnosis;
+	struct reading sensors; /* the latest, when the record was made */
 };
 
 struct failure failure_make(enum failure_class category, const char *check, const char *format, ...) PRINTF_LIKE(3);
@@ -79,7 +74,7 @@ bool failure_is_alike(const struct failure *first, const struct failure *second)
 bool failure_is_repeat(const struct failure *first, const struct failure *second);
 
 json_t *failure_to_json(const struct failure *failure);
-/* Reads what a worker knows: all but id, time, device and seed. */
+/* Reads what a worker knows: all but id, time, device, seed and sensors. */
 int failure_from_json(struct failure *failure, const json_t *object);
 /* Reads a stored record, whole. */
 int failure_restore(struct failure *failure, const json_t *object);

@@ -86,3 +86,12 @@ bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_
 	}
 	return *sentence;
 }
+
+bool hardware_shows_failure(const struct reading *reading)
+{
+	for (size_t c = 0; c < COUNT_OF(checks); c++)
+		for (size_t s = 0; s < checks[c].source_count; s++)
+			if (checks[c].category == SYMPTOM_HARDWARE_FAILURE && reading->of[checks[c].sources[s]].value)
+				return true;
+	return false;
+}

@@ -54,6 +54,7 @@ struct plan {
 	uint64_t max_size;
 	struct seed seed;
 	uint64_t hang_timeout_usec;
+	uint64_t max_temperature; /* of the core, in degrees Celsius */
 	bool stop_on_failure;
 	bool strict;
 	bool avoid_known_bugs;

@@ -117,6 +117,21 @@ struct reading reading_from_json(const json_t *object)
 	return reading;
 }
 
+void reading_write(const struct reading *reading, json_t *object, const char *key)
+{
+	json_auto_t *sensors = reading_to_json(reading);
+	if (json_object_size(sensors) > 0)
+		json_object_set(object, key, sensors);
+}
+
+bool reading_tells_of_card(const struct reading *reading)
+{
+	for (size_t i = 0; i < SENSOR_WORKER_RESIDENT_BYTES; i++)
+		if (reading->of[i].known)
+			return true;
+	return false;
+}
+
 struct throttle_words reading_throttle_words(const struct reading *reading)
 {
 	const struct maybe bits = reading->of[SENSOR_THROTTLE];

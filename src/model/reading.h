@@ -1,7 +1,11 @@
 /* What the sensors say of a card and of its worker at one moment. What is unknown is absent, never zero. */
 #pragma once
 
-#include "model/failure.h"
+#include <jansson.h>
+
+#include "base/macros.h"
+#include "model/bounds.h"
+#include "model/maybe.h"
 
 enum sensor {
 	SENSOR_CORE_CELSIUS,
@@ -23,8 +27,8 @@ enum sensor {
 	SENSOR_REMAP_PENDING, /* 0 or 1 */
 	SENSOR_REMAP_FAILED,  /* 0 or 1 */
 	SENSOR_PCIE_REPLAYS,
-	SENSOR_LOST, /* 1 if the driver says that it cannot reach the card, else absent */
-	SENSOR_WORKER_RESIDENT_BYTES,
+	SENSOR_LOST,                  /* 1 if the driver says that it cannot reach the card, else absent */
+	SENSOR_WORKER_RESIDENT_BYTES, /* from here on they tell of the worker */
 	SENSOR_WORKER_DEVICE_BYTES,
 	SENSOR_WORKER_DESCRIPTORS,
 	SENSOR_WORKER_RUNNING_USEC, /* summed over its threads: on a processor, and waiting for one */
@@ -57,6 +61,9 @@ struct throttle_words {
 
 json_t *reading_to_json(const struct reading *reading);
 struct reading reading_from_json(const json_t *object);
+/* As a member of the object, unless nothing is known. */
+void reading_write(const struct reading *reading, json_t *object, const char *key);
+bool reading_tells_of_card(const struct reading *reading);
 
 /* Such as "power, thermal"; empty if there is no reason, or none is known. */
 struct throttle_words reading_throttle_words(const struct reading *reading);

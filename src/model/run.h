@@ -4,6 +4,7 @@
 #include "model/counters.h"
 #include "model/device.h"
 #include "model/failure.h"
+#include "model/hardware.h"
 #include "model/plan.h"
 
 enum {
@@ -50,6 +51,13 @@ struct run_device {
 	uint64_t failures;
 	uint64_t next_round; /* where a new worker begins */
 	struct sampled sampled;
+
+	struct identity identity;
+	struct reading first_reading;
+	struct reading reading; /* the latest; empty if none has come for a while */
+	struct hardware_watch hardware;
+	uint64_t kernel_log_from_usec; /* of this boot's monotonic clock: where reading goes on; 0 for now */
+
 	bool finished;      /* it gets no more workers, not after a restart either */
 	bool all_verified;  /* its last worker checked all that it had written, and said so */
 	json_t *shortfalls; /* sentences on what could not be tested; any one rules out a pass */

@@ -29,6 +29,7 @@ static json_t *pair_to_json(const struct pair *pair)
 static json_t *run_device_to_json(const struct run *run, const struct run_device *device)
 {
 	json_t *object = device_to_json(&device->device);
+	identity_write(&device->identity, object);
 	member_set_text(object, "verdict", verdict_name(verdict_of_device(run, device, NULL)));
 	member_set_text(object, "phase", device->phase);
 	member_set_count(object, "threads", device->threads);
@@ -36,6 +37,8 @@ static json_t *run_device_to_json(const struct run *run, const struct run_device
 	member_set_count(object, "covered_bytes", device->covered_bytes);
 	member_set_seconds(object, "tested_seconds", device->tested_usec);
 	member_set_count(object, "failures", device->failures);
+	reading_write(&device->first_reading, object, "sensors_at_start");
+	reading_write(&device->reading, object, "sensors");
 	json_object_set_new(object, "notes", json_copy(device->notes));
 
 	json_t *pairs = json_array();

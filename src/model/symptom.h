@@ -1,9 +1,7 @@
 /* What a judge of sensor readings has found. The supervisor makes a record of it. */
 #pragma once
 
-#include <stdint.h>
-
-#include "model/bounds.h"
+#include "model/failure.h"
 
 enum symptom_class {
 	SYMPTOM_HARDWARE_WARNING,
@@ -21,3 +19,5 @@ struct symptom {
 	char kind[NAME_SIZE];
 	char message[SENTENCE_SIZE];
 };
+
+struct failure symptom_to_failure(const struct symptom *symptom);

@@ -1,6 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
+#include <inttypes.h>
 #include <limits.h>
 #include <sqlite3.h>
 
@@ -16,6 +17,16 @@
 	" ORDER BY id LIMIT 100 - (SELECT count(*) FROM grave)))"
 /* clang-format on */
 _Static_assert(FAILURES_IN_RUN == 100, "the queries spell this number out");
+
+/*
+ * A format for a condition on samples, given how many are kept at the full rate and the newest tick. `tick & -tick` is
+ * the highest power of two that divides a tick. So each doubling of age halves the samples.
+ */
+#define IS_THINNED_OUT "(tick > 0 AND tick + %d * (tick & -tick) <= %" PRIu64 ")"
+
+enum {
+	SAMPLES_AT_FULL_RATE = 128
+};
 
 struct store {
 	sqlite3 *database;

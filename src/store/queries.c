@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "model/json_util.h"
 #include "model/run.h"
 #include "store/database.h"
@@ -115,6 +116,24 @@ int store_load_checkpoint(struct store *store, uint64_t run_id, json_t **checkpo
 int store_load_failures(struct store *store, uint64_t run_id, json_t *failures, struct error *error)
 {
 	return load(store, lists[LIST_FAILURES].query, run_id, UINT64_MAX, failures, error);
+}
+
+int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *samples, struct error *error)
+{
+	char sql[256];
+	uint64_t newest = 0;
+	uint64_t kept = 0;
+	int at_full_rate = 2 * SAMPLES_AT_FULL_RATE;
+	int r = database_number(store, "SELECT max(tick) FROM samples WHERE run = ?1", run_id, &newest, error);
+	while (r == 0 && (at_full_rate > SAMPLES_AT_FULL_RATE || kept > MOST_PLOT_SAMPLES)) {
+		at_full_rate /= 2;
+		TEXT_FORMAT(sql, "SELECT count(DISTINCT tick) FROM samples WHERE run = ?1 AND NOT " IS_THINNED_OUT,
+			    at_full_rate, newest);
+		r = database_number(store, sql, run_id, &kept, error);
+	}
+	TEXT_FORMAT(sql, "SELECT id, document FROM samples WHERE run = ?2 AND NOT " IS_THINNED_OUT " ORDER BY id",
+		    at_full_rate, newest);
+	return r < 0 ? r : load(store, sql, run_id, UINT64_MAX, samples, error);
 }
 
 /* Pages go out as stored, unparsed, which keeps a long one quick and small in memory. */

@@ -7,18 +7,11 @@
 /* Of the limit, this much is left for SQLite's log and for what one save adds. */
 #define AMPLE_HEADROOM (32 * MIB)
 
-enum {
-	SAMPLES_AT_FULL_RATE = 128
-};
-
-/* `tick & -tick` is the highest power of two that divides a tick. So each doubling of age halves the samples. */
 int retention_thin_samples(struct store *store, uint64_t run_id, uint64_t tick, struct error *error)
 {
 	char sql[256];
-	TEXT_FORMAT(sql,
-		    "DELETE FROM samples WHERE run = %" PRIu64
-		    " AND tick > 0 AND tick + %d * (tick & -tick) <= %" PRIu64,
-		    run_id, SAMPLES_AT_FULL_RATE, tick);
+	TEXT_FORMAT(sql, "DELETE FROM samples WHERE run = %" PRIu64 " AND " IS_THINNED_OUT, run_id,
+		    SAMPLES_AT_FULL_RATE, tick);
 	return database_execute(store, sql, error);
 }
 

@@ -285,6 +285,11 @@ void child_send(struct child *child, json_t *message)
 	free(line);
 }
 
+pid_t child_pid(const struct child *child)
+{
+	return child->process.pid;
+}
+
 uint64_t child_highest_round(const struct child *child)
 {
 	return watch_highest_round(&child->watch);

@@ -10,8 +10,10 @@
 #include "supervisor/journal.h"
 
 #define SAVE_INTERVAL (2 * SECOND)
+#define EARLY_SAVE_INTERVAL SECOND
 
 enum {
+	EARLY_SAMPLES = 60, /* come sooner, so that a short run has enough for a plot */
 	MOST_SENTENCES = 64 /* of one kind on one device; workers that come and go for weeks could word ever more */
 };
 
@@ -61,6 +63,11 @@ void recorder_flush(struct recorder *recorder)
 		recorder_save(recorder);
 }
 
+static uint64_t save_interval(const struct run *run)
+{
+	return run->sample_ticks < EARLY_SAMPLES ? EARLY_SAVE_INTERVAL : SAVE_INTERVAL;
+}
+
 static int on_save_timer(sd_event_source *source, uint64_t now, void *userdata)
 {
 	struct recorder *recorder = userdata;
@@ -68,7 +75,7 @@ static int on_save_timer(sd_event_source *source, uint64_t now, void *userdata)
 		return 0;
 	json_auto_t *samples = samples_take(recorder->run, time(NULL));
 	save(recorder, samples);
-	loop_after(recorder->loop, &recorder->timer, SAVE_INTERVAL, on_save_timer, recorder);
+	loop_after(recorder->loop, &recorder->timer, save_interval(recorder->run), on_save_timer, recorder);
 	return 0;
 }
 
@@ -84,7 +91,7 @@ void recorder_adopt(struct recorder *recorder, struct run *run)
 	recorder->run = run;
 	recorder->unsaved = json_object();
 	samples_restart(run);
-	loop_after(recorder->loop, &recorder->timer, SAVE_INTERVAL, on_save_timer, recorder);
+	loop_after(recorder->loop, &recorder->timer, save_interval(recorder->run), on_save_timer, recorder);
 	loop_require(sd_event_add_defer(recorder->loop, &recorder->at_once, on_bad_news, recorder));
 	sd_event_source_set_enabled(recorder->at_once, SD_EVENT_OFF);
 	sd_event_source_set_priority(recorder->at_once, PRIORITY_STORE);
@@ -139,6 +146,8 @@ void recorder_failure(struct recorder *recorder, const struct run_device *device
 	struct failure placed = *failure;
 	placed.time = time(NULL);
 	TEXT_COPY(placed.device, device ? device->device.id : "");
+	if (device)
+		placed.sensors = device->reading;
 
 	const size_t records_before = recorder->run->failure_count;
 	const struct failure *record = run_add_failure(recorder->run, &placed);

@@ -133,11 +133,17 @@ static void take_up(struct recorder *recorder, struct run *run)
 	const struct boot_id boot_id = recovery_boot_id();
 	const struct failure record = account_for_interruption(recorder, boot_id.text);
 	recorder_failure(recorder, NULL, &record);
+	/* What the kernel said after a daemon was killed may tell of the load that it left behind. */
+	const bool kernel_log_goes_on = !run->suspended && *boot_id.text && strcmp(boot_id.text, run->boot_id) == 0;
 	TEXT_COPY(run->boot_id, boot_id.text);
 	run->suspended = false;
-	for (size_t i = 0; i < run->device_count; i++)
-		if (!run->devices[i].finished)
-			TEXT_COPY(run->devices[i].phase, "preparing");
+	for (struct run_device *device = run->devices; device < run->devices + run->device_count; device++) {
+		if (device->finished)
+			continue;
+		TEXT_COPY(device->phase, "preparing");
+		device->reading = (struct reading){ 0 };
+		device->kernel_log_from_usec = kernel_log_goes_on ? device->kernel_log_from_usec : 0;
+	}
 
 	/* A crash that cannot be counted could go on for ever. */
 	if (recorder_save(recorder) < 0)

@@ -199,5 +199,5 @@ void supervisor_set_paused(struct supervisor *supervisor, bool paused)
 	supervisor->recorder.run->paused = paused;
 	recorder_save(&supervisor->recorder);
 	for (size_t i = 0; i < supervisor->tender_count; i++)
-		tender_set_paused(&supervisor->tenders[i], paused);
+		tender_update_pause(&supervisor->tenders[i]);
 }

@@ -20,17 +20,34 @@ enum {
 static void finish(struct tender *tender)
 {
 	tender->done = true;
-	tender->back_off = sd_event_source_disable_unref(tender->back_off);
+	lookout_clear(&tender->lookout);
 	device_unlock(&tender->lock);
-	tender->device->finished |= !tender->suspending;
+	tender->device->finished |= !tender->suspending || lookout_wants_stop(&tender->lookout);
 	TEXT_COPY(tender->device->phase, tender->device->finished ? "ended" : "suspended");
+}
+
+/* There will be no more workers. The device is done when its sensors have had their last word. */
+static void wind_up(struct tender *tender)
+{
+	tender->awaits_sensors = false;
+	tender->back_off = sd_event_source_disable_unref(tender->back_off);
+	lookout_close(&tender->lookout);
+	if (lookout_is_closed(&tender->lookout))
+		finish(tender);
 }
 
 static void on_message(void *owner, const json_t *message)
 {
 	struct tender *tender = owner;
-	tender->device->next_round = larger(tender->device->next_round, child_highest_round(tender->child) + 1);
-	if (shift_take_message(&tender->shift, message))
+	struct run_device *device = tender->device;
+	device->next_round = larger(device->next_round, child_highest_round(tender->child) + 1);
+	bool has_recorded = shift_take_message(&tender->shift, message);
+	if (member_is(message, "type", "progress"))
+		has_recorded |= lookout_take_progress(&tender->lookout, message);
+	if (strcmp(device->phase, "paused") == 0 && lookout_wants_pause(&tender->lookout) &&
+	    !tender->recorder->run->paused)
+		TEXT_COPY(device->phase, "cooling");
+	if (has_recorded)
 		tender->changed(tender->owner);
 }
 
@@ -54,6 +71,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 {
 	struct tender *tender = owner;
 	tender->device->next_round = larger(tender->device->next_round, ending->highest_round + 1);
+	lookout_follow_worker(&tender->lookout, 0);
 	tender->device->all_verified = member_flag(ending->last_message, "clean");
 	if (tender->device->all_verified)
 		return;
@@ -170,7 +188,7 @@ static void replace_worker(struct tender *tender)
 	}
 	if (*reason)
 		recorder_shortfall(tender->recorder, tender->device, "testing ended early: %s", reason);
-	finish(tender);
+	wind_up(tender);
 }
 
 static void on_gone(void *owner)
@@ -178,7 +196,7 @@ static void on_gone(void *owner)
 	struct tender *tender = owner;
 	tender->child = NULL;
 	if (tender->device->all_verified)
-		finish(tender);
+		wind_up(tender);
 	else
 		replace_worker(tender);
 	tender->changed(tender->owner);
@@ -217,7 +235,7 @@ static void start_worker(struct tender *tender)
 	if (child_start(recorder->loop, "soak", recorder->run->plan.hang_timeout_usec, &listener, tender,
 			&tender->child, &error) < 0) {
 		recorder_shortfall(recorder, tender->device, "%s", error.message);
-		finish(tender);
+		wind_up(tender);
 		return;
 	}
 	tender->shift = (struct shift){
@@ -230,6 +248,32 @@ static void start_worker(struct tender *tender)
 	tender->device->all_verified = false;
 	TEXT_COPY(tender->device->phase, "preparing");
 	child_send(tender->child, make_order(tender));
+	lookout_follow_worker(&tender->lookout, child_pid(tender->child));
+}
+
+static void on_lookout_changed(void *owner)
+{
+	struct tender *tender = owner;
+	tender_update_pause(tender);
+	if (lookout_is_closed(&tender->lookout)) {
+		finish(tender);
+	} else if (lookout_wants_stop(&tender->lookout)) {
+		tender_stop(tender);
+	} else if (tender->awaits_sensors && tender->lookout.is_ready) {
+		tender->awaits_sensors = false;
+		start_worker(tender);
+	}
+	tender->changed(tender->owner);
+}
+
+static void start_lookout(struct tender *tender)
+{
+	tender->lookout = (struct lookout){
+		.recorder = tender->recorder, .device = tender->device, .changed = on_lookout_changed, .owner = tender
+	};
+	tender->awaits_sensors = true;
+	TEXT_COPY(tender->device->phase, "preparing");
+	lookout_start(&tender->lookout);
 }
 
 void tender_start(struct tender *tender, const json_t *inventory)
@@ -257,7 +301,7 @@ void tender_start(struct tender *tender, const json_t *inventory)
 		recorder_shortfall(tender->recorder, tender->device, "%s", error.message);
 		finish(tender);
 	} else {
-		start_worker(tender);
+		start_lookout(tender);
 	}
 }
 
@@ -267,7 +311,7 @@ void tender_stop(struct tender *tender)
 	if (tender->child)
 		child_stop(tender->child);
 	else if (!tender->done)
-		finish(tender);
+		wind_up(tender);
 }
 
 void tender_suspend(struct tender *tender)
@@ -276,8 +320,11 @@ void tender_suspend(struct tender *tender)
 	tender_stop(tender);
 }
 
-void tender_set_paused(struct tender *tender, bool paused)
+void tender_update_pause(struct tender *tender)
 {
+	const bool paused = tender->recorder->run->paused || lookout_wants_pause(&tender->lookout);
+	if (paused == (tender->paused_since != 0))
+		return;
 	const uint64_t now = clock_usec();
 	tender->began += tender->paused_since ? now - tender->paused_since : 0;
 	tender->paused_since = paused ? now : 0;

@@ -3,6 +3,7 @@
 
 #include "supervisor/child.h"
 #include "supervisor/device_lock.h"
+#include "supervisor/lookout.h"
 #include "supervisor/shift.h"
 
 /* What the deaths of workers have cost. */
@@ -16,12 +17,14 @@ struct tender {
 	struct recorder *recorder;
 	struct run_device *device;
 	uint64_t host_share;
-	void (*changed)(void *owner); /* a failure has been recorded, or the device is done */
+	void (*changed)(void *owner); /* a failure may have been recorded, or the device be done */
 	void *owner;
 
 	bool done;
 	bool stopping;
-	bool suspending; /* it is stopping, and a later daemon will go on */
+	bool suspending;     /* it is stopping, and a later daemon will go on */
+	bool awaits_sensors; /* their first counts tell old errors from new, so no worker starts before */
+	struct lookout lookout;
 	struct device_lock lock;
 	sd_event_source *back_off;
 	uint64_t began;        /* moved on by each pause */
@@ -43,4 +46,5 @@ void tender_start(struct tender *tender, const json_t *inventory);
 void tender_stop(struct tender *tender);
 void tender_suspend(struct tender *tender);
 
-void tender_set_paused(struct tender *tender, bool paused);
+/* The load rests while the run is paused, and while the card cools. Call it when the former has changed. */
+void tender_update_pause(struct tender *tender);
