@@ -11,8 +11,6 @@
 #include "base/heap.h"
 #include "base/text.h"
 
-#define IN_STEP_FILE "in-step"
-
 enum {
 	BUSY_PATIENCE_MSEC = 1000
 };
@@ -84,40 +82,13 @@ int database_size(struct store *store, uint64_t *bytes, struct error *error)
 			       bytes, error);
 }
 
-/* A file's length can be changed on a full disk too, where nothing can be written. */
-void database_set_behind(struct store *store, bool behind)
-{
-	if (behind != store->behind && (store->in_step < 0 || ftruncate(store->in_step, !behind) == 0)) {
-		store->behind = behind;
-		fsync(store->in_step);
-	}
-}
-
-bool store_is_behind(const struct store *store)
-{
-	return store->behind;
-}
-
 /* SQLite takes an empty file for a new database. Beside the mark of an earlier start, it has lost what it held. */
 static int refuse_emptied(const struct store *store, struct error *error)
 {
 	struct stat status;
-	if (faccessat(store->folder_lock, IN_STEP_FILE, F_OK, 0) == 0 && stat(store->path, &status) == 0 &&
-	    status.st_size == 0)
+	if (loss_mark_exists(store) && stat(store->path, &status) == 0 && status.st_size == 0)
 		return error_set(error, -EIO, "the store %s is damaged, and was left as it is: it is empty",
 				 store->path);
-	return 0;
-}
-
-static int open_in_step_mark(struct store *store, struct error *error)
-{
-	const bool is_new = faccessat(store->folder_lock, IN_STEP_FILE, F_OK, 0) < 0;
-	struct stat status;
-	store->in_step = openat(store->folder_lock, IN_STEP_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0640);
-	if (store->in_step < 0 || (is_new && (ftruncate(store->in_step, 1) < 0 || fsync(store->in_step) < 0)) ||
-	    fstat(store->in_step, &status) < 0)
-		return error_set(error, -EIO, "cannot use the file " IN_STEP_FILE " beside %s: %m", store->path);
-	store->behind = status.st_size == 0;
 	return 0;
 }
 
@@ -156,7 +127,7 @@ int store_open(const char *folder, struct store **result, struct error *error)
 		r = schema_adopt(store, error);
 	}
 	if (r == 0 && folder)
-		r = open_in_step_mark(store, error);
+		r = loss_mark_open(store, error);
 	if (r < 0) {
 		leave_untouched(store);
 		store_close(store);

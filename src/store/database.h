@@ -31,7 +31,8 @@ enum {
 struct store {
 	sqlite3 *database;
 	int folder_lock;
-	int in_step; /* a file that is one byte long unless the last save failed */
+	int in_step;                   /* a file that is one byte long unless the last save failed */
+	char mark_in_memory[PATH_MAX]; /* a file that exists if the last save failed and that one could not say so */
 	bool behind;
 	bool damaged;
 	uint64_t room_bytes; /* what the pages in use may take; 0 for no limit */
@@ -49,7 +50,11 @@ int database_number(struct store *store, const char *sql, uint64_t parameter, ui
 /* Commits if `result` is 0, and rolls back if that or the commit is an error, which it returns. */
 int database_end_transaction(struct store *store, int result, struct error *error);
 int database_size(struct store *store, uint64_t *bytes, struct error *error);
-void database_set_behind(struct store *store, bool behind);
+
+/* Whether its file is there, whatever it says. */
+bool loss_mark_exists(const struct store *store);
+int loss_mark_open(struct store *store, struct error *error);
+void loss_mark_set(struct store *store, bool behind);
 
 /* Refuses a file that is damaged, foreign or too new, without writing to it. Brings any other up to date. */
 int schema_adopt(struct store *store, struct error *error);

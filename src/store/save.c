@@ -69,6 +69,6 @@ int store_save(struct store *store, const struct store_change *change, struct er
 			       : retention_make_room(store, error);
 	if (r == 0)
 		r = database_end_transaction(store, put_all(store, change, error), error);
-	database_set_behind(store, r < 0);
+	loss_mark_set(store, r < 0);
 	return r;
 }

@@ -39,6 +39,10 @@ daemon=$(systemctl show --value -p MainPID svmsoak)
 eventually status_is '.run.devices[0].workloads // [] | length > 0 and all(.state != "waiting")'
 eventually property_has StatusText 'GB/s'
 
+# The sandbox lets the sensors' process see the worker and the journal.
+eventually status_is '.run.devices[0].sensors.worker_descriptors > 0'
+[[ $(ps -o supgrp:200= -p "$daemon") == *systemd-journal* ]]
+
 # The command line finds the token by itself, for the members of the daemon's group and nobody else.
 as_nobody=(setpriv --reuid nobody --regid nogroup)
 "${as_nobody[@]}" --groups svmsoak svmsoak pause

@@ -11,7 +11,8 @@ static int load(const char *text)
 {
 	write_file("a.conf", text);
 	settings_init(&settings, true);
-	json_auto_t *catalog = json_pack("{s[{ss}{ss}]s[]}", "workloads", "name", "fill", "name", "sweep", "kinds");
+	json_auto_t *catalog = json_pack("{s[{ss}{ss}{ss}]s[]}", "workloads", "name", "pulse", "name", "fill", "name",
+					 "sweep", "kinds");
 	return config_file_apply(&settings, catalog, "a.conf", true, &error);
 }
 
@@ -69,6 +70,9 @@ static void profile_counts_where_it_is_named_below_its_neighbours(void **state)
 	assert_int_equal(load("[run]\nduration = 1h\nprofile = Burn-In\n"), 0);
 	assert_int_equal(settings.plan.duration_usec, HOUR);
 	assert_int_equal(settings.plan.emphasis, EMPHASIS_MEMORY);
+	assert_true(name_list_has(&settings.plan.workloads, "all") && name_list_has(&settings.plan.workloads, "pulse"));
+	assert_int_equal(load("[run]\nprofile = driver\n"), 0);
+	assert_false(settings.plan.avoid_known_bugs);
 
 	write_file("a.conf.d/10.conf", "[run]\nprofile = quick\n");
 	assert_int_equal(load("[run]\nduration = 1h\n"), 0);

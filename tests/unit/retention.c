@@ -108,6 +108,41 @@ static void samples_thin_with_age_and_span_the_run(void **state)
 	store_close(store);
 }
 
+static void plots_get_a_bounded_number_of_samples_that_span_the_run(void **state)
+{
+	assert_int_equal(store_open(NULL, &store, &error), 0);
+	save_run(1, "pass", 0, 0);
+	assert_int_equal(
+		database_execute(
+			store,
+			"WITH RECURSIVE ids (id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM ids WHERE id < 99999) "
+			"INSERT INTO samples SELECT 1, id, id / 2, json_object('tick', id / 2) FROM ids",
+			&error),
+		0);
+	json_auto_t *samples = json_array();
+	assert_int_equal(store_load_plot_samples(store, 1, samples, &error), 0);
+	assert_in_range(json_array_size(samples) / 2, MOST_PLOT_SAMPLES / 2, MOST_PLOT_SAMPLES);
+	assert_int_equal(member_count(json_array_get(samples, 0), "tick"), 0);
+	assert_int_equal(member_count(json_array_get(samples, json_array_size(samples) - 1), "tick"), 49999);
+	store_close(store);
+}
+
+static void late_failure_is_not_dropped_for_early_warnings(void **state)
+{
+	open_store();
+	save_run(1, "fail", 2000, 0);
+	save_run(2, "pass", 0, 0);
+	assert_int_equal(database_execute(store,
+					  "UPDATE failures SET document = json_set(document, '$.severity', "
+					  "CASE id WHEN 1500 THEN 'failure' ELSE 'warning' END)",
+					  &error),
+			 0);
+	assert_int_equal(store_set_limit(store, MIB, &error), 0);
+	assert_int_equal(number_from("SELECT count(*) FROM failures"), 100);
+	assert_int_equal(number_from("SELECT max(id) FROM failures"), 1500);
+	store_close(store);
+}
+
 static void page_ends_early_once_it_is_large(void **state)
 {
 	open_store();
@@ -128,6 +163,8 @@ int main(void)
 	const struct CMUnitTest tests[] = { scratch_test(store_stays_below_its_limit_and_drops_failures_last),
 					    scratch_test(lower_limit_shrinks_the_file),
 					    cmocka_unit_test(samples_thin_with_age_and_span_the_run),
+					    cmocka_unit_test(plots_get_a_bounded_number_of_samples_that_span_the_run),
+					    scratch_test(late_failure_is_not_dropped_for_early_warnings),
 					    scratch_test(page_ends_early_once_it_is_large) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

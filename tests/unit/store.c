@@ -1,7 +1,10 @@
 #include "store/database.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "model/json_util.h"
 #include "model/options.h"
@@ -94,9 +97,32 @@ static void run_that_cannot_be_stored_says_so_and_is_tried_again(void **state)
 	sd_event_unref(recorder.loop);
 }
 
+static void loss_on_a_read_only_disk_is_known_after_a_restart(void **state)
+{
+	json_auto_t *run = json_pack("{sissss}", "id", 1, "state", "running", "verdict", "fail");
+	const struct store_change change = { .run = run };
+	setenv("RUNTIME_DIRECTORY", ".", true);
+	assert_int_equal(store_open("state", &store, &error), 0);
+	assert_int_equal(database_execute(store, "PRAGMA query_only = ON", &error), 0);
+	close(store->in_step);
+	store->in_step = open("state/in-step", O_RDONLY | O_CLOEXEC);
+	assert_true(store_save(store, &change, &error) < 0);
+	store_close(store);
+
+	assert_int_equal(store_open("./state", &store, &error), 0);
+	assert_true(store_is_behind(store));
+	assert_int_equal(store_save(store, &change, &error), 0);
+	store_close(store);
+
+	assert_int_equal(store_open("state", &store, &error), 0);
+	assert_false(store_is_behind(store));
+	store_close(store);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = { scratch_test(run_keeps_its_first_hundred_records_and_the_store_all),
+					    scratch_test(loss_on_a_read_only_disk_is_known_after_a_restart),
 					    scratch_test(newer_store_is_refused),
 					    scratch_test(foreign_database_is_refused),
 					    scratch_test(damaged_store_is_named_and_left_alone),
