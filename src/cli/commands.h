@@ -17,6 +17,8 @@ int command_runs(char *const *arguments);
 int command_failures(char *const *arguments);
 int command_report(char *const *arguments);
 int command_compare(char *const *arguments);
+int command_replay(char *const *arguments);
+int command_selftest(char *const *arguments);
 
 /* Returns false if the command is over already, after its help or a mistake. */
 bool command_parse(const struct invocation *invocation, int *exit_status);

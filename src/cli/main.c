@@ -21,6 +21,8 @@ static const struct {
 	{ "failures", command_failures, "List a run's failure records" },
 	{ "report", command_report, "Render a run as text, HTML, JUnit XML or OCP JSON lines" },
 	{ "compare", command_compare, "Rank many runs' devices, and show what changed between drivers" },
+	{ "replay", command_replay, "Repeat a saved run's failing rounds, shrink one, and write it as C" },
+	{ "selftest", command_selftest, "Inject faults on the devices, and show that each is caught" },
 };
 
 static void print_usage(FILE *out)

@@ -20,7 +20,7 @@ int context_close(struct context *context, struct activity *activity)
 	return context->broken ? -EIO : CHECKED(context, activity, clReleaseContext, context->handle);
 }
 
-static void deliver(const struct context *context, const struct activity *activity, struct failure *failure)
+void context_deliver(const struct context *context, const struct activity *activity, struct failure *failure)
 {
 	TEXT_COPY(failure->workload, activity->workload);
 	TEXT_COPY(failure->kind, activity->kind);
@@ -31,7 +31,7 @@ static void deliver(const struct context *context, const struct activity *activi
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure)
 {
 	if (!context->broken && !(context->principal && context->principal->broken))
-		deliver(context, activity, failure);
+		context_deliver(context, activity, failure);
 }
 
 int context_break(struct context *context, const struct activity *activity, struct failure *failure)
@@ -40,7 +40,7 @@ int context_break(struct context *context, const struct activity *activity, stru
 	/* Under the lock, so that no thread sees the context broken before the reason has been passed on. */
 	pthread_mutex_lock(&principal->lock);
 	if (!principal->broken) {
-		deliver(context, activity, failure);
+		context_deliver(context, activity, failure);
 		principal->first_error = *failure;
 	}
 	principal->broken = context->broken = true;

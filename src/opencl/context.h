@@ -57,9 +57,9 @@ struct context {
 	struct failure first_error;
 	struct context *principal; /* breaks with this one, if there is one */
 
-	/* Complete before the threads start. */
+	/* One thread at a time may add one, while others use the rest. */
 	struct built_kernel kernels[MOST_KERNELS];
-	size_t kernel_count;
+	_Atomic size_t kernel_count;
 
 	bool avoids_known_bugs; /* the target has some, and the plan says to steer round them */
 
@@ -73,6 +73,9 @@ int context_close(struct context *context, struct activity *activity);
 
 /* Adds the thread's workload, kind and round to the finding, and passes it on. */
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure);
+
+/* The same for a finding that was made before the context broke. */
+void context_deliver(const struct context *context, const struct activity *activity, struct failure *failure);
 
 /* Judges the result of the call that the activity is in. An error is an api_error that breaks the context: -EIO. */
 int context_check(struct context *context, struct activity *activity, cl_int status);

@@ -126,7 +126,8 @@ int kernel_prepare(struct lane *lane, const struct kernel_source *kernel)
 	struct built_kernel built = { .source = kernel };
 	int r = build_or_share_program(lane, &built);
 	if (r == 0) {
-		context->kernels[context->kernel_count++] = built;
+		context->kernels[context->kernel_count] = built;
+		context->kernel_count++;
 		r = launch_widest_grid(lane, kernel);
 	}
 	activity_set_state(lane->activity, ACTIVITY_BUSY);

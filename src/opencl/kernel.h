@@ -7,7 +7,7 @@ enum {
 	FIRST_EXTRA_PARAMETER = 5
 };
 
-/* Builds the kernel and launches it once. Call it for every kernel before other threads start. */
+/* Builds the kernel and launches it once. One thread at a time may call it. */
 int kernel_prepare(struct lane *lane, const struct kernel_source *kernel);
 
 /* Launches a prepared kernel with nothing to do, to see whether the device still answers. */

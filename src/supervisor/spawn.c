@@ -17,16 +17,16 @@
 #define WORKER_NAME "svmsoak-worker"
 
 /* Beside us in a build tree, then in an installed tree that may have been moved, then where it was configured to be. */
-static void find_worker(char path[PATH_MAX])
+void spawn_find_private_file(const char *name, char path[PATH_MAX])
 {
 	static const char *const relative_places[] = { ".", "../libexec/svmsoak" };
 	char self[PATH_MAX] = "";
 	const char *folder = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? dirname(self) : NULL;
 	for (size_t i = 0; folder && i < COUNT_OF(relative_places); i++)
-		if (snprintf(path, PATH_MAX, "%s/%s/" WORKER_NAME, folder, relative_places[i]) < PATH_MAX &&
-		    access(path, X_OK) == 0)
+		if (snprintf(path, PATH_MAX, "%s/%s/%s", folder, relative_places[i], name) < PATH_MAX &&
+		    access(path, R_OK) == 0)
 			return;
-	snprintf(path, PATH_MAX, "%s/" WORKER_NAME, PKGLIBEXECDIR);
+	snprintf(path, PATH_MAX, "%s/%s", PKGLIBEXECDIR, name);
 }
 
 static int start_process(const char *path, const char *mode, int socket, int board, pid_t *pid)
@@ -71,7 +71,7 @@ static int spawn_with_board(const char *mode, int board, struct spawned *spawned
 	spawned->socket = sockets[0];
 
 	char path[PATH_MAX];
-	find_worker(path);
+	spawn_find_private_file(WORKER_NAME, path);
 	const int r = start_process(path, mode, sockets[1], board, &spawned->pid);
 	close(sockets[1]);
 	return r < 0 ? error_set(error, r, "cannot start %s: %s", path, strerror(-r)) : 0;

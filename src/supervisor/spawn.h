@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -10,6 +11,9 @@ struct spawned {
 	int socket;
 	struct board *board;
 };
+
+/* The worker, or a file that is installed beside it. */
+void spawn_find_private_file(const char *name, char path[PATH_MAX]);
 
 /* Starts `svmsoak-worker MODE` with our environment. */
 int spawn_worker(const char *mode, struct spawned *spawned, struct error *error);

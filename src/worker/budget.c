@@ -87,5 +87,8 @@ int budget_divide(const struct budget_request *request, struct budget *budget, s
 	budget->total = budget->overhead + budget->pool;
 	for (size_t i = 0; i < request->field_kind_count; i++)
 		budget->total += budget->field[i];
+	/* What rounding leaves over still counts, so that a plan which names this total is divided in just this way. */
+	if (total - budget->total < FIELD_GRAIN)
+		budget->total = total;
 	return 0;
 }

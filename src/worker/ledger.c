@@ -146,6 +146,7 @@ void ledger_add_failure(void *listener, const struct failure *failure)
 	check->unsent++;
 	if (check->sent < RECORDS_PER_CHECK)
 		send_check(check);
+	ledger->failure_count += !failure_is_warning(failure);
 	if (!failure_is_warning(failure))
 		ledger->failed = true;
 	pthread_mutex_unlock(&ledger->lock);

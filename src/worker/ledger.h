@@ -35,6 +35,7 @@ struct ledger {
 	uint64_t elapsed_usec;
 	uint64_t tested_usec;
 	_Atomic bool failed;
+	_Atomic uint64_t failure_count; /* of this worker, without warnings */
 
 	struct ledger_pair pairs[MOST_WORKLOADS * MOST_KINDS];
 	size_t pair_count;

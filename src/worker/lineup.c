@@ -4,6 +4,7 @@
 
 #include "model/json_util.h"
 #include "worker/channel.h"
+#include "worker/replay.h"
 #include "workloads/loan.h"
 
 static bool is_set_aside(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
@@ -106,7 +107,7 @@ static int prepare_pair(struct soak *soak, const struct workload *workload, cons
 	return r;
 }
 
-static const char *find_budget_obstacle(const struct soak *soak, const struct workload *workload, uint64_t lendable)
+const char *lineup_budget_obstacle(const struct soak *soak, const struct workload *workload, uint64_t lendable)
 {
 	if (soak->ground.pool.size < workload->least_pool)
 		return "the budget is too small for it";
@@ -120,10 +121,12 @@ int lineup_prepare(struct soak *soak, bool covering_field)
 	int r = 0;
 	for (const struct workload *const *workload = workloads; *workload && r == 0; workload++) {
 		if ((*workload)->covers_field != covering_field ||
-		    find_budget_obstacle(soak, *workload, soak->supply.budget.total - soak->ground.pool.size))
+		    lineup_budget_obstacle(soak, *workload, soak->supply.budget.total - soak->ground.pool.size))
 			continue;
 		for (size_t k = 0; k < soak->ground.kind_count && r == 0; k++)
-			if (lineup_includes(soak, *workload, soak->ground.kinds[k]))
+			if (lineup_includes(soak, *workload, soak->ground.kinds[k]) &&
+			    (covering_field || !soak->order.replay ||
+			     replay_includes(&soak->order, *workload, soak->ground.kinds[k])))
 				r = prepare_pair(soak, *workload, soak->ground.kinds[k]);
 	}
 	return r;
@@ -134,7 +137,7 @@ void lineup_schedule(struct soak *soak)
 	const struct field *field = &soak->field;
 	schedule_init(&soak->schedule, soak->order.first_round);
 	for (const struct workload *const *workload = workloads; *workload; workload++) {
-		const char *obstacle = find_budget_obstacle(soak, *workload, loan_limit(field, soak->context.target));
+		const char *obstacle = lineup_budget_obstacle(soak, *workload, loan_limit(field, soak->context.target));
 		for (size_t k = 0; k < soak->ground.kind_count; k++) {
 			const struct memory_kind *kind = soak->ground.kinds[k];
 			const uint32_t parts = (*workload)->covers_field ? field_count_plots(field, kind) : 1;

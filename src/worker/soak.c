@@ -13,6 +13,8 @@
 #include "worker/crew.h"
 #include "worker/lineup.h"
 #include "worker/provision.h"
+#include "worker/replay.h"
+#include "workloads/notice.h"
 
 enum {
 	REPORT_INTERVAL_MSEC = 250,
@@ -33,6 +35,7 @@ static void receive_order(struct order *order)
 	order->first_round = member_count(message, "first_round");
 	order->has_failed = member_flag(message, "has_failed");
 	order->paused = member_flag(message, "paused");
+	order->replay = json_incref(json_object_get(message, "replay"));
 	order->set_aside = json_incref(json_object_get(message, "set_aside"));
 }
 
@@ -86,11 +89,14 @@ static int run_workloads(struct soak *soak)
 	const int r = provision_plan(soak);
 	if (r < 0)
 		return r;
-	if (lineup_prepare(soak, true) < 0 || provision_first_plots(soak) < 0 || lineup_prepare(soak, false) < 0 ||
-	    provision_other_plots(soak) < 0)
+	const bool has_field = !soak->order.replay || replay_needs_field(soak);
+	if ((has_field && (lineup_prepare(soak, true) < 0 || provision_first_plots(soak) < 0)) ||
+	    lineup_prepare(soak, false) < 0 || (has_field && provision_other_plots(soak) < 0))
 		return -EIO;
 	if (soak->ground.stopping)
 		return 0;
+	if (soak->order.replay)
+		return replay_work(soak);
 	lineup_schedule(soak);
 	return crew_work(soak);
 }
@@ -107,6 +113,7 @@ static int test_device(struct soak *soak, struct activity *activity)
 	if (context_open(&soak->context, activity) < 0 || lane_open(&soak->lane, &soak->context, activity) < 0 ||
 	    run_workloads(soak) == -EIO || provision_verify_field(soak) < 0)
 		return -EIO;
+	notices_audit(&soak->context);
 	ledger_stop_clock(&soak->ledger);
 	ledger_set_phase(&soak->ledger, "releasing");
 	if (provision_release_field(soak) < 0 || lineup_close_annex(soak) < 0 || lane_close(&soak->lane) < 0)

@@ -16,6 +16,7 @@ struct order {
 	bool has_failed;
 	bool paused;
 	json_t *set_aside; /* pairs to leave out */
+	json_t *replay;    /* the only rounds to run, or NULL */
 };
 
 /* How far the field has come. */

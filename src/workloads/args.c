@@ -72,6 +72,15 @@ static void make_value(const struct call *call, uint32_t number, uint64_t value[
 		value[i] = (stream_word(call->value_key, number * 8 + i) & ~0x4000000040000000U) | 0x2000000020000000U;
 }
 
+/* Not every edition of the specification lets an SVM argument be NULL, so a refusal of that is not judged. */
+static int bind_null(struct lane *lane, cl_kernel kernel, cl_uint argument, bool as_svm)
+{
+	activity_enter_call(lane->activity, "clSetKernelArgSVMPointer");
+	if (as_svm && lane->context->target->svm && clSetKernelArgSVMPointer(kernel, argument, NULL) == CL_SUCCESS)
+		return 0;
+	return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &(cl_mem){ NULL });
+}
+
 static int set_arguments(struct lane *lane, struct mirror *mirrors, const struct call *call)
 {
 	cl_kernel kernel = NULL;
@@ -87,7 +96,7 @@ static int set_arguments(struct lane *lane, struct mirror *mirrors, const struct
 		}
 		const struct place place = { &target_of(mirrors, call, pointers)->block, offset_of(call, pointers) };
 		r = call->bindings[pointers++] == BOUND_TO_NULL
-			    ? LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &(cl_mem){ NULL })
+			    ? bind_null(lane, kernel, argument, call->value_key >> i & 1)
 			    : block_bind(lane, place, kernel, argument);
 	}
 	return r;

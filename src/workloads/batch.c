@@ -27,7 +27,7 @@ static pthread_mutex_t issuing = PTHREAD_MUTEX_INITIALIZER;
 
 static bool takes_turns(const struct batch *batch, const struct round *round)
 {
-	return batch->image.overlay_count > classes[MEDIUM_COMMANDS].commands && round->number % 8 != 2;
+	return batch->image.overlay_count > classes[MEDIUM_COMMANDS].commands && round->number % 32 != 2;
 }
 
 void batch_begin_commands(const struct batch *batch, struct round *round)
@@ -42,11 +42,15 @@ void batch_end_commands(const struct batch *batch, struct round *round)
 		pthread_mutex_unlock(&issuing);
 }
 
-void batch_aim(const struct batch *batch, struct round *round, uint32_t command)
+uint32_t batch_repeats(const struct round *round)
+{
+	return batch_size_class(round) == SMALL_COMMANDS ? 4 : 1;
+}
+
+bool batch_goes_without_event(const struct batch *batch, const struct round *round, uint32_t command)
 {
 	const uint32_t left = batch->image.overlay_count - 1 - command;
-	round->lane->aim.needs_no_event =
-		left >= COMMANDS_PER_EVENT && (left + round->number) % COMMANDS_PER_EVENT != 0;
+	return left >= COMMANDS_PER_EVENT && (left + round->number) % COMMANDS_PER_EVENT != 0;
 }
 
 /* A multiple of the grain. An edge such as 4097 goes to the multiple on either side. */

@@ -28,12 +28,14 @@ struct batch {
 enum size_class batch_size_class(const struct round *round);
 /*
  * Round the commands of a batch. A driver has one lock for them, and threads that fight over it lose a quarter of
- * their rate. So long batches go one thread at a time, except in every eighth round.
+ * their rate. So long batches go one thread at a time, except in one round of 32.
  */
 void batch_begin_commands(const struct batch *batch, struct round *round);
 void batch_end_commands(const struct batch *batch, struct round *round);
-/* Call it before each command. In a long batch most go without an event. */
-void batch_aim(const struct batch *batch, struct round *round, uint32_t command);
+/* In a long batch most commands do. */
+bool batch_goes_without_event(const struct batch *batch, const struct round *round, uint32_t command);
+/* How often the round's batch is run on one allocation, which can cost as much as hundreds of small commands. */
+uint32_t batch_repeats(const struct round *round);
 void batch_lay_out(struct batch *batch, struct round *round, const struct batch_request *request);
 /* Allocates the block and writes its background, which it verifies before the commands overwrite any of it. */
 int batch_create_block(const struct batch *batch, struct round *round, struct block *block);

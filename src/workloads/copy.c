@@ -2,18 +2,20 @@
 
 #include "base/text.h"
 #include "workloads/batch.h"
-#include "workloads/mirror.h"
+#include "workloads/script.h"
 #include "workloads/workload.h"
 
 enum {
 	SOURCE_SLACK = 512, /* lets even the longest copy choose its source's alignment */
 	SOURCE_TRIES = 16,
+	MOST_ROUTES = MOST_KINDS + 4,
 };
 
 /* A route without a source kind stays within one allocation. */
 struct route {
 	const struct memory_kind *from;
 	const struct memory_kind *to;
+	struct dice dice;
 };
 
 struct transfer {
@@ -26,20 +28,27 @@ struct transfer {
 	uint64_t source_key;
 	uint64_t source_begin;
 	uint64_t source_length;
+	uint64_t blocking_key;
+	char command[NAME_SIZE];
 };
 
 /* Every kind is the destination in rounds of its own, so together they cross every pair in both directions. */
-static size_t list_routes(const struct round *round, struct route *routes)
+static size_t list_routes(struct round *round, struct route *routes)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < round->ground->kind_count; i++)
 		if (memory_kind_can(round->ground->kinds[i], CAN_BE_SHARED))
-			routes[count++] = (struct route){ round->ground->kinds[i], round->kind };
-	routes[count++] = (struct route){ NULL, round->kind };
-	routes[count++] = (struct route){ &host_memory, round->kind };
-	routes[count++] = (struct route){ &host_pages, round->kind };
-	routes[count++] = (struct route){ round->kind, &host_memory };
-	return count;
+			routes[count++] = (struct route){ .from = round->ground->kinds[i], round->kind };
+	routes[count++] = (struct route){ .from = NULL, round->kind };
+	routes[count++] = (struct route){ .from = &host_memory, round->kind };
+	routes[count++] = (struct route){ .from = &host_pages, round->kind };
+	routes[count++] = (struct route){ .from = round->kind, &host_memory };
+	for (size_t i = 0; i < count; i++)
+		routes[i].dice.state = dice_roll(&round->dice);
+	if (batch_size_class(round) != ONE_LARGE_COMMAND)
+		return count;
+	routes[0] = routes[dice_below(&round->dice, count)];
+	return 1;
 }
 
 /* Anywhere at any alignment, and now and then from the source's very first byte or up to its last. */
@@ -58,11 +67,25 @@ static void choose_source(struct dice *dice, const struct transfer *transfer, st
 	}
 }
 
-static void plan_transfer(struct transfer *transfer, struct round *round, struct route route,
-			  const struct batch_request *request)
+static void choose_sources(struct transfer *transfer, struct dice *dice)
 {
+	transfer->source_key = transfer->own_source.kind ? transfer->own_source_image.key : transfer->batch.image.key;
+	for (uint32_t i = 0; i < transfer->batch.image.overlay_count; i++)
+		choose_source(dice, transfer, &transfer->batch.overlays[i]);
+}
+
+/* Each route has dice of its own, so that it can be planned without running those before it. */
+static void plan_transfer(struct transfer *transfer, struct round *round, struct route route)
+{
+	const struct batch_request request = {
+		.size_class = batch_size_class(round),
+		.room = round_room(round) / 2 - SOURCE_SLACK,
+		.widest_grain = 1,
+		.keep_off_ends = route.to == &host_memory,
+	};
 	struct batch *batch = &transfer->batch;
-	batch_lay_out(batch, round, request);
+	round->dice = route.dice;
+	batch_lay_out(batch, round, &request);
 	transfer->source_length = batch->longest + SOURCE_SLACK;
 	transfer->destination = (struct block){ .kind = route.to, .size = batch->size };
 	/* Host memory comes from malloc, posix_memalign and mmap. */
@@ -70,21 +93,33 @@ static void plan_transfer(struct transfer *transfer, struct round *round, struct
 		(struct block){ .kind = route.from,
 				.alignment = route.from == &host_memory && dice_one_in(&round->dice, 2) };
 	transfer->own_source_image = (struct image){ .key = dice_roll(&round->dice) };
+	transfer->blocking_key = dice_roll(&round->dice);
+	batch->image.command = transfer->command;
 
 	if (route.from) {
+		TEXT_FORMAT(transfer->command, "%s-to-%s copy", route.from->name, route.to->name);
 		transfer->own_source.size = transfer->source_length;
 		transfer->source = &transfer->own_source;
-		transfer->source_key = transfer->own_source_image.key;
 		transfer->source_begin = 0;
 	} else {
+		TEXT_COPY(transfer->command, "copy within the allocation");
 		/* The source follows the destinations, and touches the last of them if that has no guard. */
 		transfer->destination.size += transfer->source_length;
 		transfer->source = &transfer->destination;
-		transfer->source_key = batch->image.key;
 		transfer->source_begin = batch->size;
 	}
-	for (uint32_t i = 0; i < batch->image.overlay_count; i++)
-		choose_source(&round->dice, transfer, &batch->overlays[i]);
+	choose_sources(transfer, &round->dice);
+}
+
+static struct step describe_copy(const struct transfer *transfer, const struct round *round, uint32_t index)
+{
+	const uint32_t count = transfer->batch.image.overlay_count;
+	const struct overlay *copy = &transfer->batch.overlays[index];
+	const bool blocking =
+		stream_word(transfer->blocking_key, index) % (count < 16 ? 2 : larger(16, count / 8)) == 0;
+	return (struct step){ ACTION_COPY, .range = { copy->span.begin, copy->length },
+			      .from_offset = copy->span.begin + copy->span.shift, .blocking = blocking,
+			      .needs_no_event = !blocking && batch_goes_without_event(&transfer->batch, round, index) };
 }
 
 static void invert_ends(uint8_t *bytes, uint64_t length)
@@ -122,13 +157,11 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 	batch_begin_commands(&transfer->batch, round);
 	for (uint32_t i = 0; i < count && r == 0; i++) {
 		const struct overlay *copy = &transfer->batch.overlays[i];
-		const bool blocking = dice_one_in(&round->dice, count < 16 ? 2 : larger(16, count / 8));
-		if (!blocking)
-			batch_aim(&transfer->batch, round, i);
-		r = block_copy(round->lane, (struct place){ &transfer->destination, copy->span.begin },
-			       (struct place){ transfer->source, copy->span.begin + copy->span.shift }, copy->length,
-			       blocking);
-		if (r == 0 && blocking)
+		const struct step step = describe_copy(transfer, round, i);
+		round->lane->aim.needs_no_event = step.needs_no_event;
+		r = block_copy(round->lane, (struct place){ &transfer->destination, step.range.offset },
+			       (struct place){ transfer->source, step.from_offset }, copy->length, step.blocking);
+		if (r == 0 && step.blocking)
 			r = use_host_end_at_once(round, transfer, copy);
 		round->tally.operations++;
 		round->tally.bytes_moved += 2 * copy->length;
@@ -137,31 +170,30 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 	return r;
 }
 
-static int copy_along(struct round *round, struct route route, enum size_class size_class)
+static int copy_again(struct round *round, struct transfer *transfer)
 {
-	const struct batch_request request = {
-		.size_class = size_class,
-		.room = round_room(round) / 2 - SOURCE_SLACK,
-		.widest_grain = 1,
-		.keep_off_ends = route.to == &host_memory,
-	};
-	struct transfer transfer;
-	plan_transfer(&transfer, round, route, &request);
-	char command[NAME_SIZE] = "copy within the allocation";
-	if (route.from)
-		TEXT_FORMAT(command, "%s-to-%s copy", route.from->name, route.to->name);
-	transfer.batch.image.command = command;
+	const int r = batch_reuse_block(&transfer->batch, round, &transfer->destination);
+	choose_sources(transfer, &round->dice);
+	return r;
+}
 
+static int copy_along(struct round *round, struct route route)
+{
+	struct transfer transfer;
+	plan_transfer(&transfer, round, route);
 	round_reserve(round, transfer.destination.size + transfer.own_source.size);
 	int r = batch_create_block(&transfer.batch, round, &transfer.destination);
 	if (r == 0 && route.from)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
 	if (r == 0 && route.from == &host_pages)
 		block_seal(&transfer.own_source);
-	if (r == 0)
-		r = enqueue_copies(round, &transfer);
-	if (r == 0)
-		r = oracle_check(round, &transfer.destination, &transfer.batch.image);
+	for (uint32_t turn = 0; turn < batch_repeats(round) && r == 0; turn++) {
+		r = turn ? copy_again(round, &transfer) : 0;
+		if (r == 0)
+			r = enqueue_copies(round, &transfer);
+		if (r == 0)
+			r = oracle_check(round, &transfer.destination, &transfer.batch.image);
+	}
 	if (r == 0 && route.from)
 		r = oracle_check(round, &transfer.own_source, &transfer.own_source_image);
 	block_free(round->lane, &transfer.own_source);
@@ -189,18 +221,34 @@ static int copy_from_program(struct round *round)
 	return mirrors_finish(round, &mirror, 1, r);
 }
 
+static void write_script(struct round *round, struct script *script)
+{
+	struct route routes[MOST_ROUTES];
+	const size_t count = list_routes(round, routes);
+	script->is_in_order = true;
+	for (const struct route *route = routes; route < routes + count; route++) {
+		struct transfer transfer;
+		plan_transfer(&transfer, round, *route);
+		const uint32_t to = script_add_block(script, route->to, transfer.destination.size);
+		const uint32_t from =
+			route->from ? script_add_block(script, route->from, transfer.own_source.size) : to;
+		for (uint32_t i = 0; i < transfer.batch.image.overlay_count; i++) {
+			struct step step = describe_copy(&transfer, round, i);
+			step.to = to;
+			step.from = from;
+			script_add_step(script, step);
+		}
+	}
+}
+
 static int copy_round(struct round *round)
 {
-	struct route routes[MOST_KINDS + 4];
+	struct route routes[MOST_ROUTES];
 	const size_t count = list_routes(round, routes);
-	const enum size_class size_class = batch_size_class(round);
-	if (size_class == ONE_LARGE_COMMAND)
-		return copy_along(round, routes[dice_below(&round->dice, count)], size_class);
-
 	int r = 0;
-	for (size_t i = 0; i < count && r == 0 && !round->ground->stopping; i++)
-		r = copy_along(round, routes[i], size_class);
-	return r == 0 && size_class == MEDIUM_COMMANDS ? copy_from_program(round) : r;
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = copy_along(round, routes[i]);
+	return r == 0 && batch_size_class(round) == MEDIUM_COMMANDS ? copy_from_program(round) : r;
 }
 
 const struct workload workload_copy = {
@@ -209,5 +257,6 @@ const struct workload workload_copy = {
 		   "not",
 	.needs = CAN_BE_SHARED,
 	.kernels = { oracle_kernels },
+	.write_script = write_script,
 	.run = copy_round,
 };

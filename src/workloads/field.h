@@ -17,6 +17,7 @@ struct plot {
 	const char *keeper; /* the workload in whose name its upkeep is done */
 	pthread_mutex_t lock;
 	struct planted_pattern contents;
+	struct planted_pattern earlier_contents;
 	_Atomic uint64_t last_round;
 	uint64_t plantings;
 	bool is_lent;

@@ -1,37 +1,53 @@
 #include "workloads/batch.h"
+#include "workloads/script.h"
 #include "workloads/workload.h"
-
-enum {
-	SMALL_BATCHES = 4 /* to an allocation, which can cost as much as hundreds of small fills */
-};
 
 static int fill_batch(struct round *round, struct batch *batch, const struct block *block)
 {
 	int r = 0;
 	batch_begin_commands(batch, round);
 	for (uint32_t i = 0; i < batch->image.overlay_count && r == 0; i++) {
-		batch_aim(batch, round, i);
+		round->lane->aim.needs_no_event = batch_goes_without_event(batch, round, i);
 		r = oracle_fill(round, block, &batch->image, &batch->overlays[i]);
 	}
 	batch_end_commands(batch, round);
 	return r < 0 ? r : oracle_check(round, block, &batch->image);
 }
 
-static int fill_round(struct round *round)
+static void lay_out(struct round *round, struct batch *batch)
 {
 	const struct batch_request request = {
 		.size_class = batch_size_class(round),
 		.room = round_room(round),
 		.widest_grain = WIDEST_ALIGNMENT,
 	};
-	struct batch batch;
-	batch_lay_out(&batch, round, &request);
-	batch.image.command = "fill";
+	batch_lay_out(batch, round, &request);
+	batch->image.command = "fill";
+}
 
+static void write_script(struct round *round, struct script *script)
+{
+	struct batch batch;
+	lay_out(round, &batch);
+	script->is_in_order = true;
+	script_add_block(script, round->kind, batch.size);
+	for (uint32_t i = 0; i < batch.image.overlay_count; i++) {
+		const struct overlay *fill = &batch.overlays[i];
+		script_add_step(script, (struct step){ ACTION_FILL, .range = { fill->span.begin, fill->length },
+						       .key = dice_roll(&round->dice),
+						       .pattern_size = (uint32_t)fill->span.period,
+						       .needs_no_event = batch_goes_without_event(&batch, round, i) });
+	}
+}
+
+static int fill_round(struct round *round)
+{
+	struct batch batch;
+	lay_out(round, &batch);
 	struct block block = { .kind = round->kind, .size = batch.size };
 	round_reserve(round, block.size);
 	int r = batch_create_block(&batch, round, &block);
-	for (uint32_t turn = 0; turn < (request.size_class == SMALL_COMMANDS ? SMALL_BATCHES : 1) && r == 0; turn++) {
+	for (uint32_t turn = 0; turn < batch_repeats(round) && r == 0; turn++) {
 		r = turn ? batch_reuse_block(&batch, round, &block) : 0;
 		if (r == 0)
 			r = fill_batch(round, &batch, &block);
@@ -45,5 +61,6 @@ const struct workload workload_fill = {
 	.summary = "Fill ranges of every size with patterns of 1 to 128 bytes, and check them and all around them",
 	.needs = CAN_BE_SHARED,
 	.kernels = { oracle_kernels },
+	.write_script = write_script,
 	.run = fill_round,
 };

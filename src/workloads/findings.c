@@ -15,6 +15,12 @@ static void add_finding(struct findings *findings, struct mismatch mismatch)
 {
 	if (findings->wrong_words++ == 0 || mismatch.offset < findings->first.offset)
 		findings->first = mismatch;
+	if (findings->listed == RECEIPT_ENTRIES)
+		return;
+	uint32_t place = findings->listed++;
+	for (; place > 0 && findings->words[place - 1].offset > mismatch.offset; place--)
+		findings->words[place] = findings->words[place - 1];
+	findings->words[place] = mismatch;
 }
 
 int findings_from_receipt(struct round *round, const struct receipt *receipt, const struct mismatch *plant,

@@ -5,8 +5,10 @@
 
 struct findings {
 	uint64_t wrong_words;
-	struct mismatch first; /* the lowest of those seen */
-	const char *reader;    /* "the device" or "the host" */
+	struct mismatch first;                  /* the lowest of those seen */
+	struct mismatch words[RECEIPT_ENTRIES]; /* some of them, in ascending order */
+	uint32_t listed;
+	const char *reader; /* "the device" or "the host" */
 };
 
 /*

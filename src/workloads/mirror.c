@@ -6,6 +6,7 @@
 
 #include "base/heap.h"
 #include "base/text.h"
+#include "workloads/examine.h"
 
 enum {
 	COMPARED_AT_ONCE = 256
@@ -114,23 +115,28 @@ int mirror_stir_whole(struct round *round, struct mirror *mirror, uint32_t delay
 	return mirror_stir(round, mirror, NULL, (struct stir){ .length = mirror->block.size, .delay = delay });
 }
 
-int mirror_fill(struct round *round, struct mirror *mirror, struct range range)
+uint32_t dice_narrow_for_fill(struct dice *dice, struct range *range)
 {
-	const uint64_t end = range.offset + range.length;
-	uint64_t size = UINT64_C(1) << dice_below(&round->dice, 8);
-	while (round_up(range.offset, size) + size > end)
+	const uint64_t end = range->offset + range->length;
+	uint32_t size = 1U << dice_below(dice, 8);
+	while (round_up(range->offset, size) + size > end)
 		size /= 2;
-	const uint64_t begin = round_up(range.offset, size);
-	const uint64_t length = round_down(end - begin, size);
+	range->offset = round_up(range->offset, size);
+	range->length = round_down(end - range->offset, size);
+	return size;
+}
 
+int mirror_fill(struct round *round, struct mirror *mirror, struct range range, uint32_t pattern_size)
+{
 	uint64_t pattern[WIDEST_ALIGNMENT / 8];
 	const uint64_t key = dice_roll(&round->dice);
 	for (size_t i = 0; i < COUNT_OF(pattern); i++)
 		pattern[i] = stream_word(key, i);
-	for (uint64_t i = 0; i < length; i++)
-		mirror->shadow[begin + i] = ((const uint8_t *)pattern)[i & (size - 1)];
-	count_command(round, length);
-	return block_fill(round->lane, (struct place){ &mirror->block, begin }, length, pattern, size);
+	for (uint64_t i = 0; i < range.length; i++)
+		mirror->shadow[range.offset + i] = ((const uint8_t *)pattern)[i & (pattern_size - 1)];
+	count_command(round, range.length);
+	return block_fill(round->lane, (struct place){ &mirror->block, range.offset }, range.length, pattern,
+			  pattern_size);
 }
 
 int mirror_copy(struct round *round, struct mirror *to, struct range range, const struct mirror *from,
@@ -156,28 +162,13 @@ int mirror_rewrite(struct round *round, struct mirror *mirror)
 	return lane_wait(round->lane) < 0 ? -EIO : block_write(round->lane, &mirror->block, mirror->shadow);
 }
 
-static void report(struct round *round, const struct mirror *mirror, uint64_t offset, uint8_t actual,
-		   struct suspicion suspicion)
-{
-	struct failure failure = round_finding(round, suspicion.category, suspicion.check);
-	failure.address = (struct maybe){ mirror->block.pointer != NULL, (uintptr_t)mirror->block.pointer };
-	failure.offset = known(offset);
-	failure.expected = known(mirror->shadow[offset]);
-	failure.actual = known(actual);
-	TEXT_FORMAT(failure.message,
-		    "%s, the host found wrong data in %" PRIu64
-		    " bytes of %s memory; the last wrong byte, at 0x%" PRIx64 ", is 0x%02x, not 0x%02x",
-		    suspicion.occasion, mirror->block.size, mirror->block.kind->name, offset, actual,
-		    mirror->shadow[offset]);
-	round_report_once(round, &failure);
-}
-
-void mirror_compare(struct round *round, const struct mirror *mirror, struct range range, const uint8_t *bytes,
-		    struct suspicion suspicion)
+/* Returns whether there is wrong data that the round has not been told of. */
+static bool find_last_wrong_byte(struct round *round, const struct mirror *mirror, struct range range,
+				 const uint8_t *bytes, struct failure *failure)
 {
 	round->tally.bytes_moved += range.length;
 	round->tally.bytes_verified += range.length;
-	for (uint64_t end = range.length; end > 0;) {
+	for (uint64_t end = range.length; end > 0 && !round->has_reported;) {
 		/* A copy, since a command that should be over may still be writing. */
 		uint8_t seen[COMPARED_AT_ONCE];
 		uint64_t count = smaller(end, sizeof seen);
@@ -188,9 +179,56 @@ void mirror_compare(struct round *round, const struct mirror *mirror, struct ran
 			continue;
 		while (seen[count - 1] == expected[count - 1])
 			count--;
-		report(round, mirror, range.offset + end + count - 1, seen[count - 1], suspicion);
-		return;
+		failure->offset = known(range.offset + end + count - 1);
+		failure->expected = known(expected[count - 1]);
+		failure->actual = known(seen[count - 1]);
+		return true;
 	}
+	return false;
+}
+
+static struct failure describe(const struct round *round, const struct mirror *mirror, const struct failure *byte,
+			       struct suspicion suspicion)
+{
+	struct failure failure = round_finding(round, suspicion.category, suspicion.check);
+	failure.address = (struct maybe){ mirror->block.pointer != NULL, (uintptr_t)mirror->block.pointer };
+	failure.offset = byte->offset;
+	failure.expected = byte->expected;
+	failure.actual = byte->actual;
+	TEXT_FORMAT(failure.message,
+		    "%s, the host found wrong data in %" PRIu64
+		    " bytes of %s memory; the last wrong byte, at 0x%" PRIx64 ", is 0x%02" PRIx64 ", not 0x%02" PRIx64,
+		    suspicion.occasion, mirror->block.size, mirror->block.kind->name, byte->offset.value,
+		    byte->actual.value, byte->expected.value);
+	return failure;
+}
+
+/* The block is mapped or in use, so all that can be told is what the host has before it. */
+void mirror_compare(struct round *round, const struct mirror *mirror, struct range range, const uint8_t *bytes,
+		    struct suspicion suspicion)
+{
+	struct failure failure;
+	if (!find_last_wrong_byte(round, mirror, range, bytes, &failure))
+		return;
+	failure = describe(round, mirror, &failure, suspicion);
+	struct evidence evidence = { .diagnosis.cause = CAUSE_UNKNOWN };
+	for (uint64_t i = 0; i < range.length; i++)
+		evidence_add_byte(&evidence, range.offset + i, mirror->shadow[range.offset + i], bytes[i]);
+	if (evidence.diagnosis.wrong_bytes == 0)
+		evidence_add_byte(&evidence, failure.offset.value, (uint8_t)failure.expected.value,
+				  (uint8_t)failure.actual.value);
+	evidence_sum_up(&evidence);
+	if (suspicion.category == CLASS_MISCOMPARE)
+		failure.diagnosis = evidence.diagnosis;
+	round_report_once(round, &failure);
+}
+
+static uint64_t shadow_word(void *model, uint64_t offset)
+{
+	const struct mirror *mirror = model;
+	uint64_t word = 0;
+	memcpy(&word, mirror->shadow + offset, smaller(sizeof word, subtract_or_zero(mirror->block.size, offset)));
+	return word;
 }
 
 int mirror_check(struct round *round, const struct mirror *mirror, struct range range, struct suspicion suspicion)
@@ -201,6 +239,19 @@ int mirror_check(struct round *round, const struct mirror *mirror, struct range 
 		r = view_open(round->lane, &view);
 	if (r < 0)
 		return r;
-	mirror_compare(round, mirror, range, view.bytes, suspicion);
-	return view_close(round->lane, &view);
+	struct failure failure;
+	const bool is_wrong = find_last_wrong_byte(round, mirror, range, view.bytes, &failure);
+	r = view_close(round->lane, &view);
+	if (!is_wrong)
+		return r;
+
+	failure = describe(round, mirror, &failure, suspicion);
+	if (suspicion.category == CLASS_MISCOMPARE) {
+		examine_and_report(round, &(struct case_file){ &mirror->block, shadow_word, .model = (void *)mirror },
+				   &failure);
+		round->has_reported = true;
+	} else {
+		round_report_once(round, &failure);
+	}
+	return round->lane->context->broken ? -EIO : r;
 }

@@ -49,11 +49,13 @@ static inline struct range mirror_whole(const struct mirror *mirror)
 /* Often at the very start or end. */
 struct range dice_range(struct dice *dice, struct range within);
 
+/* Narrows the range to suit a pattern of a random size, and returns that size. */
+uint32_t dice_narrow_for_fill(struct dice *dice, struct range *range);
+
 /* The job's key and has_source are set here. `source` is another mirror or NULL. */
 int mirror_stir(struct round *round, struct mirror *mirror, const struct mirror *source, struct stir job);
 int mirror_stir_whole(struct round *round, struct mirror *mirror, uint32_t delay);
-/* Narrows the range to suit a pattern of a random size. */
-int mirror_fill(struct round *round, struct mirror *mirror, struct range range);
+int mirror_fill(struct round *round, struct mirror *mirror, struct range range, uint32_t pattern_size);
 int mirror_copy(struct round *round, struct mirror *to, struct range range, const struct mirror *from,
 		uint64_t from_offset, bool blocking);
 

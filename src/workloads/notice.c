@@ -8,43 +8,62 @@
 #include "base/units.h"
 
 enum {
-	NOTICE_COUNT = 16 * MOST_THREADS
+	NOTICES_KEPT = 1024
 };
 
 #define SHORTEST_NAP 20
 #define LONGEST_NAP (10 * MSEC)
 
-/* They are taken in a ring, so a second callback has long to show itself before its notice is used again. */
-static _Atomic(struct notice *) ring[NOTICE_COUNT];
-static _Atomic uint32_t next_place;
+/* Those that were given back wait in line, so a second callback has long to show itself before its notice is reused. */
+static struct {
+	pthread_mutex_t lock;
+	struct notice *first;
+	struct notice *last;
+	uint32_t count;
+} line = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-static void report_repeats(struct round *round, struct notice *notice)
+static void report_repeats(const struct context *context, struct notice *notice)
 {
 	const uint32_t arrivals = atomic_exchange(&notice->arrivals, 1);
 	if (arrivals <= 1)
 		return;
 	struct failure failure =
 		failure_make(CLASS_ORDERING, "callback.once", "a callback that is due once came %u times", arrivals);
-	lane_report(round->lane, &failure);
+	struct activity owner = { 0 };
+	activity_enter_round(&owner, notice->workload, notice->kind, notice->round);
+	context_report(context, &owner, &failure);
 }
 
 struct notice *notice_take(struct round *round)
 {
-	struct notice *notice = atomic_exchange(&ring[next_place++ % NOTICE_COUNT], NULL);
-	if (!notice)
-		return heap_zeroed(1, sizeof *notice);
-	report_repeats(round, notice);
-	*notice = (struct notice){ 0 };
+	pthread_mutex_lock(&line.lock);
+	struct notice *notice = line.count > NOTICES_KEPT ? line.first : NULL;
+	if (notice) {
+		line.first = notice->next;
+		line.count--;
+	}
+	pthread_mutex_unlock(&line.lock);
+	if (notice)
+		report_repeats(round->lane->context, notice);
+	else
+		notice = heap_zeroed(1, sizeof *notice);
+	*notice = (struct notice){ .workload = round->workload, .kind = round->kind->name, .round = round->number };
 	return notice;
 }
 
 void notice_give_back(struct round *round, struct notice *notice)
 {
-	report_repeats(round, notice);
-	struct notice *none = NULL;
-	for (uint32_t place = next_place - 1;
-	     !atomic_compare_exchange_strong(&ring[place % NOTICE_COUNT], &none, notice); place--)
-		none = NULL;
+	report_repeats(round->lane->context, notice);
+	pthread_mutex_lock(&line.lock);
+	*(line.count++ ? &line.last->next : &line.first) = notice;
+	line.last = notice;
+	pthread_mutex_unlock(&line.lock);
+}
+
+void notices_audit(const struct context *context)
+{
+	for (struct notice *notice = line.first; notice; notice = notice->next)
+		report_repeats(context, notice);
 }
 
 bool notice_arrive(struct notice *notice)

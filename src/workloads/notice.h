@@ -8,11 +8,16 @@ enum {
 };
 
 struct notice {
+	struct notice *next;
+	const char *workload;
+	const char *kind;
+	uint64_t round;
 	_Atomic uint32_t arrivals;  /* a callback that is not the first does no more than count here */
 	_Atomic bool first_is_over; /* and all below is written */
 
 	/* For the callback of a free. */
 	cl_context context;
+	cl_command_queue queue;
 	bool frees;
 	uint32_t block_count;
 	struct block blocks[MOST_RELEASED];
@@ -32,3 +37,5 @@ void notice_leave(struct notice *notice);
 int notice_await(struct round *round, const struct notice *notice, const char *call);
 /* After it has come. */
 void notice_give_back(struct round *round, struct notice *notice);
+/* The last look for callbacks that came twice, when no round is under way. */
+void notices_audit(const struct context *context);

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "opencl/view.h"
-#include "workloads/findings.h"
+#include "workloads/examine.h"
 
 enum {
 	SAMPLE_BYTES = 4096
@@ -161,9 +161,9 @@ static const struct overlay *nearest_overlay(const struct image *image, uint64_t
 	return nearest;
 }
 
-/* `check` overrides the name that the place would give. */
+/* `check` overrides the name that the place would give. Only a block whose commands are all over is examined. */
 static void report(struct round *round, const struct block *block, const struct image *image,
-		   const struct findings *findings, const char *check)
+		   const struct findings *findings, const char *check, bool is_settled)
 {
 	if (findings->wrong_words == 0)
 		return;
@@ -180,10 +180,16 @@ static void report(struct round *round, const struct block *block, const struct 
 		else
 			TEXT_APPEND(failure.message, " from 0x%" PRIx64, overlay->span.begin + overlay->span.shift);
 	}
-	lane_report(round->lane, &failure);
+	if (!is_settled) {
+		lane_report(round->lane, &failure);
+		return;
+	}
+	struct model model = build_model(round->lane, block, image, image->overlay_count);
+	examine_and_report(round, &(struct case_file){ block, model_word, &model, .image = image }, &failure);
 }
 
-static int check_range(struct round *round, const struct image *image, struct host_check check, const char *name)
+static int check_range(struct round *round, const struct image *image, struct host_check check, const char *name,
+		       bool is_settled)
 {
 	struct model model = build_model(round->lane, check.block, image, image->overlay_count);
 	struct findings findings;
@@ -191,7 +197,7 @@ static int check_range(struct round *round, const struct image *image, struct ho
 	check.model = &model;
 	const int r = findings_from_host(round, &check, &findings);
 	if (r == 0)
-		report(round, check.block, image, &findings, name);
+		report(round, check.block, image, &findings, name, is_settled);
 	return r;
 }
 
@@ -199,7 +205,7 @@ int oracle_check_on_host(struct round *round, const struct block *block, const s
 			 uint64_t length)
 {
 	return check_range(round, image, (struct host_check){ .block = block, .offset = offset, .length = length },
-			   NULL);
+			   NULL, false);
 }
 
 static int check_on_device(struct round *round, const struct block *block, const struct image *image,
@@ -218,7 +224,7 @@ static int check_on_device(struct round *round, const struct block *block, const
 		return r;
 	round->tally.bytes_moved += block->size;
 	round->tally.bytes_verified += block->size;
-	report(round, block, image, findings, NULL);
+	report(round, block, image, findings, NULL, true);
 	return 0;
 }
 
@@ -243,9 +249,9 @@ int oracle_check(struct round *round, const struct block *block, const struct im
 	if (r == 0 && block_can(block, CAN_KERNELS_READ)) {
 		r = check_on_device(round, block, image, &findings);
 		if (r == 0 && findings.wrong_words == 0)
-			r = check_range(round, image, sample, "sample");
+			r = check_range(round, image, sample, "sample", true);
 	} else if (r == 0) {
-		r = oracle_check_on_host(round, block, image, 0, block->size);
+		r = check_range(round, image, (struct host_check){ .block = block, .length = block->size }, NULL, true);
 	}
 	if (r == 0 && block_covers_device(block, round->lane->context->target))
 		round->pool_covered = larger(round->pool_covered, block->size);

@@ -42,6 +42,6 @@ int oracle_paint(struct round *round, const struct block *block, const struct im
 int oracle_fill(struct round *round, const struct block *block, const struct image *image, struct overlay *fill);
 /* Compares every byte, on the device if it may read them, and a sample on the host as well. */
 int oracle_check(struct round *round, const struct block *block, const struct image *image);
-/* Compares one range on the host. */
+/* Compares one range on the host, while other commands on the block may be under way. */
 int oracle_check_on_host(struct round *round, const struct block *block, const struct image *image, uint64_t offset,
 			 uint64_t length);

@@ -165,7 +165,9 @@ static int follow_with_fill(struct trial *trial)
 {
 	struct mirror *source = &trial->mirrors[SOURCE];
 	const struct mirror *subject = &trial->mirrors[SUBJECT];
-	if (mirror_fill(trial->round, source, mirror_whole(source)) < 0 || let_through(trial) < 0)
+	struct range range = mirror_whole(source);
+	const uint32_t pattern_size = dice_narrow_for_fill(&trial->round->dice, &range);
+	if (mirror_fill(trial->round, source, range, pattern_size) < 0 || let_through(trial) < 0)
 		return -EIO;
 	return mirror_check(trial->round, subject, mirror_whole(subject), trial->suspicion);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "opencl/allocators.h"
 
 static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *pointers[], void *user_data)
@@ -10,7 +11,7 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
 	if (!notice_arrive(notice))
 		return;
 	notice->came_early = notice->proof && *notice->proof != notice->proof_due;
-	notice->got_right_arguments = count == notice->block_count;
+	notice->got_right_arguments = queue == notice->queue && count == notice->block_count;
 	for (cl_uint i = 0; i < count && notice->got_right_arguments; i++)
 		notice->got_right_arguments = pointers[i] == notice->blocks[i].pointer;
 	notice->frees &= !notice->came_early;
@@ -25,6 +26,7 @@ static struct notice *prepare_notice(struct round *round, const struct release *
 	notice->context = round->lane->context->handle;
 	/* A callback cannot wait for its turn in the allocator: the holder may be waiting for the callback's thread. */
 	notice->frees = frees && !round->lane->context->avoids_known_bugs;
+	notice->queue = round->lane->queues[round->lane->aim.queue];
 	notice->block_count = release->count;
 	notice->proof = release->proof;
 	notice->proof_due = release->proof_due;
@@ -68,10 +70,10 @@ static void judge_callback(struct round *round, const struct notice *notice)
 		lane_report(round->lane, &failure);
 	}
 	if (!notice->got_right_arguments) {
-		struct failure failure =
-			failure_make(round_class_of_known_bug(round, CLASS_API_ERROR), "callback.pointers",
-				     "the callback of clEnqueueSVMFree did not get the %u pointers that were given",
-				     notice->block_count);
+		struct failure failure = failure_make(
+			round_class_of_known_bug(round, CLASS_API_ERROR), "callback.pointers",
+			"the callback of clEnqueueSVMFree did not get its queue and the %u pointer%s that it was given",
+			notice->block_count, text_plural(notice->block_count));
 		lane_report(round->lane, &failure);
 	}
 }

@@ -12,6 +12,7 @@ enum {
 };
 
 #define LONGEST_WAIT_FOR_DEVICE (20 * MSEC)
+#define NAP 20
 
 enum meeting {
 	BY_WAIT,
@@ -32,8 +33,12 @@ static int wait_for_callback(struct round *round, ticket command)
 	struct lane *lane = round->lane;
 	struct notice *notice = notice_take(round);
 	if (LANE_CALL(lane, clSetEventCallback, lane_event(lane, command), CL_COMPLETE, on_complete, notice) < 0 ||
-	    lane_doze(lane) < 0)
+	    lane_flush(lane, command) < 0)
 		return -EIO;
+	/* The callback alone must be enough to go by, and its deadline runs from the kernel's end. */
+	for (cl_int status = CL_QUEUED; !notice->first_is_over && status > CL_COMPLETE; clock_sleep(NAP))
+		if (lane_status(lane, command, &status) < 0)
+			return -EIO;
 	const int r = notice_await(round, notice, "clSetEventCallback");
 	if (r == 0)
 		notice_give_back(round, notice);

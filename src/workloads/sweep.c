@@ -26,10 +26,11 @@ static int sweep_round(struct round *round)
 		{ SCATTERED, SCATTERED, ASCENDING },
 	};
 	const enum direction *order = orders[round->number % COUNT_OF(orders)];
-	const struct pass passes[] = { { &pattern, order[0], 0 },
+	/* What waited longest, and is likeliest to be wrong, is read twice before it is overwritten. */
+	const struct pass passes[] = { { NULL, order[2], 0 },
+				       { &pattern, order[0], 0 },
 				       { NULL, order[0], 0 },
 				       { &inverse, order[1], 0 },
-				       { NULL, order[2], 0 },
 				       { NULL, order[2], 0 } };
 	return plot_sweep(round, plot, passes, COUNT_OF(passes));
 }

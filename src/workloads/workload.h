@@ -2,6 +2,8 @@
 
 #include "workloads/round.h"
 
+struct script;
+
 enum host_role {
 	HOST_APART,
 	HOST_RACES_IF_IT_CAN,
@@ -25,6 +27,8 @@ struct workload {
 	const char *(*budget_obstacle)(uint64_t room, const struct target *target);
 	/* Optional. A sentence on the part of it that the device rules out, or NULL. */
 	const char *(*omission)(const struct target *target);
+	/* Optional. The round's commands, without running them. The round has just begun. */
+	void (*write_script)(struct round *round, struct script *script);
 	/*
 	 * A mismatch is a finding, reported on the spot. A negative result means that the round could not be judged:
 	 * -ENOMEM for want of memory, -EBADMSG after a finding that spoils it, -EIO in a broken context,

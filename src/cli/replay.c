@@ -1,0 +1,245 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/run_source.h"
+#include "cli/shrink.h"
+#include "model/json_util.h"
+#include "report/saved_run.h"
+#include "report/text.h"
+#include "supervisor/question.h"
+
+enum {
+	MOST_ROUNDS = 20, /* of one device */
+	TRIES = 3,
+};
+
+struct replay {
+	const json_t *run;
+	const json_t *inventory;
+	const char *device_wanted;
+	bool shrinks;
+	uint32_t round_count;
+	json_t *failures;
+	json_t *reasons; /* why something could not be repeated */
+	json_t *smallest;
+};
+
+static bool holds(const json_t *array, const json_t *item)
+{
+	for (size_t i = 0; i < json_array_size(array); i++)
+		if (json_equal(json_array_get(array, i), item))
+			return true;
+	return false;
+}
+
+/* Failures come before warnings, which count only in a strict run. */
+static json_t *list_failing_rounds(const json_t *run, const json_t *device)
+{
+	json_auto_t *records = saved_items_of(run, "failures", device);
+	json_t *entries = json_array();
+	for (size_t pass = 0; pass < (saved_run_is_strict(run) ? 2 : 1); pass++)
+		for (size_t i = 0; i < json_array_size(records) && json_array_size(entries) < MOST_ROUNDS; i++) {
+			const json_t *record = json_array_get(records, i);
+			json_auto_t *entry = json_pack("{sOsOsOsi}", "workload", json_object_get(record, "workload"),
+						       "kind", json_object_get(record, "kind"), "round",
+						       json_object_get(record, "round"), "tries", TRIES);
+			if (entry && member_is(record, "severity", pass ? "warning" : "failure") &&
+			    !holds(entries, entry))
+				json_array_append(entries, entry);
+		}
+	return entries;
+}
+
+static int find_device(const struct replay *replay, const json_t *saved, struct device *device, struct error *error)
+{
+	const json_t *devices = json_object_get(replay->inventory, "devices");
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		device_from_json(device, json_array_get(devices, i));
+		if (replay->device_wanted ? device_matches(device, replay->device_wanted)
+					  : member_is(saved, "id", device->id))
+			return 0;
+	}
+	if (replay->device_wanted)
+		return error_set(error, -ENODEV, "no device matches '%s'; see 'svmsoak devices'",
+				 replay->device_wanted);
+	return error_set(error, -ENODEV, "the run's device %s is not here; name another with --device",
+			 member_text(saved, "id"));
+}
+
+/* The budget and the number of threads shape a round's sizes, so they have to be the run's own. */
+static int copy_plan(const struct replay *replay, const json_t *saved, struct rerun *rerun, struct error *error)
+{
+	rerun->plan = json_deep_copy(json_object_get(replay->run, "plan"));
+	if (member_count(saved, "budget_bytes"))
+		member_set_text(rerun->plan, "memory", units_exact_size(member_count(saved, "budget_bytes")).text);
+	struct settings settings;
+	settings_init(&settings, false);
+	const int r = plan_from_json(&settings.plan, rerun->plan, error);
+	rerun->hang_timeout_usec = settings.plan.hang_timeout_usec;
+	if (r == 0 && !settings.plan.seed.fixed)
+		return error_set(error, -EINVAL, "the run's plan has no seed");
+	return r;
+}
+
+static void shrink_first_that_can_be(struct replay *replay, const struct rerun *rerun, const json_t *entries)
+{
+	struct error error = { "" };
+	for (size_t i = 0; i < json_array_size(entries) && !replay->smallest; i++)
+		if (shrink_round(rerun, json_array_get(entries, i), &replay->smallest, &error) == 0)
+			json_object_update_missing(replay->smallest, json_array_get(entries, i));
+	json_object_del(replay->smallest, "tries");
+	if (!replay->smallest)
+		sentences_add(replay->reasons, error.message);
+}
+
+static int replay_device(struct replay *replay, const json_t *saved, json_t *entries, struct error *error)
+{
+	struct device device;
+	struct device_lock lock = { 0 };
+	struct rerun rerun = { .device_id = device.id,
+			       .host_share = member_count(replay->inventory, "host_available_bytes"),
+			       .is_strict = saved_run_is_strict(replay->run) };
+	struct rerun_result result = { 0 };
+	int r = copy_plan(replay, saved, &rerun, error);
+	if (r == 0)
+		r = find_device(replay, saved, &device, error);
+	if (r == 0 && !device_is_cpu(&device))
+		r = device_lock(&device, replay->inventory, &lock, error);
+	if (r == 0)
+		r = rerun_rounds(&rerun, entries, &result, error);
+	for (size_t i = 0; i < json_array_size(result.failures); i++)
+		member_set_text(json_array_get(result.failures, i), "device", device.id);
+	json_array_extend(replay->failures, result.failures);
+	json_array_extend(replay->reasons, result.shortfalls);
+	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
+		shrink_first_that_can_be(replay, &rerun, entries);
+	rerun_result_clear(&result);
+	device_unlock(&lock);
+	json_decref(rerun.plan);
+	return r;
+}
+
+static int replay_devices(struct replay *replay, struct error *error)
+{
+	json_auto_t *inventory = NULL;
+	const json_t *devices = json_object_get(replay->run, "devices");
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		json_auto_t *entries = list_failing_rounds(replay->run, json_array_get(devices, i));
+		if (json_array_size(entries) == 0)
+			continue;
+		replay->round_count += json_array_size(entries);
+		int r = inventory ? 0 : question_devices(&inventory, error);
+		replay->inventory = inventory;
+		if (r == 0)
+			r = replay_device(replay, json_array_get(devices, i), entries, error);
+		if (r == -EINVAL)
+			return r;
+		if (r < 0)
+			sentences_add(replay->reasons, error->message);
+	}
+	return replay->round_count
+		       ? 0
+		       : error_set(error, -EINVAL,
+				   "the run has no failure that names a round, so there is nothing to repeat");
+}
+
+static void print_outcome(const struct replay *replay, enum verdict verdict)
+{
+	for (size_t i = 0; i < json_array_size(replay->failures); i++) {
+		const json_t *record = json_array_get(replay->failures, i);
+		report_line(stdout, "%s in %s on %s memory, round %" PRIu64 ": %s", member_text(record, "class"),
+			    member_text(record, "workload"), member_text(record, "kind"), member_count(record, "round"),
+			    member_text(record, "message"));
+		if (json_object_get(record, "diagnosis"))
+			report_line(stdout, "  diagnosis: %s",
+				    member_text(json_object_get(record, "diagnosis"), "summary"));
+	}
+	const json_t *steps = json_object_get(replay->smallest, "steps");
+	if (replay->smallest)
+		report_line(stdout, "Round %" PRIu64 " of %s still fails with %zu of its %" PRIu64 " commands:",
+			    member_count(replay->smallest, "round"), member_text(replay->smallest, "workload"),
+			    json_array_size(steps), member_count(replay->smallest, "steps_in_round"));
+	for (size_t i = 0; i < json_array_size(steps); i++)
+		report_line(stdout, "  %s", element_text(steps, i));
+	for (size_t i = 0; i < json_array_size(replay->reasons); i++)
+		report_line(stdout, "Not done: %s", element_text(replay->reasons, i));
+	report_line(stdout, "Verdict: %s%s", verdict_name(verdict),
+		    verdict == VERDICT_PASS ? "; no round failed again, on one thread" : "");
+}
+
+static void write_program(struct replay *replay, const char *path)
+{
+	FILE *file = replay->smallest ? fopen(path, "we") : NULL;
+	const bool written = file && fputs(member_text(replay->smallest, "c"), file) >= 0;
+	struct error error;
+	if (!replay->smallest)
+		error_format(&error, "%s was not written, as no failing commands were found", path);
+	else if (!file || fclose(file) != 0 || !written)
+		error_format(&error, "cannot write %s: %m", path);
+	else
+		return;
+	log_error("%s", error.message);
+	sentences_add(replay->reasons, error.message);
+}
+
+static int conclude(struct replay *replay, const char *program_path, bool as_json)
+{
+	enum verdict verdict = json_array_size(replay->reasons) ? VERDICT_INCOMPLETE : VERDICT_PASS;
+	verdict = json_array_size(replay->failures) ? VERDICT_FAIL : verdict;
+	if (program_path)
+		write_program(replay, program_path);
+	json_auto_t *outcome =
+		json_pack("{sssisOsOsO*}", "verdict", verdict_name(verdict), "rounds", replay->round_count, "reasons",
+			  replay->reasons, "failures", replay->failures, "minimized", replay->smallest);
+	if (as_json)
+		json_print(outcome, stdout);
+	else
+		print_outcome(replay, verdict);
+	return verdict_exit_status(verdict_name(verdict));
+}
+
+int command_replay(char *const *arguments)
+{
+	struct remote remote = { 0 };
+	struct replay replay = { 0 };
+	const char *source = NULL;
+	const char *program_path = NULL;
+	const struct own_flag own_flags[] = {
+		{ "", SOURCE_HELP, NULL, &source, "FILE|ID" },
+		{ "minimize", "Shrink a round of fill, copy or random to the fewest commands that fail",
+		  &replay.shrinks, NULL, NULL },
+		{ "emit-c", "Minimize, and write those commands as a C program", NULL, &program_path, "FILE" },
+		{ "device", "Use this device in place of the run's own", NULL, &replay.device_wanted, "ID" },
+		{ "json", "Print JSON, and only that, on standard output", &remote.as_json, NULL, NULL },
+		REMOTE_DAEMON_FLAGS(remote),
+		{ 0 },
+	};
+	const struct invocation invocation = {
+		"svmsoak replay FILE|ID [--minimize] [--emit-c FILE]",
+		"Repeat a run's failing rounds. Exit status: 1 if one fails again, 0 if none does, 2 "
+		"usage error, 3 if one could not be repeated.",
+		own_flags, NO_OPTIONS, arguments
+	};
+	int exit_status = 0;
+	if (!remote_open(&remote, &invocation, &exit_status))
+		return exit_status;
+	struct error error;
+	json_auto_t *run = NULL;
+	const int r = run_source_load(&remote, source, &run, &error);
+	if (r < 0)
+		return remote_fail(&error, r);
+
+	replay.run = run;
+	replay.shrinks |= program_path != NULL;
+	replay.failures = json_array();
+	replay.reasons = json_array();
+	exit_status = replay_devices(&replay, &error) < 0 ? command_fail(&error, STATUS_USAGE)
+							  : conclude(&replay, program_path, remote.as_json);
+	json_decref(replay.failures);
+	json_decref(replay.reasons);
+	json_decref(replay.smallest);
+	return exit_status;
+}

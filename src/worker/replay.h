@@ -1,0 +1,9 @@
+/* In place of the schedule: the rounds that the order names, one after the other on the first thread. */
+#pragma once
+
+#include "worker/soak.h"
+
+bool replay_includes(const struct order *order, const struct workload *workload, const struct memory_kind *kind);
+/* Only a round that goes over the field, or borrows from it, is worth the time that the field takes to allocate. */
+bool replay_needs_field(const struct soak *soak);
+int replay_work(struct soak *soak);

@@ -1,0 +1,167 @@
+#!/bin/bash
+# What follows a failure: its diagnosis, where the fault layer knows the truth; replay; and the self-test.
+# shellcheck source=tests/integration/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Leaves the run in run.json.
+fail_once() { # FLAG...
+	soak 1 --kinds coarse --duration 60s --stop-on-failure --seed 1 --threads 1 "$@"
+	expect_fired
+	mv out run.json
+}
+
+expect_diagnosis() { # CAUSE SUMMARY-PATTERN [FILTER]
+	expect_json run.json "[.failures[] | select(.severity == \"failure\")][0].diagnosis
+		| .cause == \"$1\" and (.summary | test(\"$2\")) and (${3:-true})"
+}
+
+# Five launches in a row are a whole round of the sweep, so they meet every sort of pass.
+causes_in_the_sweep() { # FAULT
+	for launch in 60 61 62 63 64; do
+		inject "$1" "$launch"
+		FAULT_OFFSET=0x2345 fail_once --workloads sweep
+		expect_json run.json '.failures[0].diagnosis | .wrong_bytes == 1 and .ranges == [{offset: "0x2345", length: 1}]
+			and (.bits | length == 1 and .[0].bit == 45) and (.summary | test("^bit 5 flipped to [01] at one address"))'
+		jq -r '.failures[0].diagnosis.cause' run.json >>causes
+	done
+	sort causes | uniq -c | awk '{ printf "%s %s;", $1, $2 }' >tally
+}
+
+test_flipped_bit_is_wrong_data_unless_it_was_overwritten_at_once() {
+	causes_in_the_sweep flipped-bit
+	[[ $(<tally) == '2 unknown;3 wrong_data;' ]] || fail "$(<tally)"
+}
+
+test_bad_read_is_told_from_wrong_data() {
+	causes_in_the_sweep bad-read
+	[[ $(<tally) == '3 bad_read;2 unknown;' ]] || fail "$(<tally)"
+}
+
+test_stuck_bit_in_the_sweep_and_in_a_fill() {
+	for workload in sweep fill; do
+		inject stuck-bit 3
+		FAULT_OFFSET=0x345 fail_once --workloads "$workload"
+		expect_diagnosis stuck_cell '^bit 5 stuck at 1 at one address .offset 0x345'
+	done
+}
+
+test_aliased_pages_hold_another_address() {
+	inject aliased-pages 2
+	fail_once --workloads sweep
+	expect_json run.json '.failures[0].diagnosis.origin | test("another address")'
+}
+
+test_faults_of_commands_are_laid_on_the_driver() {
+	while IFS='|' read -r fault workload summary; do
+		inject "$fault" 100
+		fail_once --workloads "$workload"
+		expect_diagnosis wrong_data "^$summary: likely the driver$"
+	done <<-'END'
+		short-fill|fill|the last [0-9]+ bytes? of one fill (is|are) not written
+		long-fill|fill|one fill wrote [0-9]+ bytes? past the end
+		dropped-fill|fill|one fill wrote nothing
+		short-copy|copy|the last 1 byte of one copy is not written
+	END
+	inject short-unaligned-copy 1 1
+	fail_once --workloads copy
+	expect_diagnosis wrong_data '^the last 1 to 3 bytes of [0-9]+ unaligned copies are not written'
+}
+
+test_wrong_pattern_shows_its_bit_and_its_stride() {
+	inject wrong-fill 1 1
+	fail_once --workloads fill --max-size 4KiB
+	expect_diagnosis wrong_data 'wrong stored data' '.bits | length > 0 and all(.bit % 8 == 4)'
+	inject wrong-fill 100
+	fail_once --workloads fill
+	expect_diagnosis wrong_data 'bytes apart' '.stride > 8 and .range_count == .wrong_bytes'
+}
+
+test_replay_fails_under_the_fault_and_passes_without() {
+	inject short-unaligned-fill 1 1
+	fail_once --workloads fill
+	expect_status 1 svmsoak replay run.json --json
+	jq -s '[.[].failures[0] | {workload, kind, round, check, offset, expected, actual}]' run.json out >both
+	expect_json both '.[0] == .[1]'
+	unset OPENCL_LAYERS
+	expect_status 0 svmsoak replay run.json
+	expect_text out 'Verdict: pass'
+}
+
+test_replay_of_the_sweep_and_of_a_crash() {
+	inject stuck-bit 10
+	fail_once --workloads sweep
+	inject stuck-bit 10
+	expect_status 1 svmsoak replay run.json
+	expect_text out 'stuck at 1'
+	inject crash 1 1
+	fail_once --workloads fill
+	expect_status 1 svmsoak replay run.json --minimize --json
+	expect_json out '.failures[0].class == "crash" and (.minimized.steps | length == 1)'
+}
+
+test_replay_never_passes_what_it_did_not_repeat() {
+	soak 0 --workloads sweep --kinds coarse
+	mv out passed.json
+	expect_status 2 svmsoak replay passed.json
+	expect_text err 'nothing to repeat'
+
+	inject wrong-fill 100
+	fail_once --workloads fill
+	unset OPENCL_LAYERS
+	jq '.devices[0].id = "elsewhere" | .failures[].device = "elsewhere"' run.json >moved.json
+	expect_status 3 svmsoak replay moved.json
+	expect_text out 'is not here'
+	expect_status 0 svmsoak replay moved.json --device 0
+	jq '.failures[].workload = "later"' run.json >later.json
+	expect_status 3 svmsoak replay later.json
+	expect_status 0 svmsoak replay run.json --emit-c none.c
+	[[ ! -e none.c ]] || fail "a program was written for a round that passes"
+}
+
+test_replay_takes_a_run_from_the_daemon() {
+	inject short-unaligned-fill 1 1
+	start_daemon --workloads fill --kinds coarse --stop-on-failure
+	eventually answer_is /v1/status '.run.state == "ended"'
+	expect_status 1 svmsoak replay 1 --url "$url"
+}
+
+expect_reproducer() { # FAULT WORKLOAD MOST-COMMANDS
+	inject "$1" 1 1
+	fail_once --workloads "$2"
+	expect_status 1 svmsoak replay run.json --emit-c fault.c --json
+	expect_json out ".minimized | (.steps | length > 0 and length <= $3) and .steps_in_round > $3"
+	(($(wc -l <fault.c) < 100)) || fail "the program has $(wc -l <fault.c) lines"
+	cc -Wall -Werror fault.c -o fault.out -lOpenCL
+	[[ -z ${SANITIZED-} ]] || return 0 # a sanitized layer cannot be loaded into a plain program
+	expect_status 1 ./fault.out
+	expect_text out FAIL
+	OPENCL_LAYERS='' expect_status 0 ./fault.out
+}
+
+test_reproducer_of_a_fill() {
+	expect_reproducer short-unaligned-fill fill 1
+}
+
+test_reproducer_of_a_copy() {
+	expect_reproducer short-unaligned-copy copy 1
+}
+
+test_reproducer_of_a_random_program() {
+	expect_reproducer wrong-fill random 1
+}
+
+test_selftest_shows_each_fault_caught() {
+	expect_status 0 svmsoak selftest --devices cpu --json
+	expect_json out '.verdict == "pass" and .results[0].outcome == "passed"
+		and (.results[1:] | length >= 15 and all(.outcome == "caught"))'
+}
+
+test_selftest_fails_without_its_layer() {
+	cp "$BUILD_DIR/svmsoak" "$BUILD_DIR/svmsoak-worker" .
+	: >svmsoak-faults.so
+	expect_status 1 ./svmsoak selftest --devices cpu
+	expect_text out 'the fault layer did not load'
+	expect_status 3 svmsoak selftest --devices gpu
+}
+
+run_tests
