@@ -38,7 +38,7 @@ static void mistakes_name_file_line_and_cause(void **state)
 		{ "[run]\nduration =\n", "a.conf:2: bad duration ''" },
 		{ "[run]\nmemory = 101%\n", "to 100%" },
 		{ "[run]\nmemory = 512\n", "from 1MiB" },
-		{ "[run]\nworkloads = swep\n", "a.conf:2: bad workloads 'swep': expected fill, sweep, or all" },
+		{ "[run]\nworkloads = swep\n", "a.conf:2: bad workloads 'swep': expected pulse, fill, sweep, or all" },
 		{ "[run]\nmemory = 64\u00a0MiB\n", "no-break space" },
 		{ "[run]\nstrict\n", "a.conf:2: expected 'key = value'" },
 		{ "[run]\nlabel = \"rack #4\"\n", "left open" },
