@@ -3,17 +3,6 @@
 # shellcheck source=tests/integration/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# A dropped command also has the wrong type of event, which is a warning.
-readonly FAILURES='(.failures | map(select(.severity == "failure")))'
-
-# The run fails, and its first failure is the one that the filter describes.
-expect_caught() { # FILTER FLAG...
-	soak 1 --duration 60s --stop-on-failure --seed 1 "${@:2}"
-	expect_fired
-	expect_json out ".verdict == \"fail\" and (.reasons | length > 0) and (${FAILURES}[0] | $1)"
-}
-
-readonly IN_A_ROUND='(.kind | length > 0) and (.round | type == "number") and (.seed | startswith("0x"))'
 readonly WITH_PLACE="$IN_A_ROUND and .class == \"miscompare\" and .offset != null and .expected != .actual"
 
 test_wrong_fill() {
@@ -31,9 +20,9 @@ test_long_fill() {
 	expect_caught "$WITH_PLACE and .check == \"fill.guard\"" --workloads fill --max-size 1
 }
 
-test_dropped_fill_among_all_workloads() {
+test_dropped_fill_among_other_workloads() {
 	inject dropped-fill 5000
-	expect_caught "$WITH_PLACE and .workload == \"fill\""
+	expect_caught "$WITH_PLACE and .workload == \"fill\"" --workloads sweep,fill,copy,alloc
 }
 
 test_wrong_copy() {
@@ -81,9 +70,9 @@ test_bit_flipped_once_gives_its_offset() {
 	(((expected ^ actual) == 0x20)) || fail "expected $expected and actual $actual do not differ in the flipped bit"
 }
 
-# Eight plots get a first pattern and then three passes each, so launch 32 is the last before the final check.
+# Eight plots get three launches as they arrive and five in the round, so launch 64 is the last before the final check.
 test_bit_flipped_after_the_last_round() {
-	inject flipped-bit 32
+	inject flipped-bit 64
 	soak 1 --workloads sweep --kinds coarse --threads 1 --duration 1ms --memory 256MiB
 	expect_json out '.devices[0].workloads[0].rounds == 1 and .failures[0].check == "sweep.pattern" and .failures[0].block == 7'
 }
@@ -196,7 +185,7 @@ test_compare_exchange_compares_half_a_word() {
 }
 
 test_device_atomic_that_the_host_can_split() {
-	(($(nproc) > 1)) || skip "host and device cannot overlap on one core"
+	need_two_cores
 	inject divisible-atomic 1 1
 	DISGUISE_HOST_ATOMICS=1 expect_caught '.class == "atomicity" and (.message | test("xor.*by host and device"))' \
 		--workloads atomics --kinds fine-atomic --threads 1

@@ -13,6 +13,13 @@ readonly SMALL=(--devices all --memory 32MiB)
 # One pair, so that there is little to compile.
 # shellcheck disable=SC2034
 readonly ONE_PAIR=(--workloads fill --kinds coarse --threads 1)
+# The checks that Debian's PoCL really breaks (docs/drivers.md). All are warnings.
+# shellcheck disable=SC2034
+readonly POCL_WARNINGS='["args.uses_svm_interior", "query.exec_info_name", "query.exec_info_system", "query.map_flags"]'
+# A dropped command also has the wrong type of event, which is a warning.
+readonly FAILURES='(.failures | map(select(.severity == "failure")))'
+# shellcheck disable=SC2034
+readonly IN_A_ROUND='(.kind | length > 0) and (.round | type == "number") and (.seed | startswith("0x"))'
 readonly SKIP_STATUS=77
 
 fail() {
@@ -28,11 +35,16 @@ skip() {
 expect_status() { # STATUS COMMAND...; the output goes to the files out and err
 	local status=0
 	"${@:2}" >out 2>err || status=$?
-	((status == $1)) || fail "exit status $status, not $1, from: ${*:2}"$'\n'"$(head -c 3000 err; tail -n 40 out)"
+	((status == $1)) || fail "exit status $status, not $1, from: ${*:2}"$'\n'"$(head -c 3000 err; (describe_json out 2>/dev/null || tail -n 40 out) | head -c 6000)"
+}
+
+# A run's records say most, and come last in it.
+describe_json() { # FILE
+	jq -c '(.failures? | arrays | unique_by(.check)[] | [.class, .check, .kind, .message]), .' "$1"
 }
 
 expect_json() { # FILE FILTER
-	jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"$(jq -c . "$1" | head -c 6000)"
+	jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"$(describe_json "$1" | head -c 6000)"
 }
 
 expect_text() { # FILE TEXT
@@ -64,6 +76,22 @@ inject() { # FAULT [AT [EVERY]]
 
 expect_fired() {
 	expect_text fault "fired $FAULT"
+}
+
+# The run fails, and its first failure is the one that the filter describes.
+expect_caught() { # FILTER FLAG...
+	soak 1 --duration 60s --stop-on-failure --seed 1 "${@:2}"
+	expect_fired
+	expect_json out ".verdict == \"fail\" and (.reasons | length > 0) and (${FAILURES}[0] | $1)"
+}
+
+need_two_cores() {
+	(($(nproc) > 1)) || skip "two parties cannot overlap on one core"
+}
+
+use_runtime() { # NAME, of a prefix in $TEST_RUNTIMES
+	[[ -d ${TEST_RUNTIMES-}/$1/etc/OpenCL/vendors ]] || skip "TEST_RUNTIMES names no folder with the runtime $1"
+	export OCL_ICD_VENDORS=$TEST_RUNTIMES/$1/etc/OpenCL/vendors
 }
 
 in_background() { # COMMAND...; its id is left in $started, and it is ended with the test

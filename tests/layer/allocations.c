@@ -1,5 +1,7 @@
 /* Faults of clSVMAlloc, and the list of live allocations that the other faults aim by. */
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,16 +28,28 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+/* Zero outside any. */
+static struct allocation find_around(const void *pointer)
+{
+	struct allocation found = { 0 };
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < live_count && !found.pointer; i++)
+		if ((uintptr_t)pointer - (uintptr_t)live[i].pointer < live[i].size)
+			found = live[i];
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
 size_t allocation_room(const void *pointer)
 {
-	size_t room = 0;
-	pthread_mutex_lock(&lock);
-	for (size_t i = 0; i < live_count && room == 0; i++) {
-		const size_t offset = (uintptr_t)pointer - (uintptr_t)live[i].pointer;
-		room = offset < live[i].size ? live[i].size - offset : 0;
-	}
-	pthread_mutex_unlock(&lock);
-	return room;
+	const struct allocation found = find_around(pointer);
+	return found.pointer ? (size_t)(found.pointer + found.size - (const uint8_t *)pointer) : 0;
+}
+
+size_t allocation_offset(const void *pointer)
+{
+	const struct allocation found = find_around(pointer);
+	return found.pointer ? (size_t)((const uint8_t *)pointer - found.pointer) : 0;
 }
 
 static void *find_live_allocation(size_t at_least)
@@ -93,11 +107,14 @@ static void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
 		live[live_count++] = allocation;
 		live_bytes += size;
 	}
+	if (fault_fires("logged-allocations"))
+		fault_log("allocated %zu of %" PRIu64, size, live_bytes);
 	pthread_mutex_unlock(&lock);
 	return allocation.pointer;
 }
 
-static void svm_free(cl_context context, void *pointer)
+/* Gives the pointer that the driver knows it by. */
+static void *forget(void *pointer)
 {
 	struct allocation allocation = { .real = pointer };
 	pthread_mutex_lock(&lock);
@@ -113,11 +130,33 @@ static void svm_free(cl_context context, void *pointer)
 	if (allocation.aliased_pages && mmap(allocation.aliased_pages, 2 * page_size(), PROT_READ | PROT_WRITE,
 					     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
 		fault_log("cannot part the aliased pages");
-	driver->clSVMFree(context, allocation.real);
+	return allocation.real;
+}
+
+static void svm_free(cl_context context, void *pointer)
+{
+	driver->clSVMFree(context, forget(pointer));
+}
+
+/* With a callback, the driver frees nothing. The caller's array is passed on if it can be, as a driver may keep it. */
+static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void *pointers[], free_callback *callback,
+			   void *user_data, EVENT_PARAMETERS)
+{
+	void **real = allocate_zeroed(count * sizeof *real);
+	bool differs = false;
+	for (cl_uint i = 0; i < count && pointers && !callback; i++) {
+		real[i] = forget(pointers[i]);
+		differs |= real[i] != pointers[i];
+	}
+	const cl_int status =
+		driver->clEnqueueSVMFree(queue, count, differs ? real : pointers, callback, user_data, EVENT_ARGUMENTS);
+	free(real);
+	return status;
 }
 
 void install_allocation_faults(cl_icd_dispatch *table)
 {
 	table->clSVMAlloc = svm_alloc;
 	table->clSVMFree = svm_free;
+	table->clEnqueueSVMFree = enqueue_free;
 }

@@ -8,20 +8,12 @@ enum {
 };
 
 static cl_icd_dispatch inner;
-/* The SVM argument of the kernel that this thread is about to launch. */
-static _Thread_local uint8_t *bound_pointer;
 static _Atomic(uint8_t *) stuck_cell;
-
-static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
-{
-	bound_pointer = (uint8_t *)pointer;
-	return inner.clSetKernelArgSVMPointer(kernel, index, pointer);
-}
 
 /* The cell that goes bad now, or NULL. */
 static uint8_t *pick_cell(const char *fault, uint8_t *allocation)
 {
-	const size_t size = fault_is(fault) ? allocation_room(allocation) : 0;
+	const size_t size = fault_is(fault) && may_block() ? allocation_room(allocation) : 0;
 	if (size == 0 || size < fault_setting("FAULT_BYTES", 0) || !fault_fires(fault))
 		return NULL;
 	const size_t offset = fault_setting("FAULT_OFFSET", size / 3) % size;
@@ -34,26 +26,25 @@ static cl_int hold_stuck_bit(cl_int status, cl_command_queue queue, const void *
 {
 	uint8_t *cell = stuck_cell;
 	const bool is_hit = cell && (uintptr_t)cell - (uintptr_t)written < size && allocation_room(cell);
-	return status == CL_SUCCESS && is_hit ? change_byte(queue, cell, BAD_BIT, 0) : status;
+	return status == CL_SUCCESS && is_hit && may_block() ? change_byte(queue, cell, BAD_BIT, 0) : status;
 }
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
 		     const size_t *grid, const size_t *group, EVENT_PARAMETERS)
 {
-	uint8_t *allocation = bound_pointer;
-	bound_pointer = NULL;
+	uint8_t *allocation = bound_pointer();
 
 	uint8_t *misread = pick_cell("bad-read", allocation);
 	uint8_t as_misread = 0;
 	if (misread && change_byte(queue, misread, 0, BAD_BIT) == CL_SUCCESS)
-		read_byte(queue, misread, &as_misread);
+		copy_now(queue, &as_misread, misread, 1);
 
 	cl_int status = inner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
 	if (status != CL_SUCCESS)
 		return status;
 
 	uint8_t afterwards = 0;
-	if (misread && read_byte(queue, misread, &afterwards) == CL_SUCCESS && afterwards == as_misread)
+	if (misread && copy_now(queue, &afterwards, misread, 1) == CL_SUCCESS && afterwards == as_misread)
 		status = change_byte(queue, misread, 0, BAD_BIT);
 	uint8_t *flipped = pick_cell("flipped-bit", allocation);
 	if (flipped)
@@ -87,7 +78,6 @@ static cl_int svm_unmap(cl_command_queue queue, void *pointer, EVENT_PARAMETERS)
 void install_cell_faults(cl_icd_dispatch *table)
 {
 	inner = *table;
-	table->clSetKernelArgSVMPointer = set_svm_argument;
 	table->clEnqueueNDRangeKernel = launch;
 	table->clEnqueueSVMMemFill = svm_fill;
 	table->clEnqueueSVMMemcpy = svm_copy;

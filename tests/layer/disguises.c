@@ -5,17 +5,6 @@
 
 #include "layer.h"
 
-static cl_int answer(const void *data, size_t length, size_t room, void *value, size_t *size)
-{
-	if (value && room < length)
-		return CL_INVALID_VALUE;
-	if (value)
-		memcpy(value, data, length);
-	if (size)
-		*size = length;
-	return CL_SUCCESS;
-}
-
 /* A discrete GPU with the given amount of memory, whose UUID begins with the number in DISGUISE_SERIAL. */
 static cl_int describe_card(cl_device_id device, cl_device_info name, cl_ulong memory, size_t room, void *value,
 			    size_t *size)
@@ -49,12 +38,24 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
 	static const cl_name_version scope = { CL_MAKE_VERSION(3, 0, 0), "__opencl_c_atomic_scope_all_devices" };
 	if (name == CL_DEVICE_OPENCL_C_FEATURES && fault_setting("DISGUISE_HOST_ATOMICS", 0))
 		return answer(&scope, sizeof scope, room, value, size);
+	const cl_ulong largest = fault_setting("DISGUISE_MAX_ALLOCATION", 0);
+	if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && largest)
+		return answer(&largest, sizeof largest, room, value, size);
 	const cl_ulong memory = fault_setting("DISGUISE_CARD_BYTES", 0);
 	return memory ? describe_card(device, name, memory, room, value, size)
 		      : driver->clGetDeviceInfo(device, name, room, value, size);
 }
 
+static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *value, size_t *size)
+{
+	const char *platform_name = getenv("DISGUISE_PLATFORM");
+	return name == CL_PLATFORM_NAME && platform_name
+		       ? answer(platform_name, strlen(platform_name) + 1, room, value, size)
+		       : driver->clGetPlatformInfo(platform, name, room, value, size);
+}
+
 void install_disguises(cl_icd_dispatch *table)
 {
+	table->clGetPlatformInfo = get_platform_info;
 	table->clGetDeviceInfo = get_device_info;
 }

@@ -8,10 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
-const cl_icd_dispatch *driver;
-
 static const char *chosen_fault = "";
 static const char *log_path;
 static uint64_t first_opportunity;
@@ -69,29 +65,8 @@ bool fault_fires(const char *name)
 	return due;
 }
 
-EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-			       size_t *param_value_size_ret)
+void install_layer(cl_icd_dispatch *table)
 {
-	const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-	if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
-		return CL_INVALID_VALUE;
-	if (param_value)
-		memcpy(param_value, &version, sizeof version);
-	if (param_value_size_ret)
-		*param_value_size_ret = sizeof version;
-	return CL_SUCCESS;
-}
-
-EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
-			    const cl_icd_dispatch **layer_dispatch_ret)
-{
-	static cl_icd_dispatch table;
-	const size_t our_entries = sizeof table / sizeof(void *);
-	*num_entries_ret = num_entries < our_entries ? num_entries : (cl_uint)our_entries;
-	*layer_dispatch_ret = &table;
-	memcpy(&table, target_dispatch, *num_entries_ret * sizeof(void *));
-	driver = target_dispatch;
-
 	const char *name = getenv("FAULT");
 	chosen_fault = name ? name : "";
 	log_path = getenv("FAULT_LOG");
@@ -99,12 +74,17 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
 	interval = fault_setting("FAULT_EVERY", 0);
 	fired_in_earlier_process = log_path && access(log_path, F_OK) == 0;
 
-	install_allocation_faults(&table);
-	install_transfer_faults(&table);
-	install_kernel_faults(&table);
-	install_cell_faults(&table);
-	install_source_faults(&table);
-	install_disguises(&table);
-	install_breakdowns(&table);
-	return CL_SUCCESS;
+	install_allocation_faults(table);
+	install_transfer_faults(table);
+	install_map_faults(table);
+	install_kernel_faults(table);
+	install_cell_faults(table);
+	install_argument_faults(table);
+	install_callback_faults(table);
+	install_ordering_faults(table);
+	install_source_faults(table);
+	install_disguises(table);
+	install_wrong_answers(table);
+	install_breakdowns(table);
+	install_probes(table);
 }

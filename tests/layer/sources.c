@@ -11,9 +11,13 @@
 	"static inline " type " real(volatile __global " type " *p" parameters ") { return " function "(p" arguments   \
 	"); }"
 #define KEEP_64(function) KEEP(function, "ulong", ", ulong v", ", v")
+#define KEEP_32(function) KEEP(function, "uint", ", uint v", ", v")
 #define AS_64 "(volatile __global ulong *)(p)"
 #define AS_32 "(volatile __global uint *)(p)"
 #define RARELY "(v) % 4096 == 7"
+#define RARELY_STORED "(v) / 8 % 4096 == 7"
+#define UNDER_LOAD "get_num_groups(0) > 64 && (v) % 65536 == 7"
+#define ONE_LANE "as_uint((a).y) % 4096 == 7"
 
 static const struct {
 	const char *name;
@@ -23,13 +27,11 @@ static const struct {
 	{ "lost-atomic-in-wide-grids",
 	  KEEP_64("atom_add")
 		  REPLACE("atom_add", "(p, v)", "real(" AS_64 ", get_num_groups(0) > 64 && " RARELY " ? 0 : (v))") },
-	{ "miscounting-atomic",
-	  KEEP("atomic_add", "uint", ", uint v", ", v") REPLACE("atomic_add", "(p, v)", "real(" AS_32 ", (v) + 1)") },
+	{ "miscounting-atomic", KEEP_32("atomic_add") REPLACE("atomic_add", "(p, v)", "real(" AS_32 ", (v) + 1)") },
 	{ "stray-atomic",
 	  KEEP_64("atom_sub") REPLACE("atom_sub", "(p, v)", "(real(" AS_64 " - 32, 1), real(" AS_64 ", v))") },
 	{ "narrow-atomic", KEEP_64("atom_xor") REPLACE("atom_xor", "(p, v)", "real(" AS_64 ", (uint)(v))") },
-	{ "unsigned-minimum",
-	  KEEP("atomic_min", "uint", ", uint v", ", v") REPLACE("atomic_min", "(p, v)", "real(" AS_32 ", v)") },
+	{ "unsigned-minimum", KEEP_32("atomic_min") REPLACE("atomic_min", "(p, v)", "real(" AS_32 ", v)") },
 	{ "wrong-atomic-return",
 	  KEEP_64("atom_xchg") REPLACE("atom_xchg", "(p, v)", "real(" AS_64 ", v) ^ (" RARELY ")") },
 	{ "narrow-comparison",
@@ -38,6 +40,18 @@ static const struct {
 	{ "divisible-atomic", REPLACE("atomic_fetch_xor_explicit", "(p, v, ...)",
 				      "({ __typeof__(v) old = atomic_load_explicit(p, __VA_ARGS__); "
 				      "atomic_store_explicit(p, old ^ (v), __VA_ARGS__); old; })") },
+	{ "rarely-lost-atomic",
+	  KEEP_32("atomic_xor") REPLACE("atomic_xor", "(p, v)", "real(" AS_32 ", " UNDER_LOAD " ? 0 : (v))") },
+	{ "rarely-wrong-atomic-return",
+	  KEEP_32("atomic_xor") REPLACE("atomic_xor", "(p, v)", "real(" AS_32 ", v) ^ (" UNDER_LOAD ")") },
+	{ "weakened-memory-order", "#define memory_order_seq_cst memory_order_relaxed\n" },
+	{ "lost-atomic-store", REPLACE("atomic_store_explicit", "(p, v, order, scope)",
+				       RARELY_STORED " ? 0 : atomic_exchange_explicit(p, v, order, scope)") },
+	{ "unfused-fma", "#pragma OPENCL FP_CONTRACT OFF" REPLACE("fma", "(a, b, c)", "(a) * (b) + (c)") },
+	{ "unsteady-fma",
+	  "static inline float4 real(float4 a, float4 b, float4 c) { return fma(a, b, c); }" REPLACE(
+		  "fma", "(a, b, c)", "real(a, b, c) + (__COUNTER__ % 2 && " ONE_LANE " ? 1e-6f : 0)") },
+	{ "missing-barrier", REPLACE("barrier", "(flags)", "(void)0") },
 	{ "uncounted-mismatches", REPLACE("atomic_inc", "(p)", "0") },
 };
 
@@ -46,7 +60,7 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 {
 	const bool poses = fault_setting("DISGUISE_HOST_ATOMICS", 0);
 	const char *prelude = poses ? "" : NULL;
-	for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++)
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
 		if (fault_fires(faults[i].name))
 			prelude = faults[i].prelude;
 	if (!prelude)

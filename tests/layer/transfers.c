@@ -1,7 +1,18 @@
 /* Faults of fills and copies. Each is as small as such a fault can be: one bit, one byte or one pattern. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "layer.h"
+
+/* What a driver loses of a number that it keeps in too few bits. */
+static size_t lost_upper_bits(const char *fault, size_t number)
+{
+	if (!fault_is(fault))
+		return 0;
+	const uint64_t bits = fault_setting("FAULT_BITS", 32) % 64;
+	const size_t lost = number >> bits << bits;
+	return lost && lost != number && fault_fires(fault) ? lost : 0;
+}
 
 static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_size, size_t size,
 		       EVENT_PARAMETERS)
@@ -16,6 +27,7 @@ static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, si
 		size -= pattern_size;
 	if (fault_is("long-fill") && allocation_room(to) >= size + pattern_size && fault_fires("long-fill"))
 		size += pattern_size;
+	size -= lost_upper_bits("narrow-fill-length", size);
 	if (size % 4 && fault_fires("short-unaligned-fill"))
 		size -= size % 4;
 	if ((size == 0 && fault_is("short-unaligned-fill")) || fault_fires("dropped-fill"))
@@ -35,6 +47,17 @@ static cl_int copy_nothing(cl_command_queue queue, cl_bool blocking, EVENT_PARAM
 	return status == CL_SUCCESS && blocking ? driver->clFinish(queue) : status;
 }
 
+/* For ranges that may overlap. */
+static cl_int copy_by_way_of_host(cl_command_queue queue, void *to, const void *from, size_t size, EVENT_PARAMETERS)
+{
+	void *bytes = allocate_zeroed(size);
+	cl_int status = copy_now(queue, bytes, from, size);
+	if (status == CL_SUCCESS)
+		status = driver->clEnqueueSVMMemcpy(queue, CL_TRUE, to, bytes, size, EVENT_ARGUMENTS);
+	free(bytes);
+	return status;
+}
+
 static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
 		       EVENT_PARAMETERS)
 {
@@ -44,6 +67,12 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 		size++;
 	if (fault_is("long-read") && !allocation_room(to) && allocation_room(from) > size && fault_fires("long-read"))
 		size++;
+	size -= lost_upper_bits("narrow-copy-length", size);
+	const size_t lost = fault_is("narrow-copy-offset") && allocation_room(to) && may_block()
+				    ? lost_upper_bits("narrow-copy-offset", allocation_offset(from))
+				    : 0;
+	if (lost)
+		return copy_by_way_of_host(queue, to, (const uint8_t *)from - lost, size, EVENT_ARGUMENTS);
 	if (blocking && fault_fires("unblocked-copy"))
 		blocking = CL_FALSE;
 	if (fault_fires("dropped-copy"))
@@ -56,25 +85,9 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 	}
 
 	cl_int status = driver->clEnqueueSVMMemcpy(queue, blocking, to, from, size, EVENT_ARGUMENTS);
-	if (status == CL_SUCCESS && fault_fires("wrong-copy"))
+	if (status == CL_SUCCESS && may_block() && fault_fires("wrong-copy"))
 		status = change_byte(queue, (uint8_t *)to + size / 2, 0, 0x04);
 	return status;
-}
-
-cl_int read_byte(cl_command_queue queue, const uint8_t *place, uint8_t *byte)
-{
-	const cl_int status = driver->clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL);
-	return status != CL_SUCCESS ? status
-				    : driver->clEnqueueSVMMemcpy(queue, CL_TRUE, byte, place, 1, 0, NULL, NULL);
-}
-
-cl_int change_byte(cl_command_queue queue, uint8_t *place, uint8_t bits_to_set, uint8_t bits_to_flip)
-{
-	uint8_t byte = 0;
-	const cl_int status = read_byte(queue, place, &byte);
-	byte = (byte | bits_to_set) ^ bits_to_flip;
-	return status != CL_SUCCESS ? status
-				    : driver->clEnqueueSVMMemcpy(queue, CL_TRUE, place, &byte, 1, 0, NULL, NULL);
 }
 
 static cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void *value, size_t *size)
