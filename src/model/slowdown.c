@@ -17,8 +17,9 @@
 #define SLOW_BELOW 0.4      /* of the usual rate */
 #define SLOW_BELOW_POOR 0.7 /* of a poor rate, as well */
 #define NORMAL_FROM 0.6
-#define STARVED_BELOW 0.6 /* of the usual share of the processor */
-#define STEADY_WITHIN 1.2 /* from the lowest rate to the highest */
+#define STARVED_BELOW 0.6  /* of the usual share of the processor */
+#define STEADY_WITHIN 1.2  /* from the lowest rate to the highest */
+#define ERRATIC_BEYOND 3.5 /* from a poor rate to a good one */
 
 enum {
 	STINTS_KEPT = 31,
@@ -27,9 +28,11 @@ enum {
 	STINTS_TO_BE_STEADY = 6,
 	STINTS_TO_STAND_ALONE = 16, /* fewer may all have been lucky, so a pair that is not steady needs its siblings */
 
-	POINTS_OFF_IF_NORMAL = 2,
-	LEAST_POINTS_TO_REPORT = 8,
-	PAIRS_FOR_ANOTHER_POINT = 8, /* many pairs are many chances of bad luck */
+	POINTS_IF_SLOW = 2,
+	POINTS_IF_ERRATIC = 1,
+	POINTS_OFF_IF_NORMAL = 4,
+	LEAST_POINTS_TO_REPORT = 16,
+	PAIRS_FOR_ANOTHER_POINT = 4, /* many pairs are many chances of bad luck */
 };
 
 /* Against one pair, one workload or the device. A wider scope sees more stints, and so knows sooner. */
@@ -56,6 +59,7 @@ struct sample {
 struct norm {
 	double rate;      /* the median */
 	double poor_rate; /* which one stint in eight falls short of; round sizes alone can put it far below */
+	double good_rate; /* which one in eight exceeds */
 	double share;     /* the mean, in the stints that reached the median */
 };
 
@@ -156,10 +160,14 @@ static struct norm summarize(const struct pace *pace)
 	memcpy(sorted, pace->samples, sizeof sorted);
 	qsort(sorted, count, sizeof *sorted, compare_rates);
 
+	if (count == 0)
+		return (struct norm){ 0 };
 	const size_t middle = count / 2;
 	/* Never the very lowest: one stall, such as for a compiler, would hide every fall. */
 	const size_t poor = smaller(larger(count / 8, 1), middle);
-	struct norm summary = { .rate = sorted[middle].rate, .poor_rate = sorted[poor].rate };
+	struct norm summary = { .rate = sorted[middle].rate,
+				.poor_rate = sorted[poor].rate,
+				.good_rate = sorted[count - 1 - poor].rate };
 	for (size_t i = middle; i < count; i++)
 		summary.share += sorted[i].share / (double)(count - middle);
 	return summary;
@@ -204,6 +212,7 @@ struct outcome {
 	double fraction; /* of the usual rate */
 	bool is_slow;
 	bool was_steady;
+	bool was_erratic;
 };
 
 /* False if the stint proves nothing: it is the first, lies between slow and normal, or lacked the processor. */
@@ -227,7 +236,8 @@ static bool close_stint(struct pace *pace, bool is_suspect, struct outcome *outc
 	remember_or_hold(pace, sample, !is_normal || is_suspect);
 	if (usual.rate <= 0)
 		return false;
-	*outcome = (struct outcome){ sample.rate / usual.rate, is_slow, was_steady };
+	*outcome = (struct outcome){ sample.rate / usual.rate, is_slow, was_steady,
+				     usual.good_rate > ERRATIC_BEYOND * usual.poor_rate };
 	return is_slow || is_normal;
 }
 
@@ -240,7 +250,9 @@ static bool weigh(struct evidence *evidence, const struct outcome *outcome, uint
 	}
 	if (evidence->points == 0)
 		*evidence = (struct evidence){ .since = now, .fraction = outcome->fraction };
-	evidence->points = smaller(evidence->points + (outcome->was_steady ? (needed + 1) / 2 : 1), 2 * needed);
+	const uint32_t unsteady_points = outcome->was_erratic ? POINTS_IF_ERRATIC : POINTS_IF_SLOW;
+	evidence->points =
+		smaller(evidence->points + (outcome->was_steady ? (needed + 1) / 2 : unsteady_points), 2 * needed);
 	evidence->fraction += (outcome->fraction - evidence->fraction) / 4;
 	if (evidence->is_reported || evidence->points < needed || now < evidence->since + LASTING)
 		return false;
@@ -297,8 +309,10 @@ static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_
 	bool is_known = false;
 	bool is_new = false;
 	for (size_t i = has_one_workload(watch) ? 1 : 0; i < scope_count; i++) {
-		/* However steady it was, one workload does not speak for the device. */
-		const struct outcome weighed = { outcome.fraction, outcome.is_slow, outcome.was_steady && i > 0 };
+		/* However steady it was, one workload does not speak for the device; nor do many share their bad luck.
+		 */
+		const struct outcome weighed = { outcome.fraction, outcome.is_slow, outcome.was_steady && i > 0,
+						 outcome.was_erratic && i > 0 };
 		if (weigh(scopes[i].evidence, &weighed, needed, now) && !is_known) {
 			describe(watch, scopes[i].evidence, scopes[i].workload, scopes[i].kind, now, symptom);
 			is_new = true;

@@ -167,6 +167,13 @@ static void erratic_rates_raise_no_alarm(void **state)
 	assert_int_equal(count_alarms(scene), 0);
 }
 
+static void lone_erratic_workload_raises_none_in_hundreds_of_runs(void **state)
+{
+	const struct scene scene = { .workload_count = 1, .is_erratic = true, .length = 20 * MINUTE };
+	for (uint64_t seed = 0; seed < 400; seed++)
+		assert_int_equal(play(&scene, seed).alarms, 0);
+}
+
 static void short_dip_is_no_slowdown(void **state)
 {
 	const struct scene scene = { .workload_count = 1,
@@ -226,6 +233,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(clean_runs_raise_no_alarm_on_a_busy_machine),
 					    cmocka_unit_test(erratic_rates_raise_no_alarm),
+					    cmocka_unit_test(lone_erratic_workload_raises_none_in_hundreds_of_runs),
 					    cmocka_unit_test(short_dip_is_no_slowdown),
 					    cmocka_unit_test(fall_of_the_device_shows_within_a_minute),
 					    cmocka_unit_test(fall_of_one_among_few_shows_within_a_minute),
