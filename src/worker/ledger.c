@@ -88,6 +88,8 @@ void ledger_add_round(struct ledger *ledger, const struct round *round, int resu
 	pthread_mutex_lock(&ledger->lock);
 	struct ledger_pair *pair = find_pair(ledger, round);
 	counters_add(&pair->unsent, result == 0 ? &round->tally : &refusals);
+	pair->has_operations |= pair->unsent.operations > 0;
+	pair->has_inconclusive_races |= pair->unsent.inconclusive > 0;
 	if (result == 0 && effort) {
 		pair->own.work += effort->work;
 		pair->own.busy_usec += effort->busy_usec;
@@ -150,6 +152,15 @@ void ledger_add_failure(void *listener, const struct failure *failure)
 	if (!failure_is_warning(failure))
 		ledger->failed = true;
 	pthread_mutex_unlock(&ledger->lock);
+}
+
+void ledger_note_vacuous_pairs(const struct ledger *ledger)
+{
+	for (const struct ledger_pair *pair = ledger->pairs; pair < ledger->pairs + ledger->pair_count; pair++)
+		if (pair->has_inconclusive_races && !pair->has_operations)
+			channel_send_sentence("note",
+					      "the races of %s on %s memory showed nothing: their two sides never met",
+					      pair->workload, pair->kind);
 }
 
 void ledger_flush(struct ledger *ledger)

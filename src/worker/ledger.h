@@ -12,6 +12,8 @@ struct ledger_pair {
 	const char *workload;
 	const char *kind;
 	struct counters unsent;
+	bool has_operations;
+	bool has_inconclusive_races;
 	struct effort own; /* of the rounds that had the device to their workload */
 };
 
@@ -65,4 +67,6 @@ void ledger_add_round(struct ledger *ledger, const struct round *round, int resu
 /* Fits context.report. */
 void ledger_add_failure(void *listener, const struct failure *failure);
 
+/* Notes each pair of which every race was inconclusive, so that its pass is not taken for more than it is. */
+void ledger_note_vacuous_pairs(const struct ledger *ledger);
 void ledger_flush(struct ledger *ledger);

@@ -114,6 +114,7 @@ static int test_device(struct soak *soak, struct activity *activity)
 	    run_workloads(soak) == -EIO || provision_verify_field(soak) < 0)
 		return -EIO;
 	notices_audit(&soak->context);
+	ledger_note_vacuous_pairs(&soak->ledger);
 	ledger_stop_clock(&soak->ledger);
 	ledger_set_phase(&soak->ledger, "releasing");
 	if (provision_release_field(soak) < 0 || lineup_close_annex(soak) < 0 || lane_close(&soak->lane) < 0)

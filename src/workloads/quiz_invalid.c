@@ -107,19 +107,29 @@ static int try_kernel_calls(struct exam *exam, const struct block *block)
 	return kernel_forget(round->lane, mirror_kernels[0]);
 }
 
-int quiz_invalid_calls(struct round *round)
+static int try_transfers(struct exam *exam, const struct block *block)
+{
+	try_fills(exam);
+	return try_copies(exam);
+}
+
+/* Calls that were refused must have changed nothing. What one that was taken does is anyone's guess. */
+static int sit_exam(struct round *round, int (*try_calls)(struct exam *exam, const struct block *block))
 {
 	struct mirror mirror;
 	int r = mirror_create(round, &mirror, round->kind, BLOCK_BYTES);
 	struct exam exam = { round, round->lane->queues[QUEUE_MAIN], mirror.block.pointer, false };
-	if (r == 0) {
-		try_fills(&exam);
-		if (try_copies(&exam) < 0 || try_map_and_migration(&exam, &mirror.block) < 0 ||
-		    try_kernel_calls(&exam, &mirror.block) < 0 || LANE_CALL(round->lane, clFinish, exam.queue) < 0)
-			r = -EIO;
-	}
-	/* A call that was refused must have changed nothing. What one that was taken does is anyone's guess. */
+	if (r == 0 && (try_calls(&exam, &mirror.block) < 0 || LANE_CALL(round->lane, clFinish, exam.queue) < 0))
+		r = -EIO;
 	if (exam.any_accepted)
 		mirror_free(round, &mirror);
 	return mirrors_finish(round, &mirror, 1, r);
+}
+
+int quiz_invalid_calls(struct round *round)
+{
+	int r = sit_exam(round, try_transfers);
+	if (r == 0)
+		r = sit_exam(round, try_map_and_migration);
+	return r < 0 ? r : sit_exam(round, try_kernel_calls);
 }

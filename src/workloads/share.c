@@ -8,7 +8,7 @@
 
 enum {
 	NEIGHBOUR_BYTES = 1024,
-	NEIGHBOUR_PASSES = 256,
+	NEIGHBOUR_PASSES = 255, /* 256 would bring every byte back to where it was */
 };
 
 #define LONGEST_WAIT_FOR_DEVICE (20 * MSEC)
