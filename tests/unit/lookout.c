@@ -73,7 +73,8 @@ static void grow_for_a_minute(pid_t pid, const char *phase)
 {
 	for (uint64_t step = 0; step < MINUTE / STEP; step++) {
 		hear_progress(phase, 1000);
-		hear_reading(pid, json_pack("{sI}", "worker_resident_bytes", (json_int_t)(step * 5 * MIB)));
+		const uint64_t bytes = step * 5 * MIB;
+		hear_reading(pid, json_pack("{sI}", "worker_resident_bytes", (json_int_t)bytes));
 	}
 }
 
