@@ -3,6 +3,7 @@
 # shellcheck source=tests/integration/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+usual_flags=(--workloads 'sweep,fill,copy,alloc')
 readonly IN_FILL='.workload == "fill" and (.kind | length > 0) and (.round | type == "number")'
 
 # The fault is the only record, and a new worker tests for the rest of the time.
@@ -29,10 +30,15 @@ test_crash() {
 	expect_recovery ".class == \"crash\" and $IN_FILL and (.message | contains(\"signal 11\"))"
 }
 
+# A worker that lives to tell of an error at the very same call knows its round.
 test_crash_names_its_very_round() {
-	inject crash 1100 # after 1024 small fills and at most 64 medium ones
-	soak 1 --workloads fill --kinds fine --threads 1 --duration 60s --stop-on-failure --memory 128MiB
-	expect_json out '.failures[0] | .class == "crash" and .workload == "fill" and .kind == "fine" and .round == 2'
+	local flags=(--workloads fill --kinds fine --threads 1 --duration 60s --stop-on-failure --seed 1) round
+	inject failed-call 20000
+	soak 1 "${flags[@]}"
+	round=$(jq '.failures[0].round' out)
+	inject crash 20000
+	soak 1 "${flags[@]}"
+	expect_json out ".failures[0] | .class == \"crash\" and $IN_FILL and .kind == \"fine\" and .round == $round and .round > 0"
 }
 
 test_exit_with_status_0() {
@@ -138,7 +144,7 @@ test_driver_that_prints_leaves_the_json_alone() {
 }
 
 test_killed_worker_fails_the_run() {
-	in_background svmsoak run --json "${SMALL[@]}" --duration 60s --stop-on-failure >out 2>run.log
+	in_background svmsoak run --json "${SMALL[@]}" "${usual_flags[@]}" --duration 60s --stop-on-failure >out 2>run.log
 	eventually grep -q ' left' run.log
 	kill -KILL "$(worker_of "$started")"
 	expect_exit 1 "$started"
@@ -146,7 +152,7 @@ test_killed_worker_fails_the_run() {
 }
 
 test_frozen_worker_has_hung() {
-	in_background svmsoak run --json "${SMALL[@]}" --duration 60s --stop-on-failure --hang-timeout 3s >out 2>run.log
+	in_background svmsoak run --json "${SMALL[@]}" "${usual_flags[@]}" --duration 60s --stop-on-failure --hang-timeout 3s >out 2>run.log
 	eventually grep -q ' left' run.log
 	kill -STOP "$(worker_of "$started")"
 	expect_exit 1 "$started"
@@ -155,7 +161,7 @@ test_frozen_worker_has_hung() {
 
 test_worker_dies_with_its_supervisor() {
 	inject hang 100
-	in_background svmsoak run "${SMALL[@]}" --duration 60s 2>run.log
+	in_background svmsoak run "${SMALL[@]}" "${usual_flags[@]}" --duration 60s 2>run.log
 	eventually test -s fault
 	local worker
 	worker=$(worker_of "$started")
@@ -166,7 +172,7 @@ test_worker_dies_with_its_supervisor() {
 
 test_one_device_crashing_leaves_the_other_passing() {
 	export POCL_DEVICES='pthread pthread'
-	in_background svmsoak run --json "${SMALL[@]}" --duration 4s >out 2>run.log
+	in_background svmsoak run --json "${SMALL[@]}" "${usual_flags[@]}" --duration 7s >out 2>run.log
 	eventually grep -q ' left' run.log
 	kill -KILL "$(worker_of "$started" | head -n 1)"
 	expect_exit 1 "$started"

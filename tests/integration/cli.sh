@@ -3,28 +3,40 @@
 # shellcheck source=tests/integration/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+usual_flags=(--workloads 'sweep,fill,copy,alloc')
+
 pose_as_card() {
 	use_layer
 	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID
 }
 
 test_clean_run_passes_and_tests_every_pair() {
-	soak 0 --duration 2s --seed 0x5eed --label 'rack "4" <b>é'
-	expect_json out '.state == "ended" and .verdict == "pass" and .reasons == [] and .failures == [] and .tested_seconds >= 2'
+	soak 0 --workloads all --duration 2s --seed 0x5eed --label 'rack "4" <b>é'
+	expect_json out '.state == "ended" and .verdict == "pass" and .reasons == [] and .tested_seconds >= 2'
+	expect_json out "(.failures | all(.class == \"conformance\")) and ([.failures[].check] | unique) - $POCL_WARNINGS == []"
 	expect_json out '.plan | .seed == "0x5eed" and .duration == "2s" and .label == "rack \"4\" <b>é"'
 	expect_json out '.devices[0] | .covered_bytes > 24 * 1048576 and .covered_bytes <= 32 * 1048576'
-	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .rounds > 0 and .operations > 0
-		and .bytes_verified > 0 and .bytes_moved >= .bytes_verified)] | length == 16'
-	expect_json out '.devices[0].workloads | map(select(.state == "skipped")) | length == 4 and all(.reason != null)'
+	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .rounds > 0 and .operations + .inconclusive > 0
+		and .bytes_verified > 0 and .bytes_moved >= .bytes_verified)] | length == 49'
+	expect_json out '.devices[0].workloads | map(select(.state == "skipped")) | length == 18 * 9 - 49 and all(.reason != null)'
 }
 
 test_short_run_goes_on_until_every_pair_has_had_a_round() {
-	soak 0 --duration 1ms --threads 1
+	soak 0 --workloads all --duration 1ms --threads 1
 	expect_json out '.devices[0].workloads | all(.state == "skipped" or .rounds > 0)'
 }
 
+test_pulse_runs_only_when_named() {
+	soak 0 --workloads all --kinds buffer
+	expect_json out '.devices[0].workloads[] | select(.name == "pulse") | .state == "skipped" and (.reason | contains("by name"))'
+	for workloads in pulse all,pulse; do
+		soak 0 --workloads "$workloads" --kinds buffer
+		expect_json out '.devices[0].workloads[] | select(.name == "pulse") | .state == "ran" and .bytes_verified > 0'
+	done
+}
+
 test_host_races_the_device_only_where_the_kind_allows() {
-	(($(nproc) > 1)) || skip "host and device cannot overlap on one core"
+	need_two_cores
 	use_layer
 	DISGUISE_HOST_ATOMICS=1 soak 0 --workloads atomics --kinds fine,fine-atomic --duration 2s --threads 1
 	expect_json out '.devices[0].workloads | map(.mode) == ["relay", "concurrent"] and .[0].overlaps == 0 and .[1].overlaps > 0'
@@ -32,13 +44,13 @@ test_host_races_the_device_only_where_the_kind_allows() {
 
 test_budget_bounds_all_allocations_together() {
 	inject full-device 1 1
-	FAULT_BYTES=$((32 << 20)) soak 0 --duration 2s --kinds coarse,fine
+	DISGUISE_MAX_ALLOCATION=$((12 << 20)) FAULT_BYTES=$((32 << 20)) soak 0 --workloads all --duration 3s --kinds coarse,fine
 	[[ ! -e fault ]] || fail "more than the budget was asked for"
 }
 
 test_smallest_and_largest_settings_pass() {
-	soak 0 --memory 1MiB --threads 64
-	soak 0 --max-size 1
+	soak 0 --workloads all --memory 1MiB --threads 64
+	soak 0 --workloads all --max-size 1
 }
 
 test_max_size_bounds_the_commands() {
@@ -57,7 +69,7 @@ test_seed_fixes_the_commands() {
 }
 
 test_summary_and_plain_progress() {
-	expect_status 0 svmsoak run "${SMALL[@]}" --duration 1.5s --label $'one\e[31m\ntwo'
+	expect_status 0 svmsoak run "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 1.5s --label $'one\e[31m\ntwo'
 	expect_text out 'Verdict: pass'
 	expect_text out 'one?[31m two'
 	expect_text out 'says nothing of any GPU'
@@ -66,12 +78,12 @@ test_summary_and_plain_progress() {
 }
 
 test_progress_bar_on_a_terminal() {
-	TERM=xterm expect_status 0 script -qec "svmsoak run ${SMALL[*]} --duration 2s" /dev/null
+	TERM=xterm expect_status 0 script -qec "svmsoak run ${SMALL[*]} ${ONE_PAIR[*]} --duration 2s" /dev/null
 	grep -qE $'\r''\[#+ +\] +[0-9]+% [0-9.]+s left, [0-9.]+ GB/s' out || fail "no bar in: $(cat -v out)"
 }
 
 test_signal_ends_a_timed_run_incomplete() {
-	in_background svmsoak run --json "${SMALL[@]}" --duration 1h >out 2>run.log
+	in_background svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 1h >out 2>run.log
 	eventually grep -q ' left' run.log
 	kill -TERM "$started"
 	expect_exit 3 "$started"
@@ -79,7 +91,7 @@ test_signal_ends_a_timed_run_incomplete() {
 }
 
 test_output_that_cannot_be_written_is_no_pass() {
-	expect_status 3 sh -c "svmsoak run --json ${SMALL[*]} --duration 0.1s >/dev/full"
+	expect_status 3 sh -c "svmsoak run --json ${SMALL[*]} ${ONE_PAIR[*]} --duration 0.1s >/dev/full"
 }
 
 test_cpu_is_not_tested_in_place_of_a_gpu() {
@@ -120,8 +132,8 @@ test_missing_kind_is_skipped_unless_named() {
 test_device_without_svm_passes_only_for_buffers() {
 	use_layer
 	export DISGUISE_SVM=0
-	soak 3
-	soak 0 --kinds buffer
+	soak 3 --workloads all
+	soak 0 --workloads all --kinds buffer
 }
 
 test_card_is_covered_as_far_as_nvml_allows() {
@@ -145,7 +157,7 @@ test_named_amount_that_the_host_cannot_back_is_incomplete() {
 }
 
 test_suspended_time_is_not_tested_time() {
-	in_background svmsoak run --json "${SMALL[@]}" --duration 4s --hang-timeout 3s >out 2>run.log
+	in_background svmsoak run --json "${SMALL[@]}" "${usual_flags[@]}" --duration 7s --hang-timeout 3s >out 2>run.log
 	eventually grep -q ' left' run.log
 	local worker
 	worker=$(worker_of "$started")
@@ -172,9 +184,12 @@ test_devices_and_workloads() {
 	expect_json out '.devices | length == 1 and .[0].type == "cpu" and .[0].memory_bytes > 0'
 	soak 0 --devices "$(jq -r '.devices[0].id' out)" --workloads sweep
 	expect_status 0 svmsoak workloads --json
-	expect_json out '[.workloads[].name] == ["sweep", "fill", "copy", "alloc", "atomics"]'
+	expect_json out '[.workloads[].name] == ["sweep", "heat", "pulse", "fill", "copy", "alloc", "atomics", "map", "share", "free",
+		"chase", "args", "order", "spaces", "query", "litmus", "random", "large"]'
 	expect_status 0 svmsoak workloads
-	grep -qE '^  fill +yes +yes +yes +skipped' out || fail "$(cat out)"
+	grep -qE '^  share +no \(2\) +yes +yes +no \(1\)' out || fail "$(cat out)"
+	expect_text out '(2) the host cannot read and write this memory directly'
+	expect_text out 'system: the device has no system SVM'
 }
 
 test_driver_strings_stay_text() {

@@ -132,14 +132,23 @@ test_truncated_kernel_in_every_workload() {
 
 test_no_kernel_ever_runs() {
 	inject skipped-kernel 1 1
-	soak 1
-	expect_json out '[.devices[0].workloads[].bytes_verified // 0] | add == 0'
+	export DISGUISE_MAX_ALLOCATION=$((4 << 20))
+	for workload in sweep heat pulse fill copy alloc atomics chase litmus large; do
+		soak 1 --workloads "$workload" --kinds fine
+		expect_json out '(.devices[0].workloads[0].bytes_verified // 0) == 0'
+	done
+	# These give no receipt, since the host compares all that they write.
+	for workload in map share free args order spaces query random; do
+		soak 1 --workloads "$workload" --kinds fine
+		expect_json out "$FAILURES | length > 0 and all(.workload == \"$workload\" and .expected != .actual)"
+	done
 }
 
 test_checking_kernels_that_count_nothing() {
 	inject uncounted-mismatches 1 1
-	soak 1 --duration 3s
-	expect_json out '[.failures[].check] | unique == ["alloc.plant", "atomics.plant", "copy.plant", "fill.plant", "sweep.plant"]'
+	DISGUISE_MAX_ALLOCATION=$((4 << 20)) soak 1 --duration 3s --workloads sweep,heat,fill,copy,alloc,atomics,chase,large --kinds coarse
+	expect_json out '[.failures[].check] | unique
+		== (["alloc", "atomics", "chase", "copy", "fill", "heat", "large", "sweep"] | map(. + ".plant"))'
 }
 
 expect_wrong_atomics() { # FAULT CHECK WORDS

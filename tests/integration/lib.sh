@@ -51,9 +51,12 @@ expect_text() { # FILE TEXT
 	grep -qF -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -c 3000 "$1")"
 }
 
+# A script may set these flags for all its calls of soak, which can still override them.
+usual_flags=()
+
 # A short run whose JSON goes to the file out.
 soak() { # STATUS FLAG...
-	expect_status "$1" timeout 120 svmsoak run --json "${SMALL[@]}" --duration 0.3s "${@:2}"
+	expect_status "$1" timeout 120 svmsoak run --json "${SMALL[@]}" --duration 0.3s "${usual_flags[@]}" "${@:2}"
 }
 
 eventually() { # COMMAND...

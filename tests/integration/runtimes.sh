@@ -1,0 +1,82 @@
+#!/bin/bash
+# All workloads on the CPU runtimes that have system SVM, USM and atomics shared with the host. Only the faults that
+# docs/drivers.md shows in plain OpenCL may be recorded.
+# shellcheck source=tests/integration/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+readonly KINDS='["coarse", "fine", "fine-atomic", "system", "usm-device", "usm-host", "usm-shared", "buffer"]'
+# The pairs that can run: 17 workloads on 7 kinds, less map and free on USM and share on two kinds, and two on buffers.
+readonly PAIRS=$((17 * 7 - 2 * 3 - 2 + 2))
+readonly PAIR='"\(.workload // .name) \(.kind)"'
+
+# The layer only lowers the largest allocation, so that `large` has room.
+soak_on() { # RUNTIME STATUS FLAG...
+	use_runtime "$1"
+	use_layer
+	DISGUISE_MAX_ALLOCATION=$((12 << 20)) expect_status "$2" timeout 400 svmsoak run --json "${SMALL[@]}" "${@:3}"
+}
+
+expect_warnings() { # CHECKS, as JSON
+	expect_json out "[.failures[] | select(.severity == \"warning\") | .check] | unique == $1"
+}
+
+expect_pairs_that_ran() { # COUNT
+	expect_json out "[.devices[0].workloads[] | select(.state == \"ran\" and .rounds > 0 and .bytes_verified > 0)]
+		| length == $1 and (map(.kind) | unique) == ($KINDS | sort)"
+}
+
+expect_races_with_the_host() { # RUNTIME KIND...
+	need_two_cores
+	local kind
+	for kind in "${@:2}"; do
+		soak_on "$1" 0 --workloads atomics,litmus --kinds "$kind" --threads 1 --duration 3s
+		expect_json out '([.failures[].check] - ["migration.hint"] == []) and (.devices[0].workloads | length == 2
+			and all(.mode == "concurrent" and .overlaps > 0))'
+	done
+}
+
+# It crashes on a fill of malloc memory, and reads past the end of a list of USM pointers.
+test_pocl_crashes_are_reported_set_aside_and_survived() {
+	local crashes='{"fill system": "clEnqueueSVMMemFill", "order system": "clEnqueueSVMMemFill",
+		"random system": "clEnqueueSVMMemFill", "large system": "clEnqueueSVMMemFill", "chase usm-device": "clSetKernelExecInfo",
+		"chase usm-host": "clSetKernelExecInfo", "chase usm-shared": "clSetKernelExecInfo"}'
+	soak_on pocl 1 --duration 20s
+	expect_json out "$FAILURES | all(${crashes}[$PAIR] as \$call | .class == \"crash\" and \$call != null
+		and (.message | contains(\"was in \" + \$call)))"
+	expect_json out "[.devices[0].workloads[] | select(.state == \"set_aside\") | $PAIR] | sort == ($crashes | keys)"
+	expect_pairs_that_ran $((PAIRS - 7))
+	expect_json out '.tested_seconds >= 20'
+	expect_warnings '["event.missing", "query.copy_overlap", "query.info_base", "query.info_interior", "query.map_flags"]'
+}
+
+test_pocl_races_the_host() {
+	expect_races_with_the_host pocl fine-atomic system
+}
+
+test_intel_passes_all_but_random() {
+	soak_on intel 0 --duration 10s \
+		--workloads sweep,heat,fill,copy,alloc,atomics,map,share,free,chase,args,order,spaces,query,litmus,large
+	expect_pairs_that_ran $((PAIRS - 7))
+	expect_warnings '["allocation.hint", "migration.hint", "query.map_flags", "query.migrate_flags"]'
+}
+
+# A small blocking copy from malloc memory reads its source at the call, whatever it should wait for.
+test_intel_copies_early_from_system_memory() {
+	soak_on intel 1 --workloads random --kinds coarse,system --threads 1 --duration 60s --stop-on-failure --hang-timeout 10s
+	expect_json out "$FAILURES | any(.class == \"miscompare\") and all(.class | IN(\"miscompare\", \"hang\"))"
+}
+
+# Its out-of-order queues now and then stall for good, which only `random` keeps busy enough to see.
+test_intel_gives_random_the_right_data_on_other_kinds() {
+	use_runtime intel
+	timeout 200 svmsoak run --json "${SMALL[@]}" --workloads random --kinds coarse,fine,fine-atomic,usm-device,usm-host,usm-shared \
+		--threads 1 --duration 2s --hang-timeout 5s >out || (($? == 1))
+	expect_json out "$FAILURES | all(.class == \"hang\")"
+	expect_json out '.devices[0].workloads | length == 6 and all(.bytes_verified > 0)'
+}
+
+test_intel_races_the_host() {
+	expect_races_with_the_host intel fine-atomic system usm-shared
+}
+
+run_tests
