@@ -65,7 +65,7 @@ struct target {
 	uint32_t widest_group; /* in one dimension */
 	bool has_host_sized_pointers;
 	bool has_unordered_queues;
-	bool has_known_bugs; /* in allocating and freeing (docs/drivers.md) */
+	bool has_known_bugs; /* see docs/drivers.md */
 	struct language language;
 	struct unified_offer unified;
 	struct usm_offer usm;

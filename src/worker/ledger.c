@@ -82,24 +82,6 @@ static struct ledger_pair *find_pair(struct ledger *ledger, const struct round *
 	return &ledger->pairs[ledger->pair_count++];
 }
 
-void ledger_add_round(struct ledger *ledger, const struct round *round, int result, const struct effort *effort)
-{
-	const struct counters refusals = { .refused = round->tally.refused };
-	pthread_mutex_lock(&ledger->lock);
-	struct ledger_pair *pair = find_pair(ledger, round);
-	counters_add(&pair->unsent, result == 0 ? &round->tally : &refusals);
-	pair->has_operations |= pair->unsent.operations > 0;
-	pair->has_inconclusive_races |= pair->unsent.inconclusive > 0;
-	if (result == 0 && effort) {
-		pair->own.work += effort->work;
-		pair->own.busy_usec += effort->busy_usec;
-	}
-	ledger->pool_covered = larger(ledger->pool_covered, round->pool_covered);
-	ledger->field_covered = round->ground->field->covered_bytes;
-	ledger->tested_usec = advance_clock(ledger);
-	pthread_mutex_unlock(&ledger->lock);
-}
-
 static void send_progress(struct ledger *ledger)
 {
 	json_t *pairs = json_array();
@@ -121,6 +103,29 @@ static void send_progress(struct ledger *ledger)
 	member_set_count(message, "covered_bytes", ledger->field_covered + ledger->pool_covered);
 	member_set_count(message, "tested_usec", ledger->tested_usec);
 	channel_send("progress", message);
+}
+
+void ledger_add_round(struct ledger *ledger, const struct round *round, int result, const struct effort *effort)
+{
+	const struct counters refusals = { .refused = round->tally.refused };
+	pthread_mutex_lock(&ledger->lock);
+	struct ledger_pair *pair = find_pair(ledger, round);
+	counters_add(&pair->unsent, result == 0 ? &round->tally : &refusals);
+	pair->has_operations |= pair->unsent.operations > 0;
+	pair->has_inconclusive_races |= pair->unsent.inconclusive > 0;
+	if (result == 0 && effort) {
+		pair->own.work += effort->work;
+		pair->own.busy_usec += effort->busy_usec;
+	}
+	ledger->pool_covered = larger(ledger->pool_covered, round->pool_covered);
+	ledger->field_covered = round->ground->field->covered_bytes;
+	ledger->tested_usec = advance_clock(ledger);
+	/* A pair's first round goes out at once, or a crash right after it would leave the pair waiting. */
+	if (pair->unsent.rounds && !pair->has_rounds) {
+		pair->has_rounds = true;
+		send_progress(ledger);
+	}
+	pthread_mutex_unlock(&ledger->lock);
 }
 
 static void send_check(struct ledger_check *check)

@@ -12,6 +12,7 @@ struct ledger_pair {
 	const char *workload;
 	const char *kind;
 	struct counters unsent;
+	bool has_rounds;
 	bool has_operations;
 	bool has_inconclusive_races;
 	struct effort own; /* of the rounds that had the device to their workload */

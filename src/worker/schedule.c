@@ -49,19 +49,22 @@ void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emph
 	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
 }
 
-static bool is_owed_a_round(const struct course *course)
+/* Once the run has failed, one try is all that is owed: the driver may never let a round succeed. */
+static bool is_owed_a_round(const struct course *course, bool failed)
 {
+	if (failed)
+		return course->parts_issued < course->parts;
 	for (const struct stage *stage = course->stages; stage < course->stages + course->stage_count; stage++)
 		if (stage->parts_verified < stage->parts && !stage->given_up)
 			return true;
 	return false;
 }
 
-static enum schedule_answer choose_in_overtime(struct schedule *schedule, struct course **chosen)
+static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool failed, struct course **chosen)
 {
 	enum schedule_answer answer = SCHEDULE_OVER;
 	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++) {
-		if (!is_owed_a_round(course))
+		if (!is_owed_a_round(course, failed))
 			continue;
 		*chosen = course;
 		if (!course->is_busy)
@@ -142,8 +145,8 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	if (now < schedule->deadline && schedule->course_count > 0) {
 		course = course_in_turn(schedule, now, thread, &own_turn);
 		answer = course ? SCHEDULE_WORK : SCHEDULE_WAIT;
-	} else if (!failed) {
-		answer = choose_in_overtime(schedule, &course);
+	} else {
+		answer = choose_in_overtime(schedule, failed, &course);
 	}
 	if (answer == SCHEDULE_WORK) {
 		assign(schedule, course, assignment);

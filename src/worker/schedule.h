@@ -48,7 +48,7 @@ struct assignment {
 enum schedule_answer {
 	SCHEDULE_WORK,
 	SCHEDULE_WAIT, /* all that is left to do is in another thread's hands */
-	SCHEDULE_OVER, /* the time is up and, unless the run has failed, every pair has had a round */
+	SCHEDULE_OVER, /* the time is up, and every pair has had a round or, in a failed run, a try */
 };
 
 void schedule_init(struct schedule *schedule, uint64_t first_round);

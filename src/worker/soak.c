@@ -105,10 +105,11 @@ static int test_device(struct soak *soak, struct activity *activity)
 {
 	soak->context.avoids_known_bugs = soak->order.plan.avoid_known_bugs && soak->context.target->has_known_bugs;
 	if (soak->context.avoids_known_bugs)
-		channel_send_sentence("note", "this driver has known bugs: threads take turns in clSVMAlloc and "
-					      "clSVMFree, and the faults of its "
-					      "queued frees and migrations count as warnings; set avoid_known_bugs to "
-					      "false to test it without that");
+		channel_send_sentence(
+			"note", "this driver has known bugs: threads take turns in clSVMAlloc and "
+				"clSVMFree, and the faults of its "
+				"queued frees, migrations and longest fills count as warnings; set avoid_known_bugs to "
+				"false to test it without that");
 	lineup_choose_kinds(soak);
 	if (context_open(&soak->context, activity) < 0 || lane_open(&soak->lane, &soak->context, activity) < 0 ||
 	    run_workloads(soak) == -EIO || provision_verify_field(soak) < 0)

@@ -52,6 +52,7 @@ struct call {
 	uint64_t value_key;
 	enum binding bindings[ARGS_POINTERS];
 	uint64_t interior;
+	bool null_as_svm;
 };
 
 static struct mirror *target_of(struct mirror *mirrors, const struct call *call, uint32_t pointer)
@@ -95,9 +96,8 @@ static int set_arguments(struct lane *lane, struct mirror *mirrors, const struct
 			continue;
 		}
 		const struct place place = { &target_of(mirrors, call, pointers)->block, offset_of(call, pointers) };
-		r = call->bindings[pointers++] == BOUND_TO_NULL
-			    ? bind_null(lane, kernel, argument, call->value_key >> i & 1)
-			    : block_bind(lane, place, kernel, argument);
+		r = call->bindings[pointers++] == BOUND_TO_NULL ? bind_null(lane, kernel, argument, call->null_as_svm)
+								: block_bind(lane, place, kernel, argument);
 	}
 	return r;
 }
@@ -109,16 +109,21 @@ static int launch(struct lane *lane, struct mirror *mirrors, const struct call *
 }
 
 /* A driver that refuses new arguments on a used kernel object, and takes them on a new one, has harmed no data. */
-static int launch_again(struct round *round, struct mirror *mirrors, const struct call *call)
+static int launch_again(struct round *round, struct mirror *mirrors, struct call *call)
 {
 	struct lane *lane = round->lane;
+	call->null_as_svm = dice_one_in(&round->dice, 4);
 	lane->expected_error = CL_INVALID_KERNEL_ARGS;
 	const int r = launch(lane, mirrors, call);
 	lane->expected_error = CL_SUCCESS;
 	if (r != -EAGAIN)
 		return r;
+	const bool is_judged = !call->null_as_svm;
+	call->null_as_svm = false;
 	if (kernel_forget(lane, &args_kernel) < 0 || launch(lane, mirrors, call) < 0)
 		return -EIO;
+	if (!is_judged)
+		return 0;
 	struct failure failure = round_finding(round, CLASS_CONFORMANCE, "rebind");
 	TEXT_COPY(failure.message, "a launch was refused with CL_INVALID_KERNEL_ARGS after its pointers were bound to "
 				   "another sort of memory; a new kernel object took the same arguments");

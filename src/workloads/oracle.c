@@ -135,6 +135,11 @@ int oracle_fill(struct round *round, const struct block *block, const struct ima
 	do
 		fill->span.key = dice_roll(&round->dice);
 	while (!overlay_edges_show(fill, image));
+	return overlay_fill(round, block, fill);
+}
+
+int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill)
+{
 	uint64_t pattern[WIDEST_ALIGNMENT / 8];
 	for (size_t i = 0; i < round_up(fill->span.period, 8) / 8; i++)
 		pattern[i] = span_word(fill->span, 8 * i);

@@ -40,6 +40,7 @@ int oracle_create(struct round *round, struct block *block, const struct image *
 int oracle_paint(struct round *round, const struct block *block, const struct image *image);
 /* Chooses the pattern of a fill whose place and period are set, and enqueues it. */
 int oracle_fill(struct round *round, const struct block *block, const struct image *image, struct overlay *fill);
+int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill);
 /* Compares every byte, on the device if it may read them, and a sample on the host as well. */
 int oracle_check(struct round *round, const struct block *block, const struct image *image);
 /* Compares one range on the host, while other commands on the block may be under way. */

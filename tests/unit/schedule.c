@@ -44,13 +44,20 @@ static void workloads_take_turns_and_then_mix(void **state)
 
 static void overtime_lasts_until_every_pair_has_had_a_round(void **state)
 {
-	assert_int_equal(schedule_next(&schedule, HOUR, 0, true, &assignment), SCHEDULE_OVER);
 	uint32_t rounds = 0;
 	uint32_t parts = 0;
 	for (; next(HOUR, 0); parts++)
 		rounds += schedule_finish(&schedule, &assignment, true);
 	assert_int_equal(parts, 4);
 	assert_int_equal(rounds, 3);
+}
+
+static void failed_run_owes_each_pair_one_try(void **state)
+{
+	uint32_t parts = 0;
+	for (; schedule_next(&schedule, HOUR, 0, true, &assignment) == SCHEDULE_WORK; parts++)
+		schedule_finish(&schedule, &assignment, false);
+	assert_int_equal(parts, 4);
 }
 
 static void one_thread_runs_a_lone_workload_while_the_others_go_on(void **state)
@@ -102,6 +109,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(workloads_take_turns_and_then_mix, start_two_workloads),
 		cmocka_unit_test_setup(overtime_lasts_until_every_pair_has_had_a_round, start_two_workloads),
+		cmocka_unit_test_setup(failed_run_owes_each_pair_one_try, start_two_workloads),
 		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
 		cmocka_unit_test(emphasis_sets_the_fields_share_of_the_time),
 	};

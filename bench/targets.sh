@@ -1,0 +1,119 @@
+#!/bin/bash
+# svmsoak's rates on this machine's first GPU, or else its CPU, each beside its baseline. `make bench` runs this.
+#
+#   bench/targets.sh BASELINE [CUDA_MEMTEST [GPU_BURN]]
+#
+# The arguments are programs: bench/baseline as built, and the peers if you have them. REPEATS (1) interleaves so many
+# runs of everything and gives medians, and SECONDS_EACH (10) is how long a rate is measured. ONLY is a pattern for
+# which of baseline, sweep, heat, fill, copy, alloc, atomics, cuda_memtest and gpu_burn to run.
+# shellcheck source=bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+(($# > 0)) || { sed -n '2,8s/^# \?//p' "$0" >&2; exit 2; }
+readonly baseline=$1 cuda_memtest=${2-} gpu_burn=${3-} seconds=${SECONDS_EACH:-10}
+device=$(svmsoak devices --json | jq -ce '.devices | (map(select(.type == "gpu")) + map(select(.type == "cpu")))[0]')
+type=$(jq -r .type <<<"$device")
+whole=97% block_mib=4096
+[[ $type == gpu ]] || whole=1GiB block_mib=1024
+
+keep() { # NAME VALUE
+	[[ $2 == null || -z $2 ]] || echo "$2" >>"$scratch/$1"
+}
+
+worker_ticks() {
+	awk '{ print $14 + $15 }' "/proc/$(pgrep -P "$daemon" -f 'svmsoak-worker soak')/stat"
+}
+
+# Rates are differences between two moments of a run, after it has settled, so set-up is in none of them.
+soak() { # WORKLOAD MEMORY [FLAG]...
+	local began=$EPOCHREALTIME ticks
+	start_daemon --devices "$(jq -r .id <<<"$device")" --workloads "$1" --kinds coarse,buffer --memory "$2" "${@:3}"
+	await '.state == "idle" or ([.run.devices[]?.workloads[].bytes_verified // 0] | add > 0)'
+	keep "$1.first_byte" "$(jq -n "$EPOCHREALTIME - $began")"
+	await '.state == "idle" or .run.tested_seconds >= 3'
+	began=$EPOCHREALTIME ticks=$(worker_ticks)
+	for ((look = 0; look <= 2 * seconds; look++)); do
+		fetch /v1/status
+		sleep 0.5
+	done | jq -s 'map(.run.devices[0])' >"$scratch/looks"
+	keep "$1.cores" "$(jq -n "($(worker_ticks) - $ticks) / $(getconf CLK_TCK) / ($EPOCHREALTIME - $began)")"
+	for counter in operations bytes_moved bytes_verified; do
+		keep "$1.$counter" "$(jq "[.[0, -1] | [([.workloads[].$counter // 0] | add), .tested_seconds]]
+			| (.[1][0] - .[0][0]) / (.[1][1] - .[0][1])" "$scratch/looks")"
+	done
+	keep "$1.covered" "$(jq '.[-1] | 100 * .covered_bytes / .memory_bytes' "$scratch/looks")"
+	keep "$1.watts" "$(jq '[.[].sensors.power_watts // empty] | if length > 0 then add / length else null end' "$scratch/looks")"
+	keep limit "$(jq '.[0].sensors.power_limit_watts' "$scratch/looks")"
+	jq -e '.[-1].verdict == "pending"' "$scratch/looks" >/dev/null || { cat "$scratch/log" >&2; exit 1; }
+	end_daemon TERM
+}
+
+run_baseline() {
+	"$baseline" "$type" "$block_mib" | jq -r 'to_entries[] | "\(.key) \(.value)"' | while read -r name value; do
+		keep "baseline.$name" "$value"
+	done
+}
+
+# It gives MiB a millisecond, of which half are reads that it verifies.
+run_cuda_memtest() {
+	keep cuda_memtest "$("$cuda_memtest" --stress --verbose --device 0 --num_passes 1 --num_iterations 100 |
+		sed -n 's/.*bandwidth=\([0-9.]*\).*/\1/p' | jq -s '.[-1] * 1048576000 / 2')"
+}
+
+run_gpu_burn() { # NAME [FLAG]
+	(cd "$(dirname "$gpu_burn")" && "./$(basename "$gpu_burn")" -i 0 "${@:2}" $((seconds + 10)) >/dev/null 2>&1) &
+	sleep 9
+	keep "$1" "$(for ((look = 0; look < seconds; look++)); do
+		nvidia-smi --id=0 --query-gpu=power.draw --format=csv,noheader,nounits
+		sleep 1
+	done | jq -s 'add / length')"
+	wait $! || { echo "gpu-burn failed" >&2; rm -f "$scratch/$1"; }
+}
+
+wanted() {
+	[[ $1 =~ ${ONLY:-.} ]] && echo "measuring $1" >&2
+}
+
+measure_all() {
+	! wanted baseline || run_baseline
+	! wanted sweep || soak sweep "$whole"
+	! wanted heat || soak heat "$whole"
+	! wanted fill || soak fill 1GiB --kinds coarse --max-size 1KiB
+	! wanted copy || soak copy 1GiB --kinds coarse --max-size 1KiB
+	! wanted alloc || soak alloc 1GiB --kinds coarse --max-size 4KiB
+	! wanted atomics || soak atomics 1GiB --kinds coarse
+	[[ -z $cuda_memtest ]] || ! wanted cuda_memtest || run_cuda_memtest
+	[[ -z $gpu_burn ]] || ! wanted gpu_burn || { run_gpu_burn gpu_burn; run_gpu_burn gpu_burn_tensor -tc; }
+}
+
+median() { # NAME DIVISOR
+	[[ -s $scratch/$1 ]] || { echo -; return; }
+	jq -s "sort | .[length / 2 | floor] / $2 | if . < 100 then . * 100 | round / 100 else round end" "$scratch/$1"
+}
+
+row() { # WHAT DIVISOR OURS [BASELINE WHICH]
+	printf '%-42s %9s %9s  %s\n' "$1" "$(median "$3" "$2")" "$(median "${4:-none}" "$2")" "${5-}"
+}
+
+for ((repeat = 0; repeat < ${REPEATS:-1}; repeat++)); do
+	measure_all
+done
+jq -r '"\(.name), driver \(.driver)"' <<<"$device"
+printf '%-42s %9s %9s\n' '' svmsoak baseline
+row 'sweep, GB/s moved' 1e9 sweep.bytes_moved baseline.rewrite 'a bare kernel that verifies and rewrites'
+row '' 1e9 sweep.bytes_moved baseline.verify 'one that only verifies'
+row 'sweep, GB/s verified' 1e9 sweep.bytes_verified cuda_memtest 'cuda_memtest --stress'
+row 'heat, GB/s moved' 1e9 heat.bytes_moved
+row 'heat, mean W' 1 heat.watts limit "the card's limit"
+row '' 1 heat.watts gpu_burn gpu-burn
+row '' 1 heat.watts gpu_burn_tensor 'gpu-burn with tensor cores'
+row "memory covered with memory = $whole, %" 1 sweep.covered
+row 'verified fills of up to 1 KiB, a second' 1 fill.operations baseline.fills 'unverified'
+row 'verified copies of up to 1 KiB, a second' 1 copy.operations baseline.copies 'unverified'
+row 'allocations of up to 4 KiB, a second' 1 alloc.operations baseline.allocations 'with one alive at a time'
+row '' 1 alloc.operations baseline.allocations_many_alive 'with up to 32 alive'
+row 'verified atomics, billions a second' 1e9 atomics.operations baseline.atomics 'unverified, scattered over a million words'
+row 'start to first verified byte, s' 1 sweep.first_byte
+row 'host cores during sweep' 1 sweep.cores baseline.cores 'clFinish'
+row 'host cores during heat' 1 heat.cores
+print_load
