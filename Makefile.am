@@ -28,9 +28,20 @@ svmsoak_DEPENDENCIES = libsupervisor.a libcore.a
 
 # These are compiled into the programs, as lists of bytes.
 embedded_files = $(kernel_files) src/daemon/openapi.json src/report/report.css
-BUILT_SOURCES = $(embedded_files:=.inc)
-$(BUILT_SOURCES): $(embedded_files)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -td1 $(srcdir)/$(@:.inc=) | $(SED) 's/[0-9][0-9]*/&,/g' >$@
+byte_lists = $(embedded_files:=.inc)
+BUILT_SOURCES = $(byte_lists) src/web/files.inc
+list_bytes = od -An -v -td1 | $(SED) 's/[0-9][0-9]*/&,/g'
+$(byte_lists): $(embedded_files)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && ($(list_bytes)) <$(srcdir)/$(@:.inc=) >$@
+src/web/files.inc: $(web_files) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+		echo 'static const struct web_file web_files[] = {'; \
+		for file in $(web_files); do \
+			echo "{ \"$${file##*/}\", (const char[]){"; \
+			($(list_bytes)) <$(srcdir)/$$file; \
+			echo "}, $$(wc -c <$(srcdir)/$$file) },"; \
+		done; \
+		echo '};'; } >$@
 
 # The programs know where they are installed, so a new prefix must rebuild them.
 src/supervisor/spawn.$(OBJEXT) src/daemon/configuration.$(OBJEXT) src/daemon/main.$(OBJEXT) src/cli/remote.$(OBJEXT): \
@@ -44,6 +55,9 @@ systemd/svmsoak.service: systemd/svmsoak.service.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) systemd && \
 		$(SED) -e 's|@sbindir[@]|$(sbindir)|g' -e 's|@docdir[@]|$(docdir)|g' $(srcdir)/$@.in >$@
 
+fleetdir = $(pkgdatadir)/fleet
+dist_fleet_DATA = fleet/alerts.yml fleet/grafana.json
+
 # An installed configuration is the administrator's: it is never overwritten, and removed only if unchanged.
 installed_config = $(DESTDIR)$(sysconfdir)/svmsoak/svmsoak.conf
 install-data-local:
@@ -54,10 +68,11 @@ uninstall-local:
 
 CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
 dist_doc_DATA = README.md LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
-	docs/operations.md docs/performance.md docs/sensors.md docs/testing.md docs/workloads.md
+	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md \
+	docs/dashboard.png docs/fleets.md docs/reports.md docs/sensors.md
 
-EXTRA_DIST = $(embedded_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf \
+EXTRA_DIST = $(embedded_files) $(web_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf \
 	systemd/svmsoak.service.in bench/lib.sh bench/fuzz.sh bench/kills.sh bench/large-store.sh bench/memory.sh \
-	bench/status.sh
+	bench/status.sh bench/compare.sh
 
 include tests/tests.am

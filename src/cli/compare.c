@@ -8,7 +8,7 @@
 
 static bool is_flag(const char *argument)
 {
-	return argument[0] == '-' && argument[1];
+	return argument[0] == '-';
 }
 
 static bool parse_flags(char *const *arguments, bool *as_json, int *exit_status)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -21,22 +20,20 @@ static int check(json_t *loaded, const char *name, json_t **run, struct error *e
 
 int run_source_read(const char *path, json_t **run, struct error *error)
 {
-	const bool is_input = strcmp(path, "-") == 0;
-	const char *name = is_input ? "standard input" : path;
 	char *text = NULL;
-	if (file_read_text(is_input ? "/dev/stdin" : path, LARGEST_SAVED_RUN, &text, error) < 0)
+	if (file_read_text(path, LARGEST_SAVED_RUN, &text, error) < 0)
 		return -EINVAL;
 	const bool is_empty = !*text;
 	json_error_t trouble;
 	json_auto_t *loaded = json_loads(text, JSON_REJECT_DUPLICATES, &trouble);
 	free(text);
 	if (is_empty)
-		return error_set(error, -EINVAL, "%s is not a saved run: it is empty", name);
+		return error_set(error, -EINVAL, "%s is not a saved run: it is empty", path);
 	if (!loaded)
 		return error_set(error, -EINVAL,
-				 "%s is not a saved run: bad JSON in line %d: %s. 'svmsoak run --json' saves one", name,
+				 "%s is not a saved run: bad JSON in line %d: %s. 'svmsoak run --json' saves one", path,
 				 trouble.line, trouble.text);
-	return check(loaded, name, run, error);
+	return check(loaded, path, run, error);
 }
 
 int run_source_load(struct remote *remote, const char *source, json_t **run, struct error *error)
@@ -50,11 +47,12 @@ int run_source_load(struct remote *remote, const char *source, json_t **run, str
 	json_auto_t *loaded = NULL;
 	json_auto_t *records = NULL;
 	int r = client_get(&remote->client, remote_run_path(id, "").text, &loaded, error);
-	if (r == 0)
+	if (r == 0 && json_array_size(json_object_get(loaded, "failures")) >= FAILURES_IN_RUN)
 		r = remote_get_list(remote, remote_run_path(id, "/failures").text, "failures", UINT64_MAX, &records,
 				    error);
 	if (r < 0)
 		return r;
-	json_object_set(loaded, "failures", json_object_get(records, "failures"));
+	if (records)
+		json_object_set(loaded, "failures", json_object_get(records, "failures"));
 	return check(loaded, "the daemon's answer", run, error);
 }

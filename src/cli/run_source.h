@@ -3,9 +3,8 @@
 
 #include "cli/remote.h"
 
-#define SOURCE_HELP "A file that --json saved, - for standard input, or the id of one of the daemon's runs"
+#define SOURCE_HELP "A file that --json saved, or the id of one of the daemon's runs"
 
-/* "-" is standard input. */
 int run_source_read(const char *path, json_t **run, struct error *error);
 /* A whole number is a run's id, and that run comes with all of its records. Anything else names a file. */
 int run_source_load(struct remote *remote, const char *source, json_t **run, struct error *error);

@@ -5,7 +5,7 @@
 #include "supervisor/token.h"
 
 enum right {
-	RIGHT_TO_PROBE, /* to see that the daemon is well */
+	RIGHT_TO_PROBE, /* to see that the daemon is well, and to load the dashboard's files */
 	RIGHT_TO_READ,
 	RIGHT_TO_CONTROL,
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "model/json_util.h"
+#include "supervisor/saved_run.h"
 
 unsigned int call_answer(const struct call *call, json_t *body)
 {
@@ -24,4 +25,9 @@ struct run *call_live_run(const struct call *call)
 {
 	struct run *run = call->daemon->supervisor.recorder.run;
 	return run && run->id == call->run_id ? run : NULL;
+}
+
+int call_load_run(const struct call *call, json_t **run)
+{
+	return saved_run_load(&call->daemon->supervisor.recorder, call->run_id, run, &call->request->problem);
 }

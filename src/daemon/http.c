@@ -54,8 +54,12 @@ static enum MHD_Result queue_answer(const struct request *request, unsigned int 
 		free(text);
 		return MHD_NO;
 	}
+	const char *media_type = request->media_type ? request->media_type : "application/json";
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
-				status >= MHD_HTTP_BAD_REQUEST ? PROBLEM_TYPE : "application/json");
+				status >= MHD_HTTP_BAD_REQUEST ? PROBLEM_TYPE : media_type);
+	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+	if (request->policy)
+		MHD_add_response_header(response, "Content-Security-Policy", request->policy);
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 	if (request->header_name)
 		MHD_add_response_header(response, request->header_name, request->header_value);

@@ -19,7 +19,9 @@ struct request {
 	bool is_retry;             /* the handler has put it off before */
 	bool can_wait;
 
-	FILE *body;              /* of the answer, which is JSON */
+	FILE *body;              /* of the answer */
+	const char *media_type;  /* of the body, or NULL for JSON */
+	const char *policy;      /* its Content-Security-Policy, if it is a page */
 	struct error problem;    /* for a status of 400 and up, the answer instead */
 	const char *header_name; /* one more header for the answer, or NULL */
 	char header_value[64];

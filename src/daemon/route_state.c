@@ -20,7 +20,7 @@ static int load_run(const struct call *call, uint64_t id, json_t **run)
 	return 0;
 }
 
-static json_t *make_status(const struct call *call)
+json_t *call_make_status(const struct call *call)
 {
 	const struct daemon *daemon = call->daemon;
 	const struct recorder *recorder = &daemon->supervisor.recorder;
@@ -48,7 +48,7 @@ static json_t *make_status(const struct call *call)
 
 static int refresh_cache(const struct call *call, struct status_cache *cache)
 {
-	json_auto_t *status = make_status(call);
+	json_auto_t *status = call_make_status(call);
 	if (!status)
 		return -EIO;
 	char *text = json_dumps(status, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
@@ -75,7 +75,7 @@ unsigned int get_status(const struct call *call)
 unsigned int get_run(const struct call *call)
 {
 	json_t *run = NULL;
-	const int r = load_run(call, call->run_id, &run);
+	const int r = call_load_run(call, &run);
 	return r < 0 ? call_status_of(r) : call_answer(call, run);
 }
 

@@ -25,6 +25,10 @@ const struct route routes[] = {
 	{ "POST", "/v1/runs/{id}/resume", post_resume, RIGHT_TO_CONTROL },
 	{ "GET", "/v1/runs/{id}/failures", get_failures, RIGHT_TO_READ },
 	{ "GET", "/v1/runs/{id}/samples", get_samples, RIGHT_TO_READ },
+	{ "GET", "/v1/runs/{id}/report", get_report, RIGHT_TO_READ },
+	{ "GET", "/metrics", get_metrics, RIGHT_TO_READ },
+	{ "GET", "/", get_dashboard, RIGHT_TO_PROBE },
+	{ "GET", "/web/{file}", get_web_file, RIGHT_TO_PROBE },
 	{ "GET", "/healthz", get_health, RIGHT_TO_PROBE },
 	{ "GET", "/openapi.json", get_openapi, RIGHT_TO_READ },
 	{ NULL, NULL, NULL, RIGHT_TO_READ },
@@ -35,6 +39,8 @@ static bool matches(const char *pattern, const char *path, uint64_t *run_id)
 	const size_t lead = strcspn(pattern, "{");
 	if (!pattern[lead] || strncmp(pattern, path, lead) != 0)
 		return !pattern[lead] && strcmp(pattern, path) == 0;
+	if (strcmp(pattern + lead, "{file}") == 0)
+		return true;
 	const size_t length = strspn(path + lead, "0123456789");
 	char digits[32];
 	TEXT_FORMAT(digits, "%.*s", (int)length, path + lead);

@@ -6,7 +6,7 @@ struct call;
 
 struct route {
 	const char *method;
-	const char *path; /* {id} stands for a run's id */
+	const char *path; /* {id} stands for a run's id, and {file} for the rest of the path */
 	unsigned int (*answer)(const struct call *call);
 	enum right needs;
 };

@@ -1,4 +1,4 @@
-# A made-up run of an hour on two cards, of which the second fails. Tests and benchmarks vary it.
+# A made-up run of an hour on two cards, of which the second fails. It has a sample every $step seconds.
 
 def time_at($seconds): 1767225600 + $seconds | todate;
 
@@ -47,7 +47,7 @@ def miscompare($seconds): {time: time_at($seconds), device: "card-1", kind: "coa
 		miscompare(2700) + {workload: "fill", check: "fill.guard", message: "the host found 1 wrong byte",
 			offset: "0x40001", expected: "0x31", actual: "0x11"}]
 		| to_entries | map({id: (.key + 1)} + .value),
-	samples: [range(10; 3601; 10) as $seconds | (0, 1) | {time: time_at($seconds), device: "card-\(.)",
+	samples: [(range($step; 3600; $step), 3600) as $seconds | (0, 1) | {time: time_at($seconds), device: "card-\(.)",
 		phase: "testing", tested_seconds: $seconds, operations: (53 * $seconds),
 		bytes_moved: (1e12 * $seconds + 9e12 * ($seconds / 70 | sin) | round), bytes_verified: (5e11 * $seconds),
 		failures: 0, operations_per_second: 53, bytes_per_second: 1000000000000, sensors: reading($seconds; 0)}]

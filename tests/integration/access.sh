@@ -84,9 +84,17 @@ test_off_loopback_needs_tls_and_tokens() {
 	export CURL_CA_BUNDLE=$PWD/ours.crt
 	[[ $(get /healthz -H 'Host: lab4.example') == 200 ]]
 	[[ $(get /openapi.json -H "$(bearer state/read-token)") == 200 ]]
-	for route in $(jq -r '.paths | keys[] | select(. != "/healthz") | sub("{id}"; "1")' answer) /nothing; do
-		expect_problem 401 'needs a token' "$route"
+	for route in $(jq -r '.paths | keys[] | sub("{id}"; "1")' answer) /nothing; do
+		[[ $route =~ ^/(healthz|web/.*|)$ ]] || expect_problem 401 'needs a token' "$route"
 	done
+	# What is open is what was compiled in, and so holds no data.
+	[[ $(get /) == 200 ]]
+	cmp answer "$SOURCE_DIR/src/web/index.html"
+	for route in "$SOURCE_DIR"/src/web/*; do
+		[[ $(get "/web/${route##*/}") == 200 ]]
+		cmp answer "$route"
+	done
+	expect_problem 404 'no file' /web/../v1/status --path-as-is
 	expect_problem 403 'read-only token' /v1/runs -d '' -H "$(bearer state/read-token)"
 	! curl -s --max-time 10 "${url/https/http}/healthz" || fail "it answers in the clear"
 

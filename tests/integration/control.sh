@@ -16,9 +16,9 @@ test_start_pause_resume_stop() {
 	client 0 pause
 	eventually answer_is /v1/status '.state == "paused" and .run.state == "paused" and .run.devices[0].phase == "paused"'
 	local devices tested
-	devices=$(jq -c .run.devices answer) tested=$(jq .run.tested_seconds answer)
+	devices=$(jq -c '.run.devices | del(.[].sensors)' answer) tested=$(jq .run.tested_seconds answer)
 	sleep 1
-	expect_post 200 ".devices == $devices" /v1/runs/1/pause
+	expect_post 200 "(.devices | del(.[].sensors)) == $devices" /v1/runs/1/pause
 	client 0 resume 1
 	await_testing "$tested"
 	client 0 pause
@@ -113,14 +113,16 @@ test_answers_are_as_the_openapi_document_says() {
 	expect_documented post /v1/runs "$(post /v1/runs)"
 	eventually answer_is /v1/status '.run.verdict == "fail"'
 
-	local route status
+	local route path status type
 	for route in '/v1/runs/{id}/'{pause,resume,stop,pause}; do
 		expect_documented post "$route" "$(post "${route/'{id}'/1}")"
 	done
 	for route in $(jq -r '.paths | to_entries[] | select(.value.get) | .key' openapi.json); do
-		status=$(get "${route/'{id}'/1}")
+		path=${route/'{id}'/1}
+		read -r status type < <(get "${path/'{file}'/main.js}" -w '%{http_code} %{content_type}\n')
 		[[ $status == 200 ]] || fail "$route answered $status"
-		expect_documented get "$route" 200
+		expect_json openapi.json ".paths[\"$route\"].get.responses[\"200\"].content | has(\"${type%%;*}\")"
+		[[ $type != application/json ]] || expect_documented get "$route" 200
 	done
 	expect_documented get '/v1/runs/{id}' "$(get /v1/runs/9)"
 	stop_daemon

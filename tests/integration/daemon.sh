@@ -59,7 +59,7 @@ test_failures_are_stored_and_paged() {
 	start_daemon --duration 0.1s "${ONE_PAIR[@]}"
 	eventually answer_is /v1/status '.state == "idle"'
 	expect_json answer '.run.id == 2 and .run.verdict == "pass" and .last_failed_run == 1'
-	expect_answer /v1/runs/1 ". == $(<live)"
+	expect_answer /v1/runs/1 "del(.samples) == $(<live) and .samples[-1].failures == .devices[0].failures"
 	expect_answer '/v1/runs?limit=1' '[.runs[].id] == [2] and .next == 2'
 	expect_answer '/v1/runs?after=2' '[.runs[].id] == [1] and .next == null'
 	expect_answer '/v1/runs/1/failures?limit=2&after=1' '[.failures[].id] == [2, 3] and .next == 3'

@@ -1,0 +1,115 @@
+#!/bin/bash
+# /metrics, the alert rules and the Grafana dashboard's queries, with promtool and a real Prometheus.
+# shellcheck source=tests/integration/lib-reports.sh
+. "$(dirname "$0")/lib-reports.sh"
+
+readonly FLEET=$SOURCE_DIR/fleet
+
+expect_metric() { # LINE
+	grep -qxF "svmsoak_$1" answer || fail "no $1 in:"$'\n'"$(grep -v '^#' answer)"
+}
+
+test_metrics_agree_with_the_run() {
+	pose_as_card_with_sensors
+	inject dropped-fill 5
+	start_daemon --no-autostart "${ONE_PAIR[@]}"
+	[[ $(get /metrics -D headers) == 200 ]]
+	expect_text headers 'text/plain; version=0.0.4'
+	expect_metric 'state{state="idle"} 1'
+	expect_no_text answer svmsoak_run_verdict
+
+	client 0 start --stop-on-failure --label 'a "b" \c'
+	client 1 wait --json
+	local device
+	device="device=$(jq '.devices[0].id' out)"
+	[[ $(get /metrics) == 200 ]]
+	expect_metric 'run_info{label="a \"b\" \\c",profile="none",duration="forever"} 1'
+	expect_metric 'last_failed_run_id 1'
+	expect_metric "device_verdict{$device,verdict=\"fail\"} 1"
+	expect_metric "device_verdict{$device,verdict=\"pass\"} 0"
+	expect_metric "findings_total{$device,class=\"miscompare\",severity=\"failure\"} $(jq '.devices[0].failures' out)"
+	expect_metric "moved_bytes_total{$device,workload=\"fill\",kind=\"coarse\"} $(jq '.devices[0].workloads[0].bytes_moved' out)"
+	expect_no_text answer 'svmsoak_core_celsius{'
+	mv answer before
+
+	stop_daemon
+	start_daemon --no-autostart
+	[[ $(get /metrics) == 200 ]]
+	diff before answer
+	stop_daemon
+}
+
+test_each_alert_fires_for_its_cause_alone() {
+	need promtool prometheus
+	promtool check rules "$FLEET/alerts.yml"
+	promtool test rules "$SOURCE_DIR/tests/data/alert-cases.yml"
+}
+
+# The rules are the shipped ones, without their waiting.
+start_prometheus() {
+	sed '/^ *for:/d; s/\[5m\]/[2s]/' "$FLEET/alerts.yml" >alerts.yml
+	cat >prometheus.yml <<-END
+		global: {scrape_interval: 500ms, evaluation_interval: 250ms}
+		rule_files: [alerts.yml]
+		scrape_configs: [{job_name: svmsoak, static_configs: [{targets: ["${url#http://}"]}]}]
+	END
+	in_background prometheus --config.file prometheus.yml --storage.tsdb.path series --web.listen-address 127.0.0.1:0 \
+		2>prometheus.log
+	eventually grep -q 'ready to receive' prometheus.log
+	prometheus=http://$(grep -oE -m1 '127\.0\.0\.1:[1-9][0-9]*' prometheus.log)
+}
+
+has_data() { # QUERY
+	curl -sS --max-time 10 "$prometheus/api/v1/query" --data-urlencode "query=$1" | jq -e '.data.result[0]' >result
+}
+
+await_alert() { # NAME
+	eventually has_data "ALERTS{alertname=\"Svmsoak$1\", alertstate=\"firing\"}"
+	echo "Svmsoak$1" >>fired
+}
+
+test_prometheus_raises_every_alert_and_answers_every_panel() {
+	need prometheus prometheus
+	pose_as_card_with_sensors
+	DISGUISE_NAME=$AWKWARD_TEXT start_daemon "${ONE_PAIR[@]}" --label "$AWKWARD_TEXT" --hang-timeout 1h
+	start_prometheus
+	await_testing 0
+	[[ $(get /metrics) == 200 ]]
+	promtool check metrics <answer
+	eventually has_data 'rate(svmsoak_verified_bytes_total[2s]) > 0 unless on () ALERTS'
+	has_data svmsoak_device_info
+	[[ $(jq -r .metric.name result) == "$AWKWARD_TEXT" ]] || fail "the name came out as $(cat result)"
+
+	local worker query
+	worker=$(worker_of "$daemon")
+	kill -STOP "$worker"
+	set_sensors core_celsius=89 ecc_corrected=3
+	await_alert DeviceHot
+	await_alert DeviceWarning
+	await_alert Stalled
+	kill -CONT "$worker"
+	set_sensors ecc_uncorrected=1
+	await_alert DeviceFailed
+
+	jq -r '.panels[].targets[].expr | gsub("\\$instance"; ".*") | gsub("\\$__rate_interval"; "1m")' \
+		"$FLEET/grafana.json" >queries
+	jq -r '.templating.list[].query | capture("label_values\\((?<series>.*),").series' "$FLEET/grafana.json" >>queries
+	(($(wc -l <queries) > 10))
+	while read -r query; do
+		has_data "$query" || fail "no data for $query"
+	done <queries
+
+	client 0 stop
+	client 0 start
+	await_alert RunFailed
+	await_testing 0
+	prlimit --pid "$daemon" --fsize=4096:
+	client 0 stop
+	await_alert StoreFailing
+	await_alert RunIncomplete
+	kill_daemon
+	await_alert Down
+	diff <(sort fired) <(sed -n 's/.*- alert: //p' "$FLEET/alerts.yml" | sort)
+}
+
+run_tests

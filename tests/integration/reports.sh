@@ -1,0 +1,202 @@
+#!/bin/bash
+# svmsoak report, and the daemon's route for it.
+# shellcheck source=tests/integration/lib-reports.sh
+. "$(dirname "$0")/lib-reports.sh"
+
+readonly FORMATS=(text html junit ocp)
+readonly PASSED='.devices |= .[:1] | .verdict = "pass" | .reasons = [] | .failures |= map(select(.device == "card-0"))'
+readonly INCOMPLETE=$PASSED' | (., .devices[0]).verdict = "incomplete" | .reasons = ["GPU 0: stopped early"]'
+readonly PENDING=$PASSED' | (., .devices[0]).verdict = "pending" | .state = "running" | del(.ended)'
+readonly NO_DEVICE='.devices = [] | .failures = [] | .samples = [] | .verdict = "incomplete" | .reasons = ["no GPU"]'
+readonly NO_RECORDS='.failures = []'
+readonly STRICT=$PASSED' | .plan.strict = true | (., .devices[0]).verdict = "fail"'
+readonly NO_PAIR=$PASSED' | (., .devices[0]).verdict = "fail" | .failures += [{device: "card-0", class: "hardware",
+	severity: "failure", check: "card.ecc_uncorrected", count: 1, message: "an ECC error", time: .ended}]'
+readonly NO_BLAME=$PASSED' | .verdict = "fail" | .failures += [{class: "interrupted", severity: "failure",
+	check: "machine.alive", count: 1, message: "the third crash", time: .ended}]'
+# shellcheck disable=SC2016
+readonly AWKWARD='($text + "\u001b[2J\n\uffff") as $text | (.reasons[], (.. | objects | (.label, .name, .serial, .driver,
+	.message, .summary, .reason, .check, .kind, .workload, .offset, .time) | strings)) += $text'
+
+render() { # FORMAT [FILTER]; of the made-up run, to the file out
+	make_up_run run.json "${2:-.} | .samples |= .[:8]" --arg text "$AWKWARD_TEXT"
+	expect_status 0 svmsoak report run.json --format "$1"
+}
+
+expect_xpath() { # EXPRESSION VALUE [XMLLINT-FLAG]
+	local found
+	found=$(xmllint "${@:3}" --xpath "$1" out 2>xmllint.err) || fail "$1: $(head xmllint.err)"
+	[[ $found == "$2" ]] || fail "$1 is '$found', not '$2'"
+}
+
+test_failing_run_renders_alike_from_a_file_and_from_the_daemon() {
+	inject stuck-bit 30
+	start_daemon --workloads sweep --kinds coarse --stop-on-failure
+	client 1 wait --json
+	mv out run.json
+	expect_json run.json '.samples | length > 0'
+	local format
+	for format in "${FORMATS[@]}"; do
+		expect_status 0 svmsoak report run.json --format "$format"
+		mv out "$format"
+		expect_text "$format" sweep.pattern
+		client 0 report 1 --format "$format"
+		cmp out "$format"
+		[[ $(get "/v1/runs/1/report?format=$format") == 200 ]]
+		cmp answer "$format"
+	done
+	client 0 failures
+	expect_text out "diagnosis: $(jq -er "${FAILURES}[0].diagnosis.summary" run.json)"
+	expect_text html "at $(jq -r '.failures[0].offset' run.json)"
+	expect_text html 'class="mark"'
+
+	expect_problem 400 'text, html, junit or ocp' '/v1/runs/1/report?format=pdf'
+	expect_problem 400 'unknown parameter' '/v1/runs/1/report?fromat=html'
+	expect_problem 404 'no run 2' /v1/runs/2/report
+	client 1 report 2
+	expect_text err 'no run 2'
+	stop_daemon
+}
+
+test_every_format_has_the_diagnosis_and_keeps_text_as_text() {
+	local format
+	for format in "${FORMATS[@]}"; do
+		render "$format" "$AWKWARD"
+		expect_text out 'bit 4 stuck at 1 at one address'
+		expect_no_text out $'\e'
+		mv out "$format"
+	done
+	expect_text text "rack 4$AWKWARD_TEXT"
+	expect_no_text html '<img'
+	jq -se --slurpfile run run.json '.[1].testRunArtifact.testRunStart.parameters == $run[0].plan' ocp
+	need xmllint libxml2-utils
+	mv junit out
+	expect_xpath 'substring-before(//property[@name="label"]/@value, "?")' "rack 4$AWKWARD_TEXT"
+	mv html out
+	expect_xpath 'substring-before(//dt[.="Label"]/../dd, "?")' "rack 4$AWKWARD_TEXT" --html
+}
+
+test_html_puts_the_failure_first_and_marks_it() {
+	need xmllint libxml2-utils
+	make_up_run run.json
+	expect_status 0 svmsoak report run.json --format html
+	! grep -E '<script|src=|href="[^#]|url\(|@import|nan\b' out || fail "it is not self-contained"
+	expect_xpath 'string(//body/*[1]/h1)' 'Verdict: fail' --html
+	expect_xpath 'string(//section[1]//dt[.="Serial number"]/../dd)' SN0001 --html
+	expect_xpath 'count(//section[1]//path[@class="mark"])' 6 --html
+	expect_xpath 'count(//section[2]//path[@class="mark"])' 0 --html
+	expect_xpath 'count(//section[2]//ul[@class="records warning"]/li)' 1 --html
+	expect_text out 'the device has no fine-grain SVM'
+
+	# The axes are 820 and 640 wide. The failures came at 1/4 and 3/4 of the time, and lay at 3/4 and 1/4 of 1 MiB.
+	expect_text out 'class="mark" d="M255.0 '
+	expect_text out 'class="mark" d="M665.0 '
+	expect_xpath 'string(//rect[title="1 B at 0xc0002"]/@x)' 710.0 --html
+	expect_xpath 'string(//rect[title="1 B at 0x40001"]/@x)' 390.0 --html
+	expect_xpath 'count(//svg[@aria-label="Bad bits"]/rect)' 2 --html
+	expect_text out 'bit 20 (bit 4 of byte 2) wrongly 1'
+	expect_text out 'bit 13 (bit 5 of byte 1) wrongly 0'
+}
+
+test_run_without_sensors_samples_or_diagnoses_renders() {
+	make_up_run run.json 'del(.samples, (.. | objects | .sensors, .sensors_at_start, .diagnosis, .serial, .vbios))'
+	local format
+	for format in "${FORMATS[@]}"; do
+		expect_status 0 svmsoak report run.json --format "$format"
+		mv out "$format"
+		expect_text "$format" 'the device found 1 wrong word'
+	done
+	expect_text html 'no samples to plot'
+	expect_text html 'bit 20 (bit 4 of byte 2) wrongly 1'
+}
+
+expect_junit() { # FILTER FAILURES ERRORS
+	render junit "$1"
+	expect_xpath 'concat(count(//failure), " ", count(//error))' "$2 $3"
+	expect_xpath 'count((/testsuites | //testsuite)[@tests != count(.//testcase) or @failures != count(.//failure)
+		or @errors != count(.//error) or @skipped != count(.//skipped)])' 0
+}
+
+test_junit_is_green_for_a_pass_alone() {
+	need xmllint libxml2-utils
+	expect_junit "$PASSED" 0 0
+	expect_xpath 'string(//testcase[@name="fill on fine"]/skipped/@message)' 'the device has no fine-grain SVM'
+	expect_junit . 4 0
+	expect_xpath 'string(//testcase[@name="sweep on coarse"]/failure/@message)' 'bit 4 stuck at 1 at one address'
+	expect_junit "$NO_RECORDS" 4 0
+	expect_junit "$STRICT" 3 0
+	expect_junit "$NO_PAIR" 2 0
+	expect_text out 'an ECC error'
+	expect_junit "$NO_BLAME" 1 0
+	expect_text out 'the third crash'
+	expect_junit "$INCOMPLETE" 0 2
+	expect_junit "$PENDING" 0 2
+	expect_junit "$NO_DEVICE" 0 1
+}
+
+expect_ocp() { # FILTER STATUS RESULT FAILED-DIAGNOSES
+	render ocp "$1"
+	jq -s . out >lines
+	expect_json lines ".[-1].testRunArtifact.testRunEnd == {status: \"$2\", result: \"$3\"}
+		and ([.. | .diagnosis? | select(.type == \"FAIL\")] | length) == $4
+		and map(.sequenceNumber) == [range(length)] and all(..; . != null)
+		and (map(.testStepArtifact | objects) | group_by(.testStepId) | all(.[0].testStepStart and .[-1].testStepEnd))"
+	mv out "$((++rendered)).ocp"
+}
+
+test_ocp_ends_as_the_verdict_says_and_is_valid() {
+	local rendered=0 schema=${OCP_SCHEMA_DIR:-$SOURCE_DIR/../shared/ocp-schema} python
+	expect_ocp "$PASSED" COMPLETE PASS 0
+	expect_json lines '[.. | .measurementSeriesEnd?.totalCount | numbers] == [4, 4, 4, 4]'
+	expect_ocp "$AWKWARD" COMPLETE FAIL 3
+	expect_ocp "$NO_RECORDS" COMPLETE FAIL 3
+	expect_ocp "$STRICT" COMPLETE FAIL 2
+	expect_ocp "$NO_PAIR" COMPLETE FAIL 2
+	expect_ocp "$NO_BLAME" COMPLETE FAIL 0
+	expect_ocp "$INCOMPLETE" ERROR NOT_APPLICABLE 0
+	expect_ocp "$PENDING" ERROR NOT_APPLICABLE 0
+	expect_ocp "$NO_DEVICE" ERROR NOT_APPLICABLE 0
+
+	[[ -f $schema/root.json ]] || skip "the OCP schema is not here: name its folder in OCP_SCHEMA_DIR"
+	for python in python3 /usr/bin/python3 ''; do
+		[[ $python ]] || skip "there is no JSON Schema validator: install the package python3-jsonschema"
+		! "$python" -c 'from jsonschema import Draft202012Validator' 2>/dev/null || break
+	done
+	"$python" "$SOURCE_DIR/tests/integration/check-ocp.py" "$schema" ./*.ocp
+	sed 's/"hardwareInfoId"/"hardware"/' 1.ocp >broken
+	expect_status 1 "$python" "$SOURCE_DIR/tests/integration/check-ocp.py" "$schema" broken
+	expect_text err 'broken:2 is not valid'
+}
+
+expect_refusal() { # TEXT ARGUMENT...
+	expect_status 2 svmsoak report "${@:2}"
+	expect_text err "$1"
+	[[ ! -s out ]] || fail "it printed $(head out)"
+}
+
+test_what_is_no_saved_run_is_refused_with_the_cause() {
+	expect_refusal "name a saved run's file"
+	expect_refusal 'cannot open absent.json' absent.json
+	expect_refusal 'it is empty' /dev/null
+	make_up_run run.json
+	expect_refusal "unknown format 'pdf'" run.json --format pdf
+	head -c 500 run.json >short.json
+	expect_refusal 'short.json is not a saved run: bad JSON in line 1' short.json
+	local filter cause
+	while IFS=';' read -r filter cause; do
+		make_up_run bad.json "del(.samples) | $filter"
+		expect_refusal "$cause" bad.json
+	done <<-'END'
+		[.];not a JSON object
+		{devices};it has no 'verdict'
+		{run: .};the daemon's status
+		.verdict = "fine";unknown verdict 'fine'
+		.devices = 3;'devices' is not a list of objects
+		del(.devices[0].workloads);a device has no 'workloads'
+		.started = "noon";'started' is not a time
+		.verdict = "pass";contradict
+		(., .devices[]).verdict = "pass";contradict
+	END
+}
+
+run_tests
