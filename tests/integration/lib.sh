@@ -4,7 +4,7 @@
 
 : "${BUILD_DIR:?run the tests with make check}" "${SOURCE_DIR:?}"
 PATH=$BUILD_DIR:$PATH
-export POCL_CACHE_DIR=$BUILD_DIR/tests/cache no_proxy='*'
+export POCL_CACHE_DIR=${TEST_KERNEL_CACHE:-$BUILD_DIR/tests/cache} no_proxy='*'
 unset OPENCL_LAYERS JOURNAL_STREAM NOTIFY_SOCKET STATE_DIRECTORY
 
 # PoCL alone, whatever else this machine has.
