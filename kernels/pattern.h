@@ -20,13 +20,15 @@ typedef uint64_t u64;
 #endif
 
 #define ALL_ONES (~(u64)0)
+#define STREAM_SPREAD 0x9E3779B97F4A7C15UL
+#define STREAM_MIX 0xD6E8FEB86659FD93UL
 
 /* For one key, no two places share a word. Cheap enough to keep up with the fastest memory. */
 static inline u64 stream_word(u64 key, u64 place)
 {
-	u64 word = (place + key) * 0x9E3779B97F4A7C15UL;
+	u64 word = (place + key) * STREAM_SPREAD;
 	word ^= word >> 32;
-	word *= 0xD6E8FEB86659FD93UL;
+	word *= STREAM_MIX;
 	return word ^ (word >> 32);
 }
 

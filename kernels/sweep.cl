@@ -75,6 +75,8 @@ static inline void write_bundle(GLOBAL u64 *block, struct planted_pattern plante
 		*(GLOBAL ulong2 *)(block + bundle_index(first, word)) = (ulong2)(words[word], words[word + 1]);
 }
 
+#if GROUP_SIZE > 1
+
 static inline void sweep_tile(GLOBAL u64 *block, struct sweep_job job, u32 tile, GLOBAL struct receipt *receipt)
 {
 	for (u32 done = 0; done < SWEEP_TILE_WORDS; done += GROUP_SIZE * BUNDLE_WORDS) {
@@ -85,6 +87,76 @@ static inline void sweep_tile(GLOBAL u64 *block, struct sweep_job job, u32 tile,
 			write_bundle(block, job.after, first);
 	}
 }
+
+#else
+
+/* A CPU wants whole vector registers and short loops. So it draws a stretch of the pattern, a vector at a time. */
+#define STRETCH_WORDS 256
+#define FOR_VECTORS(n) for (u32 n = 0; n < STRETCH_WORDS / 4; n++)
+
+static inline void render_stretch(struct pattern pattern, u32 first, ulong4 *vectors)
+{
+	const ulong4 place = ((u64)pattern.block << 32 | first) + (ulong4)(0, 1, 2, 3);
+	if (pattern.style == STYLE_ADDRESS) {
+		FOR_VECTORS(n) vectors[n] = ((place + 4 * n) << 3) ^ (pattern.key ^ pattern.inversion);
+	} else if (pattern.style == STYLE_RANDOM) {
+		ulong4 spread = (place + pattern.key) * STREAM_SPREAD;
+		FOR_VECTORS(n)
+		{
+			const ulong4 mixed = (spread ^ spread >> 32) * STREAM_MIX;
+			vectors[n] = mixed ^ mixed >> 32 ^ pattern.inversion;
+			spread += 4 * STREAM_SPREAD;
+		}
+	} else if (pattern.style == STYLE_WALKING) {
+		FOR_VECTORS(n)
+		vectors[n] = (ulong4)1 << ((place + (4 * n + (u32)pattern.key)) & 63) ^ pattern.inversion;
+	} else {
+		/* The others repeat after MODULO_STRIDE words, which is a whole number of vectors. */
+		for (u32 n = 0; n < MODULO_STRIDE / 4; n++)
+			vectors[n] =
+				(ulong4)(pattern_word(pattern, first + 4 * n), pattern_word(pattern, first + 4 * n + 1),
+					 pattern_word(pattern, first + 4 * n + 2),
+					 pattern_word(pattern, first + 4 * n + 3));
+		for (u32 n = MODULO_STRIDE / 4; n < STRETCH_WORDS / 4; n++)
+			vectors[n] = vectors[n - MODULO_STRIDE / 4];
+	}
+}
+
+/* What was read is kept, so that a finding is of that very read. */
+static inline void check_stretch(GLOBAL const ulong4 *memory, struct pattern pattern, u32 first,
+				 GLOBAL struct receipt *receipt)
+{
+	ulong4 differences[STRETCH_WORDS / 4];
+	render_stretch(pattern, first, differences);
+	ulong4 any = 0;
+	FOR_VECTORS(n) any |= differences[n] ^= memory[n];
+	for (u32 word = 0; (any.x | any.y | any.z | any.w) && word < STRETCH_WORDS; word++) {
+		const ulong4 vector = differences[word / 4];
+		const u64 difference = word & 2 ? (word & 1 ? vector.w : vector.z) : word & 1 ? vector.y : vector.x;
+		if (difference)
+			receipt_note(receipt, (u64)(first + word) * 8, pattern_word(pattern, first + word),
+				     pattern_word(pattern, first + word) ^ difference);
+	}
+}
+
+static inline void sweep_tile(GLOBAL u64 *block, struct sweep_job job, u32 tile, GLOBAL struct receipt *receipt)
+{
+	for (u32 first = tile * SWEEP_TILE_WORDS; first < (tile + 1) * SWEEP_TILE_WORDS; first += STRETCH_WORDS) {
+		GLOBAL ulong4 *memory = (GLOBAL ulong4 *)(block + first);
+		if (job.checks)
+			check_stretch(memory, job.before, first, receipt);
+		if (!job.writes)
+			continue;
+		ulong4 vectors[STRETCH_WORDS / 4];
+		render_stretch(job.after.pattern, first, vectors);
+		const u32 planted = (u32)job.after.plant_index - first;
+		if (planted < STRETCH_WORDS)
+			vectors[planted / 4] ^= as_ulong4((ulong4)(0, 1, 2, 3) == planted % 4) & job.after.plant_mask;
+		FOR_VECTORS(n) memory[n] = vectors[n];
+	}
+}
+
+#endif
 
 /* Checks each old word in the very kernel that overwrites it, so no flipped bit is ever written over unseen. */
 KERNEL sweep_pass(COMMON_PARAMETERS, struct sweep_job job)

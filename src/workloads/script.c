@@ -83,6 +83,11 @@ bool script_host_waits(const struct script *script, const struct step *step)
 {
 	if (step->action == ACTION_VISIT)
 		return !step->maps;
+	/* Intel's call knows no other SVM, and may take it for host memory. */
+	if (step->action == ACTION_COPY && step->to != script->tape &&
+	    memory_kind_is(script->blocks[step->to].kind, FAMILY_USM) !=
+		    memory_kind_is(script->blocks[step->from].kind, FAMILY_USM))
+		return true;
 	return (step->to != script->tape && script->blocks[step->to].kind == &host_memory) ||
 	       script->blocks[step->from].kind == &host_memory;
 }
