@@ -56,7 +56,7 @@ run_baseline() {
 
 # It gives MiB a millisecond, of which half are reads that it verifies.
 run_cuda_memtest() {
-	keep cuda_memtest "$("$cuda_memtest" --stress --verbose --device 0 --num_passes 1 --num_iterations 100 |
+	keep cuda_memtest "$("$cuda_memtest" --stress --verbose 1 --device 0 --num_passes 1 --num_iterations 100 |
 		sed -n 's/.*bandwidth=\([0-9.]*\).*/\1/p' | jq -s '.[-1] * 1048576000 / 2')"
 }
 

@@ -73,12 +73,11 @@ static void make_value(const struct call *call, uint32_t number, uint64_t value[
 		value[i] = (stream_word(call->value_key, number * 8 + i) & ~0x4000000040000000U) | 0x2000000020000000U;
 }
 
-/* Not every edition of the specification lets an SVM argument be NULL, so a refusal of that is not judged. */
+/* Only unified SVM promises that the SVM call takes NULL. */
 static int bind_null(struct lane *lane, cl_kernel kernel, cl_uint argument, bool as_svm)
 {
-	activity_enter_call(lane->activity, "clSetKernelArgSVMPointer");
-	if (as_svm && lane->context->target->svm && clSetKernelArgSVMPointer(kernel, argument, NULL) == CL_SUCCESS)
-		return 0;
+	if (as_svm)
+		return LANE_CALL(lane, clSetKernelArgSVMPointer, kernel, argument, NULL);
 	return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &(cl_mem){ NULL });
 }
 
@@ -109,21 +108,16 @@ static int launch(struct lane *lane, struct mirror *mirrors, const struct call *
 }
 
 /* A driver that refuses new arguments on a used kernel object, and takes them on a new one, has harmed no data. */
-static int launch_again(struct round *round, struct mirror *mirrors, struct call *call)
+static int launch_again(struct round *round, struct mirror *mirrors, const struct call *call)
 {
 	struct lane *lane = round->lane;
-	call->null_as_svm = dice_one_in(&round->dice, 4);
 	lane->expected_error = CL_INVALID_KERNEL_ARGS;
 	const int r = launch(lane, mirrors, call);
 	lane->expected_error = CL_SUCCESS;
 	if (r != -EAGAIN)
 		return r;
-	const bool is_judged = !call->null_as_svm;
-	call->null_as_svm = false;
 	if (kernel_forget(lane, &args_kernel) < 0 || launch(lane, mirrors, call) < 0)
 		return -EIO;
-	if (!is_judged)
-		return 0;
 	struct failure failure = round_finding(round, CLASS_CONFORMANCE, "rebind");
 	TEXT_COPY(failure.message, "a launch was refused with CL_INVALID_KERNEL_ARGS after its pointers were bound to "
 				   "another sort of memory; a new kernel object took the same arguments");
@@ -189,6 +183,7 @@ static int try_bindings(struct round *round)
 	/* In turn, so that every pointer gets every binding, and then at random, so that any may follow any. */
 	for (uint32_t number = 0; number < LAUNCHES && r == 0; number++) {
 		struct call call = { .report_offset = number * REPORT_SPACING, .value_key = dice_roll(dice) };
+		call.null_as_svm = memory_kind_is(round->kind, FAMILY_UNIFIED) && dice_one_in(dice, 2);
 		call.interior = sizeof(uint32_t) * dice_size(dice, TARGET_BYTES / sizeof(uint32_t) - ARGS_POINTERS);
 		for (uint32_t pointer = 0; pointer < ARGS_POINTERS; pointer++)
 			call.bindings[pointer] = number < BINDING_COUNT ? (number + pointer) % BINDING_COUNT
