@@ -1,4 +1,7 @@
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 
 #include "base/heap.h"
 #include "base/log.h"
@@ -6,20 +9,35 @@
 #include "model/json_util.h"
 #include "report/comparison.h"
 
-static bool is_flag(const char *argument)
-{
-	return argument[0] == '-';
-}
+enum {
+	MOST_READERS = 16
+};
 
-static bool parse_flags(char *const *arguments, bool *as_json, int *exit_status)
+struct input {
+	const char *path;
+	json_t *digest; /* NULL if the file is no saved run */
+	struct error error;
+};
+
+struct inputs {
+	struct input *each;
+	size_t count;
+	atomic_size_t next;
+};
+
+/* Like command_parse(), and gathers the files. */
+static bool parse(char *const *arguments, struct inputs *inputs, bool *as_json, int *exit_status)
 {
 	size_t count = 0;
 	while (arguments[count])
 		count++;
 	char **flags = heap_zeroed(count + 1, sizeof *flags);
-	for (size_t i = 0, taken = 0; i < count; i++)
-		if (is_flag(arguments[i]))
-			flags[taken++] = arguments[i];
+	inputs->each = heap_zeroed(count + 1, sizeof *inputs->each);
+	for (size_t i = 0, flag_count = 0; i < count; i++)
+		if (*arguments[i] == '-')
+			flags[flag_count++] = arguments[i];
+		else
+			inputs->each[inputs->count++].path = arguments[i];
 	const struct own_flag own_flags[] = {
 		{ "json", "Print JSON, and only that, on standard output", as_json, NULL, NULL }, { 0 }
 	};
@@ -35,35 +53,61 @@ static bool parse_flags(char *const *arguments, bool *as_json, int *exit_status)
 	return goes_on;
 }
 
-int command_compare(char *const *arguments)
+static void *read_some(void *context)
 {
-	bool as_json = false;
-	int exit_status = 0;
-	if (!parse_flags(arguments, &as_json, &exit_status))
-		return exit_status;
-
-	/* A node that died leaves an empty file, which must not hide the rest of the fleet. */
-	json_auto_t *digests = json_array();
-	json_auto_t *unreadable = json_array();
-	for (char *const *path = arguments; *path; path++) {
-		struct error error;
+	struct inputs *inputs = context;
+	for (size_t i = inputs->next++; i < inputs->count; i = inputs->next++) {
+		struct input *input = &inputs->each[i];
 		json_auto_t *run = NULL;
-		if (is_flag(*path))
-			continue;
-		if (run_source_read(*path, &run, &error) == 0) {
-			json_array_append_new(digests, comparison_digest(run, *path));
-		} else {
-			exit_status = command_fail(&error, STATUS_USAGE);
-			sentences_add(unreadable, error.message);
-		}
+		if (run_source_read(input->path, &run, &input->error) == 0)
+			input->digest = comparison_digest(run, input->path);
 	}
-	if (json_array_size(digests) == 0) {
-		if (json_array_size(unreadable) == 0)
-			log_error("name the files of saved runs; try --help");
+	return NULL;
+}
+
+/* Parsing the samples takes nearly all of the time, so every core helps. */
+static void read_all(struct inputs *inputs)
+{
+	pthread_t readers[MOST_READERS];
+	const size_t wanted = smaller(smaller((uint64_t)get_nprocs(), MOST_READERS), inputs->count);
+	size_t started = 0;
+	while (started + 1 < wanted && pthread_create(&readers[started], NULL, read_some, inputs) == 0)
+		started++;
+	read_some(inputs);
+	while (started > 0)
+		pthread_join(readers[--started], NULL);
+}
+
+/* A node that died leaves an empty file, which must not hide the rest of the fleet. */
+static int compare(struct inputs *inputs, bool as_json)
+{
+	if (inputs->count == 0) {
+		log_error("name the files of saved runs; try --help");
 		return STATUS_USAGE;
 	}
-	json_auto_t *comparison = comparison_make(digests);
-	json_object_set(comparison, "unreadable", unreadable);
-	(as_json ? json_print : report_comparison)(comparison, stdout);
+	json_auto_t *digests = json_array();
+	json_auto_t *unreadable = json_array();
+	read_all(inputs);
+	for (const struct input *input = inputs->each; input < inputs->each + inputs->count; input++)
+		if (input->digest)
+			json_array_append_new(digests, input->digest);
+		else if (sentences_add(unreadable, input->error.message))
+			log_error("%s", input->error.message);
+	if (json_array_size(digests) > 0) {
+		json_auto_t *comparison = comparison_make(digests);
+		json_object_set(comparison, "unreadable", unreadable);
+		(as_json ? json_print : report_comparison)(comparison, stdout);
+	}
+	return json_array_size(unreadable) > 0 ? STATUS_USAGE : EXIT_SUCCESS;
+}
+
+int command_compare(char *const *arguments)
+{
+	struct inputs inputs = { 0 };
+	bool as_json = false;
+	int exit_status = 0;
+	if (parse(arguments, &inputs, &as_json, &exit_status))
+		exit_status = compare(&inputs, as_json);
+	free(inputs.each);
 	return exit_status;
 }

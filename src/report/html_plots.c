@@ -164,7 +164,9 @@ void html_plots(const json_t *run, const json_t *device, const json_t *failures,
 	for (size_t i = 0; i < json_array_size(failures); i++)
 		frame.seconds = fmax(frame.seconds, seconds_at(&frame, json_array_get(failures, i)));
 
-	markup(out, "<p class=\"quiet\">Time counts from the start. Workloads take turns, so the load varies.%s</p>\n",
+	markup(out,
+	       "<p class=\"quiet\">Time counts from the start. Workloads take turns, so the load varies, and there is "
+	       "none during set-up, pauses and restarts.%s</p>\n",
 	       json_array_size(failures) ? " Red marks are failures." : "");
 	for (size_t i = 0; i < COUNT_OF(plots); i++)
 		draw_plot(frame, &plots[i], device, failures, out);
