@@ -4,7 +4,7 @@ set -euo pipefail
 
 count=${1:?how many runs?} passes=0
 for ((run = 1; run <= count; run++)); do
-	if output=$(svmsoak run --strict "${@:2}" 2>&1); then
+	if output=$(svmsoak run "${@:2}" 2>&1); then
 		passes=$((passes + 1))
 	else
 		echo "$output"

@@ -152,6 +152,17 @@ static int take_turn(struct wood *wood, bool on_device, bool walks, bool changes
 	return r;
 }
 
+static int migrate_now_and_then(struct wood *wood)
+{
+	struct round *round = wood->round;
+	const struct block *block = &wood->blocks[dice_below(&round->dice, wood->forest.blocks)];
+	if (!block_can(block, CAN_MIGRATE) || !dice_one_in(&round->dice, 4))
+		return 0;
+	const cl_mem_migration_flags flags = dice_one_in(&round->dice, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
+	return block_migrate(round->lane, (struct place){ block, 0 }, block->size, flags) < 0 ? -EIO
+											      : lane_wait(round->lane);
+}
+
 /* One side builds, the other walks and mirrors every node, and the first walks again. */
 static int plant_and_walk(struct wood *wood, bool device_builds)
 {
@@ -160,6 +171,8 @@ static int plant_and_walk(struct wood *wood, bool device_builds)
 	wood->forest.first = (uint32_t)dice_below(dice, count_nodes(wood->forest));
 	wood->forest.step = dice_coprime(dice, count_nodes(wood->forest));
 	int r = take_turn(wood, device_builds, false, false);
+	if (r == 0)
+		r = migrate_now_and_then(wood);
 	if (r == 0)
 		r = take_turn(wood, !device_builds, true, true);
 	return r < 0 ? r : take_turn(wood, device_builds, true, false);

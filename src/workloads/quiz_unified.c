@@ -10,7 +10,7 @@ enum {
 	LONGEST_LIST = 256,
 };
 
-#define UNDEFINED_CAPABILITY ((cl_bitfield)1 << 62)
+#define UNDEFINED_BIT ((cl_bitfield)1 << 62)
 
 struct type_list {
 	cl_bitfield types[LONGEST_LIST];
@@ -81,6 +81,8 @@ static int expect_description(struct round *round, const char *check, const void
 	cl_properties given[UNIFIED_ALLOC_ALIGNMENT - UNIFIED_ALLOC_DEVICE + 1] = { 0 };
 	for (size_t i = 0; i + 1 < count; i += 2)
 		given[properties[i] - UNIFIED_ALLOC_DEVICE] = properties[i + 1];
+	/* With no device given, the one that the block is associated with is meant. */
+	cl_device_id device = given[0] && round->number % 2 ? NULL : target->handle;
 	const struct {
 		cl_uint name;
 		size_t size;
@@ -101,8 +103,8 @@ static int expect_description(struct round *round, const char *check, const void
 		uint64_t answer[2 * MOST_UNIFIED_PROPERTIES] = { 0 };
 		size_t size = 0;
 		if (LANE_CALL_VIA(round->lane, functions_of(round), clGetSVMPointerInfoKHR,
-				  round->lane->context->handle, target->handle, pointer, questions[i].name,
-				  sizeof answer, answer, &size) < 0)
+				  round->lane->context->handle, device, pointer, questions[i].name, sizeof answer,
+				  answer, &size) < 0)
 			return -EIO;
 		quiz_rule(
 			round, check, size == questions[i].size && memcmp(answer, questions[i].expected, size) == 0,
@@ -112,7 +114,25 @@ static int expect_description(struct round *round, const char *check, const void
 	return 0;
 }
 
-static void try_invalid_uses(struct round *round, const struct block *block)
+/* If the driver takes such a free, it is anyone's guess whether the block is gone, so it is left alone. */
+static void try_invalid_free(struct round *round, struct block *block)
+{
+	const bool with_flag = block->size == 1 || round->number % 2;
+	struct block kept = *block;
+	block_disown(round->lane, block);
+	block->pointer = NULL;
+	allocator_enter(round->lane);
+	const cl_int status =
+		QUIZ_CALL_VIA(round, functions_of(round), clSVMFreeWithPropertiesKHR, round->lane->context->handle,
+			      NULL, with_flag ? UNDEFINED_BIT : 0, kept.pointer + !with_flag);
+	allocator_leave(round->lane);
+	quiz_status(round, with_flag ? "free_flag" : "free_interior", CL_INVALID_VALUE, status,
+		    with_flag ? "a free with an undefined flag" : "a free of an interior pointer");
+	if (status != CL_SUCCESS)
+		kept.kind->allocator->release(round->lane, &kept);
+}
+
+static void try_invalid_uses(struct round *round, struct block *block)
 {
 	const struct unified_functions *functions = functions_of(round);
 	cl_context context = round->lane->context->handle;
@@ -128,6 +148,7 @@ static void try_invalid_uses(struct round *round, const struct block *block)
 	quiz_status(round, "free_null", CL_SUCCESS,
 		    QUIZ_CALL_VIA(round, functions, clSVMFreeWithPropertiesKHR, context, NULL, 0, NULL),
 		    "clSVMFreeWithPropertiesKHR of NULL");
+	try_invalid_free(round, block);
 }
 
 static int quiz_pointers(struct round *round)
@@ -160,8 +181,8 @@ static int quiz_suggestions(struct round *round)
 	cl_uint no_index = 0;
 	if (LANE_CALL_VIA(round->lane, functions, clGetSVMSuggestedTypeIndexKHR, context, required, desired, properties,
 			  LARGEST_BLOCK, &index) < 0 ||
-	    LANE_CALL_VIA(round->lane, functions, clGetSVMSuggestedTypeIndexKHR, context, UNDEFINED_CAPABILITY, 0,
-			  properties, 0, &no_index) < 0)
+	    LANE_CALL_VIA(round->lane, functions, clGetSVMSuggestedTypeIndexKHR, context, UNDEFINED_BIT, 0, properties,
+			  0, &no_index) < 0)
 		return -EIO;
 	const bool fits = index < target->unified.type_count &&
 			  (index >= MOST_UNIFIED_TYPES || !(required & ~target->unified.types[index]));
