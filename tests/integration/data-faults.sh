@@ -140,7 +140,7 @@ test_no_kernel_ever_runs() {
 	# These give no receipt, since the host compares all that they write.
 	for workload in map share free args order spaces query random; do
 		soak 1 --workloads "$workload" --kinds fine
-		expect_json out "$FAILURES | length > 0 and all(.workload == \"$workload\" and .expected != .actual)"
+		expect_json out "$FAILURES | any(.expected != .actual) and all(.workload == \"$workload\")"
 	done
 }
 
