@@ -54,9 +54,9 @@ run_baseline() {
 	done
 }
 
-# It gives MiB a millisecond, of which half are reads that it verifies.
+# It gives MiB a millisecond, of which half are reads that it verifies. From 4 GiB on, that figure is wrong.
 run_cuda_memtest() {
-	keep cuda_memtest "$("$cuda_memtest" --stress --verbose 1 --device 0 --num_passes 1 --num_iterations 100 |
+	keep cuda_memtest "$("$cuda_memtest" --stress --verbose 1 --device 0 --max_num_blocks 4000 --num_passes 1 --num_iterations 100 |
 		sed -n 's/.*bandwidth=\([0-9.]*\).*/\1/p' | jq -s '.[-1] * 1048576000 / 2')"
 }
 

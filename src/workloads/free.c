@@ -56,7 +56,7 @@ static int free_round(struct round *round)
 	if (r == 0) {
 		const struct mirror *landing = &mirrors[LANDING];
 		release.proof = landing->block.pointer + landing->block.size - 1;
-		release.proof_due = landing->shadow[landing->block.size - 1];
+		release.proof_before = (uint8_t)~landing->shadow[landing->block.size - 1];
 		for (uint32_t i = 0; i < release.count; i++)
 			release.blocks[i] = &mirrors[i].block;
 		r = release_enqueue(round, &release);

@@ -20,6 +20,7 @@ static struct {
 	struct notice *first;
 	struct notice *last;
 	uint32_t count;
+	struct notice *lost; /* their callbacks may yet come, so they are never reused */
 } line = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void report_repeats(const struct context *context, struct notice *notice)
@@ -76,7 +77,7 @@ void notice_leave(struct notice *notice)
 	notice->first_is_over = true;
 }
 
-int notice_await(struct round *round, const struct notice *notice, const char *call)
+int notice_await(struct round *round, struct notice *notice, const char *call)
 {
 	/* Naps are added up, and no clock is read, so time for which the process was suspended does not count. */
 	const uint64_t timeout = round->ground->plan->hang_timeout_usec;
@@ -87,6 +88,10 @@ int notice_await(struct round *round, const struct notice *notice, const char *c
 	}
 	if (notice->first_is_over)
 		return 0;
+	pthread_mutex_lock(&line.lock);
+	notice->next = line.lost;
+	line.lost = notice;
+	pthread_mutex_unlock(&line.lock);
 	struct failure failure = failure_make(CLASS_HANG, "callback.lost",
 					      "the callback of %s had not come after the hang_timeout of %s", call,
 					      units_exact_duration(timeout).text);

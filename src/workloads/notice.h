@@ -22,7 +22,7 @@ struct notice {
 	uint32_t block_count;
 	struct block blocks[MOST_RELEASED];
 	const uint8_t *proof; /* the work before it writes here last, or NULL */
-	uint8_t proof_due;
+	uint8_t proof_before;
 
 	bool got_right_arguments;
 	bool came_early;
@@ -34,7 +34,7 @@ bool notice_arrive(struct notice *notice);
 void notice_leave(struct notice *notice);
 
 /* Waits for the callback of `call`. One that never comes is reported, and the notice is lost with it: -EBADMSG. */
-int notice_await(struct round *round, const struct notice *notice, const char *call);
+int notice_await(struct round *round, struct notice *notice, const char *call);
 /* After it has come. */
 void notice_give_back(struct round *round, struct notice *notice);
 /* The last look for callbacks that came twice, when no round is under way. */

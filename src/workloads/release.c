@@ -10,7 +10,7 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
 	struct notice *notice = user_data;
 	if (!notice_arrive(notice))
 		return;
-	notice->came_early = notice->proof && *notice->proof != notice->proof_due;
+	notice->came_early = notice->proof && *notice->proof == notice->proof_before;
 	notice->got_right_arguments = queue == notice->queue && count == notice->block_count;
 	for (cl_uint i = 0; i < count && notice->got_right_arguments; i++)
 		notice->got_right_arguments = pointers[i] == notice->blocks[i].pointer;
@@ -29,7 +29,7 @@ static struct notice *prepare_notice(struct round *round, const struct release *
 	notice->queue = round->lane->queues[round->lane->aim.queue];
 	notice->block_count = release->count;
 	notice->proof = release->proof;
-	notice->proof_due = release->proof_due;
+	notice->proof_before = release->proof_before;
 	for (uint32_t i = 0; i < release->count; i++)
 		notice->blocks[i] = *release->blocks[i];
 	return notice;

@@ -7,8 +7,9 @@
 struct release {
 	struct block *blocks[MOST_RELEASED]; /* of one kind */
 	uint32_t count;
-	const uint8_t *proof; /* optional: a byte of host memory that holds `proof_due` once the work before is over */
-	uint8_t proof_due;
+	const uint8_t
+		*proof; /* optional: a byte of host memory that holds `proof_before` until the work before is over */
+	uint8_t proof_before;
 
 	void *pointers[MOST_RELEASED];
 	ticket command;
