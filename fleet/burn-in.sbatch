@@ -31,7 +31,7 @@ quit() { # STATUS MESSAGE
 
 # One line a node: its name, its state and its generic resources.
 list_nodes() {
-	sinfo --all --noheader --Node --partition="$partition" --format='%N %T %G' | sort -uV
+	sinfo --noheader --Node --partition="$partition" --format='%N %T %G' | sort -uV
 }
 
 # Only states known to be sound count. The marks allowed are those of power saving and of jobs that come and go.
@@ -39,22 +39,23 @@ is_in_service() { # STATE
 	[[ $1 =~ ^(idle|allocated|mixed|completing|planned)[-+~#%!]?$ ]]
 }
 
-# Runs on each node, where this file is not to be had. A card that has fallen off the bus is missing from OpenCL's
-# list and not from Slurm's, so Slurm's count is the one to expect.
-# shellcheck disable=SC2317 # reached through srun
-burn_node() { # PROGRAM FOLDER FLAG...
-	local name=$2/$SLURMD_NODENAME status=0 gpus
-	gpus=$(awk -v node="$SLURMD_NODENAME" '$1 == node {
-		gsub(/\([^)]*\)/, "", $3)
-		for (i = split($3, resources, ","); i > 0; i--)
+count_gpus() { # GENERIC-RESOURCES, such as gpu:h100:4(S:0,1),shard:8
+	awk '{
+		gsub(/\([^)]*\)/, "")
+		for (i = split($0, resources, ","); i > 0; i--)
 			if (resources[i] ~ /^gpu(:|$)/)
 				count += match(resources[i], /:[0-9]+$/) ? substr(resources[i], RSTART + 1) : 1
-	}
-	END { print count ? count : "none" }' "$2/nodes.txt") || return
+		print count + 0
+	}' <<<"$1"
+}
+
+# Runs on each node, where this file is not to be had.
+# shellcheck disable=SC2317 # reached through srun
+burn_node() { # PROGRAM FOLDER FLAG...
+	local name=$2/$SLURMD_NODENAME status=0
 	# Slurm signals svmsoak too, which then saves what it has.
 	trap : TERM INT
-	"$1" run --json --profile burn-in --label "Slurm job $SLURM_JOB_ID" --expect-devices "$gpus" "${@:3}" \
-		>"$name.json" 2>"$name.log" || status=$?
+	"$1" run --json --profile burn-in --label "Slurm job $SLURM_JOB_ID" "${@:3}" >"$name.json" 2>"$name.log" || status=$?
 	echo "$status" >"$name.status"
 }
 
@@ -114,12 +115,33 @@ conclude() { # BEST-STATUS
 	exit "$status"
 }
 
+# An exclusive job holds all GPUs, but a step gets only those it asks for. So nodes with as many share a step.
 burn() { # FLAG...
 	echo "$nodes" >"$folder/nodes.txt"
-	# The nodes' own files tell how it went. One node's end must not end the others.
-	srun --ntasks-per-node=1 --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 --export=ALL \
-		bash -c "$(declare -f burn_node); burn_node \"\$@\"" burn_node "$SVMSOAK" "$folder" "$@" || true
+	local allocated node resources gpus
+	local -A alike=()
+	allocated=$(scontrol show hostnames "$SLURM_JOB_NODELIST") || quit "$INCOMPLETE" "scontrol cannot list the job's nodes"
+	while read -r node _ resources; do
+		! grep -qxF "$node" <<<"$allocated" || alike[$(count_gpus "$resources")]+=" $node"
+	done <<<"$nodes"
+
+	for gpus in "${!alike[@]}"; do
+		burn_step "$gpus" "${alike[$gpus]}" "$@" &
+	done
+	# The nodes' own files tell how it went.
+	wait
 	conclude "$PASS"
+}
+
+burn_step() { # GPUS 'NODE...' FLAG...
+	local members request=() expectation=()
+	read -ra members <<<"$2"
+	# A card that has fallen off the bus is missing from OpenCL's list, and not from Slurm's.
+	(($1 == 0)) || request=(--gres="gpu:$1") expectation=(--expect-devices "$1")
+	# One node's end must not end the others.
+	srun --nodelist="$(IFS=, && echo "${members[*]}")" --nodes="${#members[@]}" --ntasks="${#members[@]}" \
+		--ntasks-per-node=1 "${request[@]}" --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 --export=ALL \
+		bash -c "$(declare -f burn_node); burn_node \"\$@\"" burn_node "$SVMSOAK" "$folder" "${expectation[@]}" "${@:3}"
 }
 
 submit() { # FLAG...
@@ -157,7 +179,7 @@ fi
 partition=$1 folder=$(realpath -m -- "$2")
 shift 2
 
-for program in sinfo sbatch srun "$SVMSOAK"; do
+for program in sinfo sbatch scontrol srun "$SVMSOAK"; do
 	command -v "$program" >/dev/null || quit "$USAGE" "cannot find the program $program"
 done
 nodes=$(list_nodes) || quit "$INCOMPLETE" "sinfo cannot list the nodes of $partition"

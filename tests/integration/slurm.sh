@@ -18,7 +18,7 @@ END
 [[ ! -e cancelled ]] || exit 0
 for (( ; $#; )); do
 	case $1 in
-	--nodelist=*) export ALLOCATED=${1#*=} ;;
+	--nodelist=*) export SLURM_JOB_NODELIST=${1#*=} ;;
 	--output=*) exec &>"${1#*=}" ;;
 	--*) ;;
 	*) SLURM_JOB_ID=7 exec "$@" ;;
@@ -26,10 +26,19 @@ for (( ; $#; )); do
 	shift
 done
 END
+	cat >bin/scontrol <<'END'
+#!/bin/bash
+tr , '\n' <<<"$3"
+END
 	cat >bin/srun <<'END'
 #!/bin/bash
-while [[ $1 == --* ]]; do shift; done
-for node in ${ALLOCATED//,/ }; do
+while [[ $1 == --* ]]; do
+	[[ $1 != --nodelist=* ]] || nodes=${1#*=}
+	[[ $1 != --gres=* ]] || resources=${1#*=}
+	shift
+done
+for node in ${nodes//,/ }; do
+	echo "$node ${resources-nothing}" >>granted
 	(
 		[[ ! -f $node.sh ]] || . "./$node.sh"
 		SLURMD_NODENAME=$node exec "$@"
@@ -50,6 +59,7 @@ expect_node() { # NAME PATTERN
 test_sound_nodes_pass_and_are_compared() {
 	use_partition 'n1 idle (null)' 'n2 allocated gpu:h100:1(S:0,1),shard:8' 'n3 idle~ gpu'
 	burn_in 0
+	[[ $(sort granted | xargs) == 'n1 nothing n2 gpu:1 n3 gpu:1' ]] || fail "the tasks asked for: $(cat granted)"
 	expect_text out 'pass; 3 of 3 nodes passed'
 	svmsoak compare "$PWD/the runs"/n[123].json >comparison
 	[[ $(<out) == *"$(<comparison)"* ]] || fail "no comparison in: $(cat out)"
@@ -87,6 +97,7 @@ test_nodes_without_a_result_are_no_pass() {
 test_a_missing_card_is_no_pass() {
 	use_partition 'n1 idle gpu:a100:1(S:0),gpu:h100:2(S:1)'
 	burn_in 3
+	expect_text granted 'n1 gpu:3'
 	expect_json 'the runs/n1.json' '.verdict == "incomplete" and .plan.expect_devices == 3'
 }
 
