@@ -18,7 +18,7 @@ status_is() {
 expect_no_load() { # WHETHER-ENABLED
 	[[ $(systemctl is-active svmsoak || true) == inactive ]]
 	[[ $(systemctl is-enabled svmsoak || true) == "$1" ]]
-	[[ -z $(pgrep svmsoak) ]]
+	[[ -z $(pgrep svmsoak || true) ]]
 }
 
 # Containers forbid packages to start services, which would hide one that tries, and leave out their manuals.
@@ -29,6 +29,9 @@ install_package() {
 }
 
 install_package
+expect_no_load disabled
+install_package
+systemctl preset svmsoak
 expect_no_load disabled
 [[ ! -e /var/lib/svmsoak ]]
 id svmsoak
@@ -46,12 +49,13 @@ eventually status_is '.run.devices[0].workloads // [] | any(.state == "ran")'
 # An upgrade stops the run and keeps it, with the administrator's choices.
 install_package
 expect_no_load enabled
+[[ $(systemctl show --value -p NeedDaemonReload svmsoak) == no ]]
 grep -q '^devices = cpu' /etc/svmsoak/svmsoak.conf
 systemctl start svmsoak
 status_is '.state == "running" and .run.id == 1'
 
 dpkg --no-triggers --remove svmsoak
-[[ -z $(pgrep svmsoak) ]]
+[[ -z $(pgrep svmsoak || true) ]]
 [[ -f /etc/svmsoak/svmsoak.conf && -f /var/lib/svmsoak/token && -d /var/cache/svmsoak ]]
 
 dpkg --no-triggers --purge svmsoak
