@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "report/saved_run.h"
 
-#define LARGEST_SAVED_RUN (256 * MIB)
+#define LARGEST_SAVED_RUN (64 * MIB)
 
 static int check(json_t *loaded, const char *name, json_t **run, struct error *error)
 {
