@@ -36,18 +36,23 @@ static bool holds(const json_t *array, const json_t *item)
 }
 
 /* Failures come before warnings, which count only in a strict run. */
-static json_t *list_failing_rounds(const json_t *run, const json_t *device)
+static json_t *list_failing_rounds(const json_t *run, const json_t *device, json_t *reasons)
 {
 	json_auto_t *records = saved_items_of(run, "failures", device);
 	json_t *entries = json_array();
 	for (size_t pass = 0; pass < (saved_run_is_strict(run) ? 2 : 1); pass++)
-		for (size_t i = 0; i < json_array_size(records) && json_array_size(entries) < MOST_ROUNDS; i++) {
+		for (size_t i = 0; i < json_array_size(records); i++) {
 			const json_t *record = json_array_get(records, i);
 			json_auto_t *entry = json_pack("{sOsOsOsi}", "workload", json_object_get(record, "workload"),
 						       "kind", json_object_get(record, "kind"), "round",
 						       json_object_get(record, "round"), "tries", TRIES);
-			if (entry && member_is(record, "severity", pass ? "warning" : "failure") &&
-			    !holds(entries, entry))
+			if (!member_is(record, "severity", pass ? "warning" : "failure") || holds(entries, entry))
+				continue;
+			if (!entry)
+				sentences_add(reasons, "a failure that names no round cannot be repeated");
+			else if (json_array_size(entries) == MOST_ROUNDS)
+				sentences_add(reasons, "only the first 20 failing rounds of a device are repeated");
+			else
 				json_array_append(entries, entry);
 		}
 	return entries;
@@ -100,7 +105,8 @@ static int replay_device(struct replay *replay, const json_t *saved, json_t *ent
 	struct device device;
 	struct device_lock lock = { 0 };
 	struct rerun rerun = { .device_id = device.id,
-			       .host_share = member_count(replay->inventory, "host_available_bytes"),
+			       .host_share = member_count(replay->inventory, "host_available_bytes") /
+					     json_array_size(json_object_get(replay->run, "devices")),
 			       .is_strict = saved_run_is_strict(replay->run) };
 	struct rerun_result result = { 0 };
 	int r = copy_plan(replay, saved, &rerun, error);
@@ -126,8 +132,11 @@ static int replay_devices(struct replay *replay, struct error *error)
 {
 	json_auto_t *inventory = NULL;
 	const json_t *devices = json_object_get(replay->run, "devices");
+	if (!member_is(replay->run, "version", PACKAGE_VERSION))
+		sentences_add(replay->reasons,
+			      "another version of svmsoak made the run, so its rounds may have had other commands");
 	for (size_t i = 0; i < json_array_size(devices); i++) {
-		json_auto_t *entries = list_failing_rounds(replay->run, json_array_get(devices, i));
+		json_auto_t *entries = list_failing_rounds(replay->run, json_array_get(devices, i), replay->reasons);
 		if (json_array_size(entries) == 0)
 			continue;
 		replay->round_count += json_array_size(entries);

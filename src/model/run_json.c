@@ -56,6 +56,7 @@ json_t *run_to_json(const struct run *run)
 		json_pack("{sI ss ss so so s{ssss} ss}", "id", (json_int_t)run->id, "state", run_state(run), "verdict",
 			  verdict_name(verdict), "reasons", reasons, "plan", plan_to_json(&run->plan), "host", "name",
 			  run->host_name, "kernel", run->host_kernel, "started", clock_format(run->started).text);
+	member_set_text(object, "version", PACKAGE_VERSION);
 	if (run->has_ended)
 		member_set_text(object, "ended", clock_format(run->ended).text);
 	if (run->machine_crashes)

@@ -130,6 +130,9 @@ static int replay_entry(struct soak *soak, const json_t *entry)
 	for (uint64_t try = 0;
 	     try < member_count(entry, "tries") && r == 0 && soak->ledger.failure_count == failures_before; try++)
 		r = run_entry(soak, *workload, kind, entry);
+	if (r == 0 && (*workload)->is_steered && soak->ledger.failure_count == failures_before)
+		channel_send_sentence("shortfall", "a round of %s alone does not heat the card as the run did",
+				      (*workload)->name);
 	return r;
 }
 

@@ -196,19 +196,24 @@ void evidence_sum_up(struct evidence *evidence)
 		describe_stuck_cell(evidence);
 		return;
 	}
-	if (diagnosis->cause == CAUSE_WRONG_DATA && blame_commands(&evidence->commands, diagnosis))
+	if (diagnosis->cause == CAUSE_WRONG_DATA && !evidence->is_partial &&
+	    blame_commands(&evidence->commands, diagnosis))
 		return;
 
 	describe_extent(evidence, diagnosis->summary, sizeof diagnosis->summary);
 	if (*diagnosis->origin)
 		TEXT_APPEND(diagnosis->summary, ", holding %s", diagnosis->origin);
+	const char *cell =
+		evidence->retest_passed_caches ? "no stuck cell" : "the byte takes new data, if only in a cache";
 	if (diagnosis->cause == CAUSE_BAD_READ)
 		TEXT_APPEND(diagnosis->summary, ": a bad read, since the data was right when read again");
 	else if (diagnosis->cause == CAUSE_WRONG_DATA)
-		TEXT_APPEND(diagnosis->summary, ": wrong stored data, and no stuck cell");
+		TEXT_APPEND(diagnosis->summary, ": wrong stored data; %s", cell);
 	else if (evidence->was_overwritten)
-		TEXT_APPEND(diagnosis->summary, ": no stuck cell; unknown whether the read or the stored data was "
-						"wrong, as it was overwritten at once");
+		TEXT_APPEND(
+			diagnosis->summary,
+			": unknown whether the read or the stored data was wrong, as it was overwritten at once; %s",
+			cell);
 	else
 		TEXT_APPEND(diagnosis->summary, ": cause unknown");
 }

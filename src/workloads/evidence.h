@@ -26,6 +26,7 @@ struct evidence {
 	bool strides_differ;
 	bool is_partial;      /* there may be more wrong bytes than were seen */
 	bool was_overwritten; /* before it could be read again */
+	bool retest_passed_caches;
 	uint8_t stuck_at_one; /* bits of the first wrong byte, by the retest */
 	uint8_t stuck_at_zero;
 };

@@ -7,9 +7,11 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "kernels/probe.h"
 #include "opencl/view.h"
 
 #define LONGEST_EXCERPT (4 * MIB)
+#define MORE_THAN_ANY_CACHE (512 * MIB)
 #define SEARCHED_NEARBY (256 * KIB)
 
 enum {
@@ -18,13 +20,18 @@ enum {
 	LEAST_BYTES_OF_FOREIGN_WORD = 5,
 };
 
+static const char header_text[] = {
+#include "kernels/probe.h.inc"
+	0
+};
+
 static const char body_text[] = {
 #include "kernels/probe.cl.inc"
 	0
 };
 
-static const struct program_source program = { .header = "", .body = body_text };
-static const struct kernel_source probe_kernel = { .program = &program, "probe", sizeof(uint64_t) };
+static const struct program_source program = { .header = header_text, .body = body_text };
+static const struct kernel_source probe_kernel = { .program = &program, "probe", sizeof(struct probe) };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -43,16 +50,22 @@ static uint8_t expected_byte(const struct case_file *file, void *model, uint64_t
 	return (uint8_t)(file->expected(model, round_down(offset, 8)) >> offset % 8 * 8);
 }
 
+/* A cache would answer for the cell, so first as much of the block as may push it out is read. */
 static int read_on_device(struct lane *lane, struct place place, uint8_t *byte)
 {
-	const int r = kernel_run(lane, &probe_kernel, place.block, &(uint64_t){ place.offset * 512 }, 1);
+	const uint32_t tiles = (uint32_t)(smaller(place.block->size, MORE_THAN_ANY_CACHE) / PROBE_TILE_BYTES);
+	int r = tiles ? kernel_run(lane, &probe_kernel, place.block, &(struct probe){ place.offset, PROBE_EVICT, 0 },
+				   tiles)
+		      : 0;
+	if (r == 0)
+		r = kernel_run(lane, &probe_kernel, place.block, &(struct probe){ place.offset, PROBE_READ, 0 }, 1);
 	*byte = (uint8_t)lane->receipts[0].entries[0].actual;
 	return r;
 }
 
 static int write_on_device(struct lane *lane, struct place place, uint8_t byte)
 {
-	return kernel_run(lane, &probe_kernel, place.block, &(uint64_t){ place.offset * 512 + 256 + byte }, 1);
+	return kernel_run(lane, &probe_kernel, place.block, &(struct probe){ place.offset, PROBE_WRITE, byte }, 1);
 }
 
 /* Each bit is written twice in each state, since one flip by chance must not pass for a stuck cell. */
@@ -70,6 +83,7 @@ static int retest(struct lane *lane, struct place place, uint8_t leave, struct e
 		always_one &= byte;
 		ever_one |= byte;
 	}
+	evidence->retest_passed_caches = place.block->size >= MORE_THAN_ANY_CACHE;
 	evidence->stuck_at_one = always_one;
 	evidence->stuck_at_zero = (uint8_t)~ever_one;
 	return r < 0 ? r : write_on_device(lane, place, leave);
@@ -122,6 +136,10 @@ static void survey(const struct case_file *file, const struct view *view, uint64
 	const struct excerpt_of_block excerpt = { view->offset, view->length, actual, (const uint8_t *)expected };
 	for (uint64_t i = 0; i < excerpt.length; i++)
 		evidence_add_byte(evidence, excerpt.offset + i, excerpt.expected[i], actual[i]);
+	uint64_t wrong_words = 0;
+	for (uint64_t done = 0; done < view->length; done += 8)
+		wrong_words += memcmp(actual + done, &expected[done / 8], smaller(8, view->length - done)) != 0;
+	evidence->is_partial = wrong_words < file->wrong_words;
 	if (file->image)
 		evidence_add_commands(evidence, file->image, &excerpt);
 
@@ -181,6 +199,7 @@ static int read_again(struct lane *lane, const struct case_file *file, const str
 	if (!agree)
 		TEXT_FORMAT(evidence->diagnosis.origin, "0x%02x for the device and 0x%02x for the host", on_device,
 			    on_host);
+	evidence->is_partial &= evidence->diagnosis.wrong_bytes > 0 || file->wrong_words > 1;
 	if (evidence->diagnosis.wrong_bytes == 0)
 		evidence_add_byte(evidence, place.offset, due, (uint8_t)failure->actual.value);
 	return 0;

@@ -9,6 +9,7 @@ struct case_file {
 	expected_word *expected; /* what it should hold now */
 	void *model;
 	const struct image *image; /* its commands, if it has any */
+	uint64_t wrong_words;      /* in all of it, if they were counted */
 
 	/* For data that has been overwritten since. The receipt is all that is left of it. */
 	const struct findings *lost;

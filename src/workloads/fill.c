@@ -8,7 +8,8 @@ static int fill_batch(struct round *round, struct batch *batch, const struct blo
 	batch_begin_commands(batch, round);
 	for (uint32_t i = 0; i < batch->image.overlay_count && r == 0; i++) {
 		round->lane->aim.needs_no_event = batch_goes_without_event(batch, round, i);
-		r = oracle_fill(round, block, &batch->image, &batch->overlays[i]);
+		overlay_choose_pattern(&round->dice, &batch->overlays[i], &batch->image);
+		r = overlay_fill(round, block, &batch->overlays[i]);
 	}
 	batch_end_commands(batch, round);
 	return r < 0 ? r : oracle_check(round, block, &batch->image);

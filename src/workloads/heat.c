@@ -101,6 +101,7 @@ const struct workload workload_heat = {
 	.needs = CAN_RUN_KERNELS,
 	.kernels = { field_kernels, heat_kernels },
 	.covers_field = true,
+	.is_steered = true,
 	.run = heat_round,
 };
 
@@ -111,6 +112,7 @@ const struct workload workload_pulse = {
 	.needs = CAN_RUN_KERNELS,
 	.kernels = { field_kernels, heat_kernels },
 	.covers_field = true,
+	.is_steered = true,
 	.only_if_named = true,
 	.is_unsteady = true,
 	.run = pulse_round,

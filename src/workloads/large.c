@@ -173,27 +173,38 @@ static int copy_one_half_to_the_other(struct giant *giant)
 	return r < 0 ? r : check_with(giant, "copy within the allocation", 1);
 }
 
-/* A driver that is known to count a fill's patterns in 32 bits is told so, and gets the fill again in pieces. */
-static int make_good_a_long_fill(struct giant *giant, const struct overlay *fill)
+static int fill_in_pieces(struct giant *giant, const struct overlay *fill)
 {
-	struct round *round = giant->round;
 	const uint64_t end = fill->span.begin + fill->length;
-	uint8_t last = (uint8_t)~span_byte(fill->span, end - 1);
-	if (lane_wait(round->lane) < 0 ||
-	    block_read(round->lane, (struct place){ &giant->block, end - 1 }, 1, &last) < 0)
-		return -EIO;
-	if (last == span_byte(fill->span, end - 1))
-		return 0;
-	struct failure failure = round_finding(round, CLASS_CONFORMANCE, "fill_count");
-	TEXT_FORMAT(failure.message, "a fill of %" PRIu64 " patterns, more than 32 bits count, left its end unwritten",
-		    fill->length / fill->span.period);
-	lane_report(round->lane, &failure);
 	int r = 0;
 	for (struct overlay piece = *fill; piece.span.begin < end && r == 0; piece.span.begin += piece.length) {
 		piece.length = smaller(end - piece.span.begin, GIB);
-		r = overlay_fill(round, &giant->block, &piece);
+		r = overlay_fill(giant->round, &giant->block, &piece);
 	}
 	return r;
+}
+
+/*
+ * For a driver whose longest fills are known to stop short or, with wider patterns, never to return. It gets a whole
+ * fill only of single bytes, is told if that stopped short, and gets the fill in pieces.
+ */
+static int fill_round_known_bugs(struct giant *giant, const struct overlay *fill)
+{
+	struct round *round = giant->round;
+	if (fill->span.period > 1 || fill->length <= UINT32_MAX)
+		return fill_in_pieces(giant, fill);
+	const struct place end = { &giant->block, fill->span.begin + fill->length - 1 };
+	uint8_t last = (uint8_t)~span_byte(fill->span, end.offset);
+	if (overlay_fill(round, &giant->block, fill) < 0 || lane_wait(round->lane) < 0 ||
+	    block_read(round->lane, end, 1, &last) < 0)
+		return -EIO;
+	if (last == span_byte(fill->span, end.offset))
+		return 0;
+	struct failure failure = round_finding(round, CLASS_CONFORMANCE, "fill_count");
+	TEXT_FORMAT(failure.message, "a fill of %" PRIu64 " bytes, more than 32 bits count, left its end unwritten",
+		    fill->length);
+	lane_report(round->lane, &failure);
+	return fill_in_pieces(giant, fill);
 }
 
 /* It covers all that the copy wrote. */
@@ -204,9 +215,10 @@ static int fill_nearly_all(struct giant *giant)
 	const uint64_t begin = round_down(smaller(giant->overlays[0].span.begin, dice_size(dice, WIDEST_EDGE)), period);
 	const uint64_t end = round_down(giant->block.size - 1 - dice_below(dice, WIDEST_ALIGNMENT), period);
 	giant->overlays[0] = (struct overlay){ .span = { .begin = begin, .period = period }, .length = end - begin };
-	int r = oracle_fill(giant->round, &giant->block, &giant->image, &giant->overlays[0]);
-	if (r == 0 && giant->round->lane->context->avoids_known_bugs && (end - begin) / period > UINT32_MAX)
-		r = make_good_a_long_fill(giant, &giant->overlays[0]);
+	overlay_choose_pattern(dice, giant->overlays, &giant->image);
+	const int r = giant->round->lane->context->avoids_known_bugs
+			      ? fill_round_known_bugs(giant, giant->overlays)
+			      : overlay_fill(giant->round, &giant->block, giant->overlays);
 	return r < 0 ? r : check_with(giant, "fill", 1);
 }
 

@@ -130,12 +130,11 @@ int oracle_paint(struct round *round, const struct block *block, const struct im
 	return write_background(round, block, image);
 }
 
-int oracle_fill(struct round *round, const struct block *block, const struct image *image, struct overlay *fill)
+void overlay_choose_pattern(struct dice *dice, struct overlay *fill, const struct image *image)
 {
 	do
-		fill->span.key = dice_roll(&round->dice);
+		fill->span.key = dice_roll(dice);
 	while (!overlay_edges_show(fill, image));
-	return overlay_fill(round, block, fill);
 }
 
 int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill)
@@ -190,7 +189,9 @@ static void report(struct round *round, const struct block *block, const struct 
 		return;
 	}
 	struct model model = build_model(round->lane, block, image, image->overlay_count);
-	examine_and_report(round, &(struct case_file){ block, model_word, &model, .image = image }, &failure);
+	examine_and_report(round,
+			   &(struct case_file){ block, model_word, &model, .image = image, findings->wrong_words },
+			   &failure);
 }
 
 static int check_range(struct round *round, const struct image *image, struct host_check check, const char *name,

@@ -38,8 +38,8 @@ bool overlay_edges_show(const struct overlay *overlay, const struct image *image
 int oracle_create(struct round *round, struct block *block, const struct image *image);
 /* Writes the background over what the block held. */
 int oracle_paint(struct round *round, const struct block *block, const struct image *image);
-/* Chooses the pattern of a fill whose place and period are set, and enqueues it. */
-int oracle_fill(struct round *round, const struct block *block, const struct image *image, struct overlay *fill);
+/* For a fill whose place and period are set. */
+void overlay_choose_pattern(struct dice *dice, struct overlay *fill, const struct image *image);
 int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill);
 /* Compares every byte, on the device if it may read them, and a sample on the host as well. */
 int oracle_check(struct round *round, const struct block *block, const struct image *image);

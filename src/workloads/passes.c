@@ -185,6 +185,7 @@ static void report_passes(struct round *round, struct plot *plot, struct visit *
 		struct case_file file = open_case(plot);
 		for (uint32_t later = i; later < count; later++)
 			file.lost = visits[later].job.writes ? &visit->findings : file.lost;
+		file.wrong_words = visit->findings.wrong_words;
 		file.lost_model = &visit->before;
 		file.earlier_model = &visit->earlier;
 		file.cause_if_cells_hold = CAUSE_UNKNOWN;

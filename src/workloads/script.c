@@ -26,23 +26,37 @@ void script_add_step(struct script *script, struct step step)
 	script->steps[script->step_count++] = step;
 }
 
+/* `numbers` has each block's number in the new script, plus 1, once it is there. */
+static void carry_over(const struct script *script, struct step step, struct script *chosen, uint32_t *numbers)
+{
+	uint32_t *const ends[] = { &step.to, &step.from };
+	for (size_t end = 0; end < COUNT_OF(ends); end++) {
+		const uint32_t old = *ends[end];
+		if (!numbers[old])
+			numbers[old] = 1 + script_add_block(chosen, script->blocks[old].kind, script->blocks[old].size);
+		*ends[end] = numbers[old] - 1;
+		chosen->tape = old == script->tape ? *ends[end] : chosen->tape;
+	}
+	script_add_step(chosen, step);
+}
+
 void script_select(struct script *script, const char *keep)
 {
 	struct script chosen = { .is_in_order = script->is_in_order, .tape = NO_BLOCK };
-	uint32_t *numbers = heap_zeroed(script->block_count, sizeof *numbers); /* the new ones, plus 1 */
+	uint32_t *numbers = heap_zeroed(script->block_count, sizeof *numbers);
+	const struct step *dropped_check = NULL;
 	for (uint32_t i = 0; i < script->step_count && keep[i]; i++) {
-		struct step step = script->steps[i];
-		uint32_t *const ends[] = { &step.to, &step.from };
-		for (size_t end = 0; end < COUNT_OF(ends) && keep[i] == '1'; end++) {
-			const uint32_t old = *ends[end];
-			if (!numbers[old])
-				numbers[old] = 1 + script_add_block(&chosen, script->blocks[old].kind,
-								    script->blocks[old].size);
-			*ends[end] = numbers[old] - 1;
-			chosen.tape = old == script->tape ? *ends[end] : chosen.tape;
+		const struct step *step = &script->steps[i];
+		/* Only a check orders two writes to the same bytes of the tape, so one between them has to stay. */
+		if (keep[i] == '1' && step->to == script->tape) {
+			if (dropped_check && step->action != ACTION_CHECK)
+				carry_over(script, *dropped_check, &chosen, numbers);
+			dropped_check = NULL;
 		}
 		if (keep[i] == '1')
-			script_add_step(&chosen, step);
+			carry_over(script, *step, &chosen, numbers);
+		else if (step->action == ACTION_CHECK && chosen.tape != NO_BLOCK)
+			dropped_check = step;
 	}
 	free(numbers);
 	script_clear(script);

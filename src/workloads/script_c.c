@@ -45,12 +45,13 @@ static const char opening[] =
 	"}\n\n";
 
 static const char kernel_text[] =
-	"\tconst char *source = \"kernel void mix(global uchar *to, global uchar *from, uint delay) { uint x = 1;\"\n"
+	"\tconst char *source = \"kernel void blend(global uchar *to, global uchar *from, uint delay) { uint x = 1;\"\n"
 	"\t\t\"if (get_global_id(0) + 1 == get_global_size(0)) for (uint n = 0; n < delay; n++) x = x * x + 2 * n;\"\n"
 	"\t\t\"to[get_global_id(0)] = to[get_global_id(0)] * 5 + from[get_global_id(0)] + (x != 0); }\";\n"
 	"\tcl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);\n"
 	"\tOK(clBuildProgram(program, 1, &device, \"\", NULL, NULL));\n"
-	"\tcl_kernel kernel = clCreateKernel(program, \"mix\", NULL);\n";
+	"\tcl_kernel kernel = clCreateKernel(program, \"blend\", NULL);\n"
+	"\tif (!kernel) return puts(\"no kernel\"), 2;\n";
 
 struct writer {
 	FILE *out;
@@ -305,6 +306,7 @@ static void write_set_up(const struct writer *writer, const struct target *targe
 					? "\n\t\t(cl_queue_properties[]){ CL_QUEUE_PROPERTIES, "
 					  "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0 }"
 					: "NULL");
+	fputs("\tif (!q0) return puts(\"no queue\"), 2;\n", out);
 	bool has_kernel = false;
 	for (uint32_t i = 0; i < script->step_count; i++)
 		has_kernel |= script->steps[i].action == ACTION_KERNEL;

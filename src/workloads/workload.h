@@ -21,6 +21,7 @@ struct workload {
 	bool covers_field;  /* rather than working in the pool */
 	bool runs_alone;    /* one round at a time, while the other threads go on to other workloads */
 	bool needs_annex;   /* with its kernels there too */
+	bool is_steered;    /* its load follows the card, and not the seed alone */
 	bool is_unsteady;   /* its rate says nothing of the device */
 	bool only_if_named; /* "all" leaves it out */
 	/* Optional. Why it cannot run with so much to take from the pool and to borrow, or NULL. */

@@ -118,6 +118,13 @@ test_replay_never_passes_what_it_did_not_repeat() {
 	expect_status 0 svmsoak replay moved.json --device 0
 	jq '.failures[].workload = "later"' run.json >later.json
 	expect_status 3 svmsoak replay later.json
+	jq 'del(.version)' run.json >older.json
+	expect_status 3 svmsoak replay older.json
+	jq '.failures += [.failures[0] | del(.round)]' run.json >roundless.json
+	expect_status 3 svmsoak replay roundless.json
+	jq '.failures = [.failures[0] + {round: range(21)}]' run.json >many.json
+	expect_status 3 svmsoak replay many.json
+	expect_text out 'only the first 20'
 	expect_status 0 svmsoak replay run.json --emit-c none.c
 	[[ ! -e none.c ]] || fail "a program was written for a round that passes"
 }
@@ -152,6 +159,11 @@ test_reproducer_of_a_copy() {
 
 test_reproducer_of_a_random_program() {
 	expect_reproducer wrong-fill random 1
+}
+
+test_reproducer_with_a_kernel() {
+	expect_reproducer skipped-kernel random 1
+	expect_text fault.c clEnqueueNDRangeKernel
 }
 
 test_selftest_shows_each_fault_caught() {
