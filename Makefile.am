@@ -69,6 +69,7 @@ uninstall-local:
 CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
 dist_doc_DATA = README.md LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
 	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md \
+	docs/adding-a-workload.md docs/diagnosis.md \
 	docs/dashboard.png docs/fleets.md docs/reports.md docs/sensors.md
 
 EXTRA_DIST = $(embedded_files) $(web_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf \
@@ -76,3 +77,5 @@ EXTRA_DIST = $(embedded_files) $(web_files) bootstrap bench/soak.sh bench/clean-
 	bench/status.sh bench/compare.sh
 
 include tests/tests.am
+include bench/bench.am
+include packaging.am

@@ -19,7 +19,9 @@ static void lay_out(struct round *round, struct batch *batch)
 {
 	const struct batch_request request = {
 		.size_class = batch_size_class(round),
-		.room = round_room(round),
+		/* A driver whose longest fills are known to go wrong is held to them by `large`, where that does no
+		   harm. */
+		.room = smaller(round_room(round), round->lane->context->avoids_known_bugs ? 2 * GIB : UINT64_MAX),
 		.widest_grain = WIDEST_ALIGNMENT,
 	};
 	batch_lay_out(batch, round, &request);
