@@ -260,6 +260,6 @@ int oracle_check(struct round *round, const struct block *block, const struct im
 		r = check_range(round, image, (struct host_check){ .block = block, .length = block->size }, NULL, true);
 	}
 	if (r == 0 && block_covers_device(block, round->lane->context->target))
-		round->pool_covered = larger(round->pool_covered, block->size);
+		round->pool_covered = larger(round->pool_covered, smaller(block->size, round->reserved));
 	return r;
 }

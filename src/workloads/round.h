@@ -58,7 +58,7 @@ struct round {
 		dice; /* fixed by the seed, workload, kind, number and part, and the only source of a round's choices */
 	struct counters tally;
 	uint64_t reserved;     /* of the pool */
-	uint64_t pool_covered; /* the most of it that was verified at once */
+	uint64_t pool_covered; /* the most of it that was verified at once; what the field lent does not count again */
 	uint64_t refused_size; /* of the allocation that could not be had */
 	bool has_reported;
 };

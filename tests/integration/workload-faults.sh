@@ -111,6 +111,7 @@ test_large_borrows_from_the_sweep_and_gives_back() {
 	inject logged-allocations 1 1
 	DISGUISE_MAX_ALLOCATION=$LARGE_BYTES soak 0 --workloads sweep,large --kinds coarse --threads 2 --duration 2s
 	expect_json out '.failures == [] and (.devices[0].workloads | length == 2 and all(.state == "ran" and .rounds > 0))'
+	expect_json out '.devices[0] | .covered_bytes <= .budget_bytes'
 	awk -v large="$LARGE_BYTES" -v budget=$((32 << 20)) '
 		$1 != "allocated" { next }
 		$4 > budget { over = 1 }
