@@ -13,6 +13,7 @@
 #define STINT (2 * SECOND)
 #define LEAST_BUSY (20 * MSEC)
 #define LASTING (25 * SECOND)
+#define SUSPECT_FOR (3 * STINT)
 
 #define SLOW_BELOW 0.4      /* of the usual rate */
 #define SLOW_BELOW_POOR 0.7 /* of a poor rate, as well */
@@ -80,6 +81,8 @@ struct slowdown_watch {
 	struct pace *paces;
 	size_t pace_count;
 	struct evidence against_device;
+	char suspect[NAME_SIZE];
+	uint64_t suspect_until;
 	struct reading reading;
 	uint64_t read_at;
 	double share; /* how much of the time it wanted the worker had a processor */
@@ -245,7 +248,7 @@ static bool close_stint(struct pace *pace, bool is_suspect, struct outcome *outc
 static bool weigh(struct evidence *evidence, const struct outcome *outcome, uint32_t needed, uint64_t now)
 {
 	if (!outcome->is_slow) {
-		evidence->points = subtract_or_zero(evidence->points, POINTS_OFF_IF_NORMAL);
+		evidence->points = outcome->was_steady ? 0 : subtract_or_zero(evidence->points, POINTS_OFF_IF_NORMAL);
 		return false;
 	}
 	if (evidence->points == 0)
@@ -287,6 +290,11 @@ static bool has_one_workload(const struct slowdown_watch *watch)
 	return true;
 }
 
+const char *slowdown_watch_suspect(const struct slowdown_watch *watch, uint64_t tested_usec)
+{
+	return tested_usec < watch->suspect_until ? watch->suspect : "";
+}
+
 /* A scope keeps quiet about a fall that a wider one has on record. */
 static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_t now, struct symptom *symptom)
 {
@@ -308,7 +316,9 @@ static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_
 	const size_t scope_count = COUNT_OF(scopes) - (stands_alone ? 0 : 1);
 	bool is_known = false;
 	bool is_new = false;
-	for (size_t i = has_one_workload(watch) ? 1 : 0; i < scope_count; i++) {
+	const bool is_suspect = strcmp(slowdown_watch_suspect(watch, now), pace->workload) == 0;
+	/* A suspect has extra turns, so its stints would outvote the rest of the device. */
+	for (size_t i = is_suspect || has_one_workload(watch) ? 1 : 0; i < scope_count; i++) {
 		/* However steady it was, one workload does not speak for the device; nor do many share their bad luck.
 		 */
 		const struct outcome weighed = { outcome.fraction, outcome.is_slow, outcome.was_steady && i > 0,
@@ -318,6 +328,12 @@ static bool judge_stint(struct slowdown_watch *watch, struct pace *pace, uint64_
 			is_new = true;
 		}
 		is_known |= is_on_record(scopes[i].evidence);
+	}
+	if (is_suspect || (outcome.is_slow && !*slowdown_watch_suspect(watch, now))) {
+		const bool is_open = !is_known && !is_on_record(&watch->against_device) && outcome.is_slow;
+		TEXT_COPY(watch->suspect, pace->workload);
+		if (is_open || is_known)
+			watch->suspect_until = is_open ? now + SUSPECT_FOR : 0;
 	}
 	return is_new;
 }

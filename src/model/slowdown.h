@@ -19,3 +19,5 @@ void slowdown_watch_take_work(struct slowdown_watch *watch, const char *workload
 
 /* Call it after each report, until it returns false. A fall is not reported again while it lasts. */
 bool slowdown_watch_judge(struct slowdown_watch *watch, uint64_t tested_usec, struct symptom *symptom);
+/* A workload that may have slowed down, or "". With extra turns for it, that is settled within a minute. */
+const char *slowdown_watch_suspect(const struct slowdown_watch *watch, uint64_t tested_usec);

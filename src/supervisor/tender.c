@@ -42,8 +42,12 @@ static void on_message(void *owner, const json_t *message)
 	struct run_device *device = tender->device;
 	device->next_round = larger(device->next_round, child_highest_round(tender->child) + 1);
 	bool has_recorded = shift_take_message(&tender->shift, message);
-	if (member_is(message, "type", "progress"))
+	if (member_is(message, "type", "progress")) {
 		has_recorded |= lookout_take_progress(&tender->lookout, message);
+		const char *suspect = slowdown_watch_suspect(tender->lookout.rates, device->tested_usec);
+		if (*suspect)
+			child_send(tender->child, json_pack("{ssss}", "type", "suspect", "workload", suspect));
+	}
 	if (strcmp(device->phase, "paused") == 0 && lookout_wants_pause(&tender->lookout) &&
 	    !tender->recorder->run->paused)
 		TEXT_COPY(device->phase, "cooling");

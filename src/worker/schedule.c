@@ -8,6 +8,7 @@
 #define LONGEST_TURN SECOND
 /* In the mixed turn, each thread moves on to the next workload this often. */
 #define MIXED_STINT (50 * MSEC)
+#define FAVOURED_FOR (2 * SECOND)
 
 void schedule_init(struct schedule *schedule, uint64_t first_round)
 {
@@ -47,6 +48,17 @@ void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emph
 		course->turn_usec = course->workload->covers_field ? field_weight * unit : unit;
 	schedule->mixed_turn_usec = unit;
 	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
+}
+
+void schedule_favour(struct schedule *schedule, const char *workload, uint64_t now)
+{
+	pthread_mutex_lock(&schedule->lock);
+	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++)
+		if (strcmp(course->workload->name, workload) == 0 && !course->workload->runs_alone) {
+			schedule->suspect = course;
+			schedule->suspect_until = now + FAVOURED_FOR;
+		}
+	pthread_mutex_unlock(&schedule->lock);
 }
 
 /* Once the run has failed, one try is all that is owed: the driver may never let a round succeed. */
@@ -107,6 +119,10 @@ static struct course *course_in_turn(struct schedule *schedule, uint64_t now, ui
 		    course->parts_issued < course->parts)
 			return course;
 		any_alone |= course->is_busy;
+	}
+	if (now < schedule->suspect_until && now / SECOND % 2 == 0 && !any_alone) {
+		*own_turn = UINT64_MAX - now / SECOND;
+		return schedule->suspect;
 	}
 	for (size_t moves = 0; moves <= schedule->course_count && turn_is_over(schedule, now); moves++) {
 		schedule->turn++;

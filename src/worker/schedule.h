@@ -33,6 +33,8 @@ struct schedule {
 	uint64_t turn; /* counts on through the laps */
 	uint64_t turn_began;
 	uint64_t turn_parts_issued;
+	struct course *suspect;
+	uint64_t suspect_until;
 };
 
 struct assignment {
@@ -40,7 +42,7 @@ struct assignment {
 	const struct memory_kind *kind;
 	uint64_t round;
 	uint32_t part;
-	uint64_t own_turn; /* counted from 1; 0 if other workloads run beside it */
+	uint64_t own_turn; /* tells one turn from another; 0 if other workloads run beside it */
 	struct course *course;
 	struct stage *stage;
 };
@@ -57,6 +59,9 @@ void schedule_add(struct schedule *schedule, const struct workload *workload, co
 		  uint32_t parts);
 /* A duration of 0 is for ever. Time counts from here. */
 void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emphasis emphasis);
+
+/* For a little while, the workload gets every other second, so that a fall in its rate is confirmed soon. */
+void schedule_favour(struct schedule *schedule, const char *workload, uint64_t now);
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
 				   struct assignment *assignment);

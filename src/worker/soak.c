@@ -56,6 +56,9 @@ static void *keep_in_touch(void *argument)
 		const char *type = member_text(message, "type");
 		if (strcmp(type, "stop") == 0)
 			soak->ground.stopping = true;
+		if (strcmp(type, "suspect") == 0 && ledger_read_clock(&soak->ledger) > 0)
+			schedule_favour(&soak->schedule, member_text(message, "workload"),
+					ledger_read_clock(&soak->ledger));
 		if (strcmp(type, "pause") == 0 || strcmp(type, "resume") == 0)
 			soak->ground.paused = strcmp(type, "pause") == 0;
 		ledger_set_pause(&soak->ledger, soak->ground.paused, threads_are_at_rest(soak->board));

@@ -156,7 +156,8 @@ static int migrate_now_and_then(struct wood *wood)
 {
 	struct round *round = wood->round;
 	const struct block *block = &wood->blocks[dice_below(&round->dice, wood->forest.blocks)];
-	if (!block_can(block, CAN_MIGRATE) || !dice_one_in(&round->dice, 4))
+	/* Intel's CPU runtime changes the type of USM that it migrates, and so what a kernel must declare. */
+	if (!block_can(block, CAN_MIGRATE) || memory_kind_is(block->kind, FAMILY_USM) || !dice_one_in(&round->dice, 4))
 		return 0;
 	const cl_mem_migration_flags flags = dice_one_in(&round->dice, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
 	return block_migrate(round->lane, (struct place){ block, 0 }, block->size, flags) < 0 ? -EIO

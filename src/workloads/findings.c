@@ -38,8 +38,9 @@ int findings_from_receipt(struct round *round, const struct receipt *receipt, co
 		}
 		add_finding(findings, entry);
 	}
+	/* A plant that found no room on the receipt is among the rest, and is no wrong word. */
 	if (receipt->mismatches > RECEIPT_ENTRIES)
-		findings->wrong_words += receipt->mismatches - RECEIPT_ENTRIES;
+		findings->wrong_words += receipt->mismatches - RECEIPT_ENTRIES - (plant && !plant_seen);
 	if (!plant || plant_seen || findings->wrong_words)
 		return 0;
 

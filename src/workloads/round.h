@@ -52,7 +52,7 @@ struct round {
 	const struct memory_kind *kind;
 	uint64_t number;
 	uint32_t part;     /* a round that covers the field comes in one part a plot */
-	uint64_t own_turn; /* which turn of its workload it is in, from 1; 0 if other workloads run beside it */
+	uint64_t own_turn; /* tells one turn of its workload from another; 0 if other workloads run beside it */
 
 	struct dice
 		dice; /* fixed by the seed, workload, kind, number and part, and the only source of a round's choices */

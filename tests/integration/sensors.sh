@@ -87,10 +87,11 @@ test_errors_in_the_run_count_up_to_its_last_moment() {
 	local reader worker
 	reader=$(reader_of "$daemon") worker=$(worker_of "$daemon")
 	kill -STOP "$reader"
-	expect_post 200 . /v1/runs/1/stop
+	in_background post /v1/runs/1/stop >/dev/null # its answer waits for the run's end
 	eventually is_gone "$worker"
 	set_card ecc_uncorrected=1
 	kill -CONT "$reader"
+	expect_exit 0 "$started"
 	client 1 wait --json
 	expect_json out "$RECORDS"' == [["hardware", "warning", "card.ecc_corrected", 2], ["hardware", "failure", "card.ecc_uncorrected", 1]]'
 	expect_json out '.failures[1].sensors | .ecc_uncorrected == 1 and .core_celsius == 50'

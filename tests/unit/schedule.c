@@ -2,8 +2,8 @@
 
 #include "unit.h"
 
-static const struct workload on_field = { .covers_field = true };
-static const struct workload in_pool;
+static const struct workload on_field = { .name = "field", .covers_field = true };
+static const struct workload in_pool = { .name = "pool" };
 static const struct workload alone = { .runs_alone = true };
 static const struct memory_kind kinds[2];
 static struct schedule schedule;
@@ -50,6 +50,15 @@ static void overtime_lasts_until_every_pair_has_had_a_round(void **state)
 		rounds += schedule_finish(&schedule, &assignment, true);
 	assert_int_equal(parts, 4);
 	assert_int_equal(rounds, 3);
+}
+
+static void suspect_gets_every_other_second_for_a_while(void **state)
+{
+	schedule_favour(&schedule, "pool", 0);
+	assert_ptr_equal(next(0, 0), &in_pool);
+	assert_int_not_equal(assignment.own_turn, 0);
+	assert_ptr_equal(next(SECOND, 0), &on_field);
+	assert_ptr_equal(next(2 * SECOND, 0), &on_field);
 }
 
 static void failed_run_owes_each_pair_one_try(void **state)
@@ -110,6 +119,7 @@ int main(void)
 		cmocka_unit_test_setup(workloads_take_turns_and_then_mix, start_two_workloads),
 		cmocka_unit_test_setup(overtime_lasts_until_every_pair_has_had_a_round, start_two_workloads),
 		cmocka_unit_test_setup(failed_run_owes_each_pair_one_try, start_two_workloads),
+		cmocka_unit_test_setup(suspect_gets_every_other_second_for_a_while, start_two_workloads),
 		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
 		cmocka_unit_test(emphasis_sets_the_fields_share_of_the_time),
 	};

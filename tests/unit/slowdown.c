@@ -106,7 +106,10 @@ static struct result play(const struct scene *scene, uint64_t seed)
 		if (now % (2 * TICK) == 0 && !scene->hides_scheduling)
 			tell_scheduling(watch, &reading, machine.left, now);
 
-		const uint64_t turn = now / TURN % (scene->workload_count + 1);
+		uint64_t turn = now / TURN % (scene->workload_count + 1);
+		const char *suspect = slowdown_watch_suspect(watch, now);
+		if (*suspect && now / SECOND % 2 == 0)
+			turn = (uint64_t)(suspect[0] - names[0][0]);
 		/* Workloads that race the host suffer more than their share. */
 		const double crowding = turn % 4 == 3 ? machine.left * machine.left : machine.left;
 		for (size_t k = 0; k < COUNT_OF(kinds) && turn < scene->workload_count; k++) {
@@ -213,7 +216,7 @@ static void fall_of_one_among_few_shows_within_a_minute(void **state)
 static void fall_of_one_among_all_takes_a_few_of_its_turns(void **state)
 {
 	struct scene scene = { .workload_count = ALL, .fall_from = 4 * MINUTE, .only_workload = "e" };
-	assert_found_within(scene, 5 * MINUTE);
+	assert_found_within(scene, 2 * MINUTE);
 	scene.is_steady = true;
 	scene.only_kind = "fine";
 	const struct result result = assert_found_within(scene, 80 * SECOND);
