@@ -176,16 +176,22 @@ static bool takes_whole_pages(const struct block *block)
 	return block->kind == &host_pages || (block->size >= 4 * KIB && pick_way(block, 3) == 0);
 }
 
+static void *map_pages(size_t size)
+{
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return pages == MAP_FAILED ? NULL : pages;
+}
+
 static int malloc_allocate(struct lane *lane, struct block *block)
 {
 	void *pointer = NULL;
 	if (takes_whole_pages(block))
-		pointer = mmap(NULL, block->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		pointer = map_pages(block->size);
 	else if (block->alignment && block->alignment <= sizeof(uint64_t))
 		pointer = malloc(block->size);
 	else if (posix_memalign(&pointer, block->alignment ? block->alignment : WIDEST_ALIGNMENT, block->size) != 0)
 		pointer = NULL;
-	block->pointer = pointer == MAP_FAILED ? NULL : pointer;
+	block->pointer = pointer;
 	return block->pointer ? 0 : -ENOMEM;
 }
 

@@ -170,7 +170,7 @@ int race_audit_storm(struct round *round, const struct block *block, struct race
 	for (uint32_t step = 0; step < race.steps; step++)
 		plant.actual = race_apply(race, plant.actual, race_operand(race, planted, step), 0);
 	struct findings findings;
-	uint32_t head[RACE_HEAD_BYTES / sizeof(uint32_t)];
+	uint32_t head[RACE_HEAD_BYTES / sizeof(uint32_t)] = { 0 };
 	int r = findings_from_receipt(round, receipt, &plant, &findings);
 	if (r == 0)
 		r = fetch(round, block, 0, sizeof head, head);

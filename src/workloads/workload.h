@@ -13,10 +13,10 @@ enum host_role {
 struct workload {
 	const char *name;
 	const char *summary;
-	uint32_t needs;      /* capabilities of the memory kind */
 	uint64_t least_pool; /* below this it is skipped */
 	/* Each ends with NULL. The second is for kernels that several workloads share, and may be missing. */
 	const struct kernel_source *const *kernels[2];
+	uint32_t needs; /* capabilities of the memory kind */
 	enum host_role host_role;
 	bool covers_field;  /* rather than working in the pool */
 	bool runs_alone;    /* one round at a time, while the other threads go on to other workloads */
