@@ -43,8 +43,14 @@ test_pocl_crashes_are_reported_set_aside_and_survived() {
 	soak_on pocl 1 --duration 20s
 	expect_json out "$FAILURES | all(${crashes}[$PAIR] as \$call | .class == \"crash\" and \$call != null
 		and (.message | contains(\"was in \" + \$call)))"
-	expect_json out "[.devices[0].workloads[] | select(.state == \"set_aside\") | $PAIR] | sort == ($crashes | keys)"
-	expect_pairs_that_ran $((PAIRS - 7))
+	expect_json out "$FAILURES | map($PAIR) | unique == ($crashes | keys)"
+	# Only half of the rounds of `chase` pass a list, so the time may be up before its second crash.
+	local twice
+	twice=$(jq -c "$FAILURES | group_by($PAIR) | map(select(map(.count) | add == 2)[0] | $PAIR)" out)
+	expect_json out "[.devices[0].workloads[] | select(.state == \"set_aside\") | $PAIR] | sort == $twice
+		and index(\"fill system\")"
+	expect_json out "$FAILURES | group_by($PAIR) | all(map(.count) | add <= 2)"
+	expect_pairs_that_ran $((PAIRS - $(jq length <<<"$twice")))
 	expect_json out '.tested_seconds >= 20'
 	expect_warnings '["event.missing", "query.copy_overlap", "query.info_base", "query.info_interior", "query.map_flags"]'
 }

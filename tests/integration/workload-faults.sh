@@ -274,7 +274,12 @@ test_known_faults_of_nvidia_warn_unless_told_otherwise() {
 	local fault workload class check
 	while read -r fault workload class check; do
 		inject "$fault" 1 1
-		expect_warning "$workload" "$check" --duration 1s
+		soak 0 --workloads "$workload" --kinds coarse --threads 1 --seed 1
+		expect_fired
+		# The fault may take many rounds to win its race, and only a strict run stops at a warning.
+		inject "$fault" 1 1
+		soak 1 --workloads "$workload" --kinds coarse --threads 1 --seed 1 --duration 60s --strict --stop-on-failure
+		expect_json out ".failures | map([.class, .severity, .check]) | unique == [[\"conformance\", \"warning\", \"$check\"]]"
 		inject "$fault" 1 1
 		expect_finding "$workload" coarse "$class" "$check" --no-avoid-known-bugs
 	done <<-'END'
