@@ -66,8 +66,13 @@ install-data-local:
 uninstall-local:
 	if cmp -s $(srcdir)/etc/svmsoak.conf '$(installed_config)'; then rm '$(installed_config)'; fi
 
-CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service
-dist_doc_DATA = README.md LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
+CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service installed/README.md
+
+# The installed pages share one folder.
+nodist_doc_DATA = installed/README.md
+installed/README.md: README.md
+	$(AM_V_GEN)$(MKDIR_P) installed && $(SED) 's|](docs/|](|g' $(srcdir)/README.md >$@
+dist_doc_DATA = LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
 	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md \
 	docs/adding-a-workload.md docs/diagnosis.md \
 	docs/dashboard.png docs/fleets.md docs/reports.md docs/sensors.md

@@ -23,6 +23,12 @@ test_install_keeps_an_edited_configuration() {
 	expect_text "$config" '# mine'
 }
 
+test_links_of_the_installed_manual_lead_somewhere() {
+	install_into tree
+	cd "$(dirname "$(find tree -name README.md)")"
+	grep -ohP '\]\((?!https?:)\K[^)#]+' ./*.md | sort -u | xargs ls | grep -x api.md
+}
+
 test_install_writes_only_below_the_prefix() {
 	install_into tree
 	! find tree ! -type d ! -path "tree$PREFIX/*" ! -path '*/svmsoak/svmsoak.conf' | grep . || fail "that is outside $PREFIX"
