@@ -35,21 +35,22 @@ expect_races_with_the_host() { # RUNTIME KIND...
 	done
 }
 
-# It crashes on a fill of malloc memory, and reads past the end of a list of USM pointers.
+# It crashes on a fill of malloc memory, and reads past the end of a list of USM pointers. Before `order` meets the
+# first, it may find that a map of malloc memory ignores its wait list.
 test_pocl_crashes_are_reported_set_aside_and_survived() {
-	local crashes='{"fill system": "clEnqueueSVMMemFill", "order system": "clEnqueueSVMMemFill",
+	local calls='{"fill system": "clEnqueueSVMMemFill", "order system": "clEnqueueSVMMemFill",
 		"random system": "clEnqueueSVMMemFill", "large system": "clEnqueueSVMMemFill", "chase usm-device": "clSetKernelExecInfo",
 		"chase usm-host": "clSetKernelExecInfo", "chase usm-shared": "clSetKernelExecInfo"}'
+	local crashes="($FAILURES | map(select([.class, .check, .kind] != [\"ordering\", \"order.map\", \"system\"])))"
 	soak_on pocl 1 --duration 20s
-	expect_json out "$FAILURES | all(${crashes}[$PAIR] as \$call | .class == \"crash\" and \$call != null
+	expect_json out "$crashes | all(${calls}[$PAIR] as \$call | .class == \"crash\" and \$call != null
 		and (.message | contains(\"was in \" + \$call)))"
-	expect_json out "$FAILURES | map($PAIR) | unique == ($crashes | keys)"
+	expect_json out "$crashes | (map($PAIR) | unique) == ($calls | keys) and (group_by($PAIR) | all(map(.count) | add <= 2))"
 	# Only half of the rounds of `chase` pass a list, so the time may be up before its second crash.
 	local twice
-	twice=$(jq -c "$FAILURES | group_by($PAIR) | map(select(map(.count) | add == 2)[0] | $PAIR)" out)
+	twice=$(jq -c "$crashes | group_by($PAIR) | map(select(map(.count) | add == 2)[0] | $PAIR)" out)
 	expect_json out "[.devices[0].workloads[] | select(.state == \"set_aside\") | $PAIR] | sort == $twice
 		and index(\"fill system\")"
-	expect_json out "$FAILURES | group_by($PAIR) | all(map(.count) | add <= 2)"
 	expect_pairs_that_ran $((PAIRS - $(jq length <<<"$twice")))
 	expect_json out '.tested_seconds >= 20'
 	expect_warnings '["event.missing", "query.copy_overlap", "query.info_base", "query.info_interior", "query.map_flags"]'
