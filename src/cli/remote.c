@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/address.h"
@@ -65,8 +66,11 @@ static int set_up(struct remote *remote, struct error *error)
 	static struct settings settings;
 	settings_init(&settings, true);
 	const char *path = remote->config_path ? remote->config_path : DEFAULT_CONFIG;
-	if (config_file_apply(&settings, NULL, path, remote->config_path != NULL, error) < 0 && remote->config_path)
+	const int r = config_file_apply_daemon_part(&settings, path, remote->config_path != NULL, error);
+	if (r < 0 && remote->config_path)
 		return -EINVAL;
+	if (r == -EINVAL && !remote->url)
+		log_warning("the daemon may be elsewhere, as its configuration has a mistake: %s", error->message);
 
 	struct client *client = &remote->client;
 	if (remote->url)

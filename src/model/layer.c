@@ -56,6 +56,15 @@ static json_t *list_as_text(const struct option_row *row, const json_t *items)
 	return text;
 }
 
+static const char *json_types_of(const struct option_row *row)
+{
+	if (row->type == &option_boolean)
+		return "true or false";
+	if (row->type == &option_list)
+		return "a string, or an array of strings";
+	return row->type == &option_text || row->type == &option_choice ? "a string" : "a string or a whole number";
+}
+
 static int set_from_json(json_t *layer, const char *key, json_t *value, struct error *error)
 {
 	const struct option_row *row = option_find(key);
@@ -75,7 +84,8 @@ static int set_from_json(json_t *layer, const char *key, json_t *value, struct e
 				 MOST_LIST_ITEMS);
 	json_auto_t *text = is_list ? list_as_text(row, value) : scalar_as_text(row, value);
 	if (!text)
-		return error_set(error, -EINVAL, "bad %s: the wrong JSON type", row->name);
+		return error_set(error, -EINVAL, "bad %s: the wrong JSON type; expected %s", row->name,
+				 json_types_of(row));
 	return layer_set(layer, row, json_string_value(text), error);
 }
 

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -227,6 +229,21 @@ static json_t *text_to_json(const struct option_row *row, const void *place)
 }
 
 const struct option_type option_text = { "TEXT", parse_text, text_to_json };
+
+/* No shell has seen a file's lines. */
+static int parse_path(const struct option_row *row, const char *text, void *place, struct error *error)
+{
+	if (text[0] != '~')
+		return parse_text(row, text, place, error);
+	const char *home = getenv("HOME");
+	if (!home || (text[1] != '/' && text[1] != '\0'))
+		return error_set(error, -EINVAL, "only ~/ is expanded, and only if HOME is set; give the whole path");
+	char path[PATH_MAX];
+	TEXT_FORMAT(path, "%s%s", home, text + 1);
+	return parse_text(row, path, place, error);
+}
+
+const struct option_type option_path = { "PATH", parse_path, text_to_json };
 
 static int parse_address(const struct option_row *row, const char *text, void *place, struct error *error)
 {

@@ -10,6 +10,7 @@ extern const struct option_type option_count;
 extern const struct option_type option_duration;
 extern const struct option_type option_list;
 extern const struct option_type option_memory;
+extern const struct option_type option_path;
 extern const struct option_type option_seed;
 extern const struct option_type option_size;
 extern const struct option_type option_text;

@@ -12,7 +12,7 @@
 #define RUN(field) .section = SECTION_RUN, .offset = offsetof(struct settings, plan.field)
 #define DAEMON(field) .section = SECTION_DAEMON, .offset = offsetof(struct settings, field)
 
-#define FILE_NAME .type = &option_text, .fallback = "", .max = PATH_MAX - 64
+#define FILE_NAME .type = &option_path, .fallback = "", .max = PATH_MAX - 64
 
 static const char *const emphasis_names[] = { "even", "memory", "api", NULL };
 

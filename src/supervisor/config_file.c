@@ -1,5 +1,6 @@
 #include "supervisor/config_file.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -17,17 +18,19 @@ enum {
 	LARGEST_FILE = 1024 * 1024
 };
 
+struct scope {
+	const json_t *catalog;
+	bool skips_run;
+};
+
 struct reading {
 	json_t *layer;
-	const json_t *catalog;
+	const struct scope *scope;
 	struct error cause;
 };
 
-static int find_row(const char *section, const char *key, const struct option_row **result, struct error *error)
+static int find_row(const char *name, const char *key, const struct option_row **result, struct error *error)
 {
-	char typed[64];
-	TEXT_COPY(typed, section);
-	const char *name = text_trim(typed);
 	if (*name && strcasecmp(name, "run") != 0 && strcasecmp(name, "daemon") != 0)
 		return error_set(error, -EINVAL, "unknown section [%s]; there are [run] and [daemon]", name);
 
@@ -48,9 +51,7 @@ static int set_unquoted(json_t *layer, const struct option_row *row, const char 
 	const size_t length = strlen(value);
 	const bool opens = value[0] == '"' || value[0] == '\'';
 	if (opens && !strchr(value + 1, value[0]))
-		return error_set(error, -EINVAL,
-				 "the quote in %s is left open; a # or ; after a blank starts a comment, in quotes too",
-				 row->name);
+		return error_set(error, -EINVAL, "the quote in %s is left open", row->name);
 	if (!opens || value[length - 1] != value[0])
 		return layer_set(layer, row, value, error);
 
@@ -66,29 +67,68 @@ static int check_names(struct reading *reading)
 	struct settings scratch;
 	settings_init(&scratch, false);
 	layer_apply(reading->layer, &scratch);
-	return reading->catalog ? catalog_check_plan(reading->catalog, &scratch.plan, &reading->cause) : 0;
+	const json_t *catalog = reading->scope->catalog;
+	return catalog ? catalog_check_plan(catalog, &scratch.plan, &reading->cause) : 0;
 }
 
 static int on_key(void *user, const char *section, const char *key, const char *value)
 {
 	struct reading *reading = user;
 	const struct option_row *row = NULL;
-	return find_row(section, key, &row, &reading->cause) == 0 &&
+	char name[64];
+	TEXT_COPY(name, section);
+	if (reading->scope->skips_run && strcasecmp(text_trim(name), "run") == 0)
+		return true;
+	return find_row(text_trim(name), key, &row, &reading->cause) == 0 &&
 	       set_unquoted(reading->layer, row, value, &reading->cause) == 0 && check_names(reading) == 0;
 }
 
-static int parse_text(struct settings *settings, const json_t *catalog, const char *path, const char *text,
+/* inih would cut a quoted value at a comment's mark. */
+static void blank_out_comment(char *line, char *end)
+{
+	char *from = line + strcspn(line, "=:#;\n");
+	const char *value = *from == '=' || *from == ':' ? from + 1 + strspn(from + 1, " \t") : "";
+	char *closing = *value == '"' || *value == '\'' ? memchr(value + 1, *value, (size_t)(end - value - 1)) : NULL;
+	for (from = closing ? closing : from; from < end; from++)
+		if (strchr("#;", *from) && from > line && isblank((unsigned char)from[-1]))
+			memset(from, ' ', (size_t)(end - from));
+}
+
+/* inih would drop it without a word. */
+static bool has_text_after_section(const char *line, const char *end)
+{
+	const char *bracket = memchr(line, ']', (size_t)(end - line));
+	return line[strspn(line, " \t\xEF\xBB\xBF")] == '[' && bracket &&
+	       !strchr("#;\n", bracket[1 + strspn(bracket + 1, " \t\r")]);
+}
+
+static int prepare_lines(const char *path, char *text, struct error *error)
+{
+	uint32_t number = 1;
+	for (char *line = text; *line; number++) {
+		char *end = strchrnul(line, '\n');
+		blank_out_comment(line, end);
+		if (has_text_after_section(line, end))
+			return error_set(error, -EINVAL, "%s:%u: a [section] needs a line of its own", path, number);
+		line = end + (*end != '\0');
+	}
+	return 0;
+}
+
+static int parse_text(struct settings *settings, const struct scope *scope, const char *path, char *text,
 		      struct error *error)
 {
+	if (prepare_lines(path, text, error) < 0)
+		return -EINVAL;
 	ini_allow_multiline = false; /* else an indented key continues the one above */
-	ini_inline_comment_prefixes = "#;";
+	ini_allow_inline_comments = false;
 	ini_use_stack = false;
 	ini_allow_realloc = true;
 	ini_max_line = 2 * LARGEST_FILE;
 	ini_stop_on_first_error = true;
 
 	json_auto_t *layer = json_object();
-	struct reading reading = { layer, catalog, { "expected 'key = value' or '[section]'" } };
+	struct reading reading = { layer, scope, { "expected 'key = value' or '[section]'" } };
 	const int line = ini_parse_string(text, on_key, &reading);
 	if (line < 0)
 		return error_set(error, -ENOMEM, "no memory to read %s", path);
@@ -98,7 +138,7 @@ static int parse_text(struct settings *settings, const json_t *catalog, const ch
 	return 0;
 }
 
-static int apply_one(struct settings *settings, const json_t *catalog, const char *path, bool must_exist,
+static int apply_one(struct settings *settings, const struct scope *scope, const char *path, bool must_exist,
 		     struct error *error)
 {
 	char *text = NULL;
@@ -110,7 +150,7 @@ static int apply_one(struct settings *settings, const json_t *catalog, const cha
 	if (strchr(text, '\r') && !strchr(text, '\n'))
 		r = error_set(error, -EINVAL, "%s ends its lines with CR alone; save it with LF or CRLF", path);
 	else
-		r = parse_text(settings, catalog, path, text, error);
+		r = parse_text(settings, scope, path, text, error);
 	free(text);
 	return r;
 }
@@ -120,29 +160,40 @@ static int is_drop_in(const struct dirent *entry)
 	return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
 }
 
-static int apply_drop_ins(struct settings *settings, const json_t *catalog, const char *path, struct error *error)
+static int apply_drop_ins(struct settings *settings, const struct scope *scope, const char *path, struct error *error)
 {
 	char name[PATH_MAX + NAME_MAX + 4];
 	snprintf(name, sizeof name, "%s.d", path);
 	struct dirent **entries = NULL;
 	const int count = scandir(name, &entries, is_drop_in, alphasort);
 	if (count < 0)
-		return errno == ENOENT || errno == ENOTDIR ? 0 : error_set(error, -EINVAL, "cannot read %s: %m", name);
+		return errno == ENOENT || errno == ENOTDIR ? 0 : error_set(error, -EIO, "cannot read %s: %m", name);
 
 	int r = 0;
 	for (int i = 0; i < count; i++) {
 		snprintf(name, sizeof name, "%s.d/%s", path, entries[i]->d_name);
 		if (r == 0)
-			r = apply_one(settings, catalog, name, true, error);
+			r = apply_one(settings, scope, name, true, error);
 		free(entries[i]);
 	}
 	free(entries);
 	return r;
 }
 
+static int apply_all(struct settings *settings, const struct scope *scope, const char *path, bool must_exist,
+		     struct error *error)
+{
+	const int r = apply_one(settings, scope, path, must_exist, error);
+	return r < 0 ? r : apply_drop_ins(settings, scope, path, error);
+}
+
 int config_file_apply(struct settings *settings, const json_t *catalog, const char *path, bool must_exist,
 		      struct error *error)
 {
-	const int r = apply_one(settings, catalog, path, must_exist, error);
-	return r < 0 ? r : apply_drop_ins(settings, catalog, path, error);
+	return apply_all(settings, &(struct scope){ .catalog = catalog }, path, must_exist, error);
+}
+
+int config_file_apply_daemon_part(struct settings *settings, const char *path, bool must_exist, struct error *error)
+{
+	return apply_all(settings, &(struct scope){ .skips_run = true }, path, must_exist, error);
 }

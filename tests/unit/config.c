@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "model/options.h"
@@ -41,7 +42,10 @@ static void mistakes_name_file_line_and_cause(void **state)
 		{ "[run]\nworkloads = swep\n", "a.conf:2: bad workloads 'swep': expected pulse, fill, sweep, or all" },
 		{ "[run]\nmemory = 64\u00a0MiB\n", "no-break space" },
 		{ "[run]\nstrict\n", "a.conf:2: expected 'key = value'" },
-		{ "[run]\nlabel = \"rack #4\"\n", "left open" },
+		{ "[run]\nlabel = \"rack #4\n", "left open" },
+		{ "\xEF\xBB\xBF[run] duration = 8h\n", "a.conf:1: a [section] needs a line of its own" },
+		{ "[run]\n  [daemon]autostart=no", "a.conf:2: a [section] needs a line of its own" },
+		{ "[daemon]\nstate_dir = ~lab/x\n", "only ~/ is expanded" },
 		{ "[run]\nlabel = caf\xe9\n", "not UTF-8" },
 		{ "[run]\nlisten = 127.0.0.1:1\n", "listen belongs under [daemon]" },
 		{ "duration = 1h\n", "duration belongs under [run]" },
@@ -53,6 +57,42 @@ static void mistakes_name_file_line_and_cause(void **state)
 		assert_true(load(cases[i][0]) < 0);
 		assert_contains(error.message, cases[i][1]);
 	}
+}
+
+static void comments_end_a_line_but_not_a_quote(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "label = \"rack #4\"", "rack #4" },
+		{ "label: 'a ; b'\t# it's \"c\"\r", "a ; b" },
+		{ "label = rack #4", "rack" },
+		{ "label=#4", "#4" },
+		{ "label = ; none", "" },
+		{ "label = [a] it's # 'b'", "[a] it's" },
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		char text[128];
+		snprintf(text, sizeof text, "[daemon];[x] y\n[run] # label = \"\r\n ;[x] y\n%s\nseed = '1'",
+			 cases[i][0]);
+		assert_int_equal(load(text), 0);
+		assert_string_equal(settings.plan.label, cases[i][1]);
+	}
+}
+
+static void paths_may_start_at_home(void **state)
+{
+	setenv("HOME", "/home/lab", true);
+	assert_int_equal(load("[daemon]\nstate_dir = ~/x~\ntls_key = ~/k\n[run]\nlabel = ~/x\n"), 0);
+	assert_string_equal(settings.state_dir, "/home/lab/x~");
+	assert_string_equal(settings.tls_key, "/home/lab/k");
+	assert_string_equal(settings.plan.label, "~/x");
+}
+
+static void client_reads_past_a_mistake_under_run(void **state)
+{
+	write_file("a.conf.d/10.conf", "[daemon]\ntoken_file = t\n");
+	assert_true(load("[Run]\nduraton = 8h\n") < 0);
+	assert_int_equal(config_file_apply_daemon_part(&settings, "a.conf", true, &error), 0);
+	assert_string_equal(settings.token_file, "t");
 }
 
 static void drop_ins_apply_in_order(void **state)
@@ -112,6 +152,7 @@ static void plan_survives_json(void **state)
 
 	json_auto_t *wrong = json_pack("{sf}", "threads", 2.0);
 	assert_true(plan_from_json(&received, wrong, &error) < 0);
+	assert_contains(error.message, "expected a string or a whole number");
 	assert_int_equal(received.threads, 7);
 }
 
@@ -119,6 +160,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = { scratch_test(file_as_people_type_it),
 					    scratch_test(mistakes_name_file_line_and_cause),
+					    scratch_test(comments_end_a_line_but_not_a_quote),
+					    scratch_test(paths_may_start_at_home),
+					    scratch_test(client_reads_past_a_mistake_under_run),
 					    scratch_test(drop_ins_apply_in_order),
 					    scratch_test(profile_counts_where_it_is_named_below_its_neighbours),
 					    scratch_test(folder_is_not_an_empty_file),
