@@ -25,6 +25,7 @@ struct replay {
 	json_t *failures;
 	json_t *reasons; /* why something could not be repeated */
 	json_t *smallest;
+	struct error why_not_shrunk;
 };
 
 static bool holds(const json_t *array, const json_t *item)
@@ -91,13 +92,12 @@ static int copy_plan(const struct replay *replay, const json_t *saved, struct re
 
 static void shrink_first_that_can_be(struct replay *replay, const struct rerun *rerun, const json_t *entries)
 {
-	struct error error = { "" };
 	for (size_t i = 0; i < json_array_size(entries) && !replay->smallest; i++)
-		if (shrink_round(rerun, json_array_get(entries, i), &replay->smallest, &error) == 0)
+		if (shrink_round(rerun, json_array_get(entries, i), &replay->smallest, &replay->why_not_shrunk) == 0)
 			json_object_update_missing(replay->smallest, json_array_get(entries, i));
 	json_object_del(replay->smallest, "tries");
 	if (!replay->smallest)
-		sentences_add(replay->reasons, error.message);
+		sentences_add(replay->reasons, replay->why_not_shrunk.message);
 }
 
 static int replay_device(struct replay *replay, const json_t *saved, json_t *entries, struct error *error)
@@ -185,7 +185,9 @@ static void write_program(struct replay *replay, const char *path)
 	const bool written = file && fputs(member_text(replay->smallest, "c"), file) >= 0;
 	struct error error;
 	if (!replay->smallest)
-		error_format(&error, "%s was not written, as no failing commands were found", path);
+		error_format(&error, "%s was not written: %s", path,
+			     *replay->why_not_shrunk.message ? replay->why_not_shrunk.message
+							     : "no round failed again");
 	else if (!file || fclose(file) != 0 || !written)
 		error_format(&error, "cannot write %s: %m", path);
 	else

@@ -46,6 +46,11 @@ static int run_to_end(struct runner *runner, const struct plan *plan, struct err
 	    loop_on_signal(runner->loop, SIGINT, on_signal, runner, error) < 0 ||
 	    loop_on_signal(runner->loop, SIGTERM, on_signal, runner, error) < 0)
 		return -EIO;
+	/* Under nohup the run outlasts its terminal. Without, its results do. */
+	struct sigaction on_hang_up;
+	if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN &&
+	    loop_on_signal(runner->loop, SIGHUP, on_signal, runner, error) < 0)
+		return -EIO;
 	supervisor_init(&runner->supervisor, runner->loop, runner->store, on_changed, runner);
 	const int r = supervisor_start_run(&runner->supervisor, plan, error);
 	if (r < 0)

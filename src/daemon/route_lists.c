@@ -1,9 +1,11 @@
 /* The routes that go page by page. */
 #include <errno.h>
+#include <stdlib.h>
 
 #include "base/units.h"
 #include "daemon/bounds.h"
 #include "daemon/call.h"
+#include "model/json_util.h"
 
 struct page_reading {
 	struct page page;
@@ -45,6 +47,25 @@ static unsigned int answer_from_memory(const struct call *call, const struct run
 					   end < run->failure_count ? json_integer((json_int_t)end) : NULL));
 }
 
+/* Its row is out of date then, too. */
+static unsigned int answer_with_live_run(const struct call *call, const struct recorder *recorder, struct page page)
+{
+	char *text = NULL;
+	size_t length = 0;
+	FILE *out = open_memstream(&text, &length);
+	loop_require(out ? 0 : -ENOMEM);
+	const int r = store_write_page(recorder->store, LIST_RUNS, 0, page, out, &call->request->problem);
+	fclose(out);
+	json_auto_t *list = json_loadb(text, length, 0, NULL);
+	free(text);
+	if (r < 0)
+		return call_status_of(r);
+	json_t *runs = json_object_get(list, "runs");
+	if (member_count(json_array_get(runs, 0), "id") == recorder->run->id)
+		json_array_set_new(runs, 0, run_to_json(recorder->run));
+	return call_answer(call, json_incref(list));
+}
+
 static unsigned int get_list(const struct call *call, enum store_list list)
 {
 	struct request *request = call->request;
@@ -57,6 +78,8 @@ static unsigned int get_list(const struct call *call, enum store_list list)
 	recorder_flush(recorder);
 	if (list == LIST_FAILURES && call_live_run(call) && recorder_is_failing(recorder))
 		return answer_from_memory(call, recorder->run, page);
+	if (list == LIST_RUNS && recorder->run && recorder_is_failing(recorder))
+		return answer_with_live_run(call, recorder, page);
 	if (list != LIST_RUNS)
 		r = store_require_run(recorder->store, call->run_id, &request->problem);
 	if (r == 0)

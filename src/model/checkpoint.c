@@ -14,6 +14,7 @@ static json_t *device_checkpoint(const struct run_device *device)
 		json_array_append_new(workers_killed, json_integer(device->pairs[i].workers_killed));
 	json_t *object = json_pack("{sb sb sO so}", "finished", device->finished, "all_verified", device->all_verified,
 				   "shortfalls", device->shortfalls, "workers_killed", workers_killed);
+	json_object_set_new(object, "is_stalled", json_boolean(device->is_stalled));
 	member_set_count(object, "next_round", device->next_round);
 	member_set_count(object, "tested_usec", device->tested_usec);
 	member_set_count(object, "kernel_log_from_usec", device->kernel_log_from_usec);
@@ -71,6 +72,7 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 
 	device->finished = member_flag(checkpoint, "finished");
 	device->all_verified = member_flag(checkpoint, "all_verified");
+	device->is_stalled = member_flag(checkpoint, "is_stalled");
 	device->next_round = member_count(checkpoint, "next_round");
 	device->kernel_log_from_usec = member_count(checkpoint, "kernel_log_from_usec");
 	device->hardware.latest = reading_from_json(json_object_get(checkpoint, "error_counts"));

@@ -10,9 +10,10 @@
 #include "model/diagnosis.h"
 #include "model/reading.h"
 
-/* Further repeats of one check only raise the last record's count. */
+/* Further repeats of one check only raise a record's count, unless they name a new cell of the sweep's memory. */
 enum {
-	RECORDS_PER_CHECK = 5
+	RECORDS_PER_CHECK = 5,
+	CELLS_PER_CHECK = 32,
 };
 
 enum failure_class {
@@ -72,6 +73,12 @@ struct failure_place failure_place(const struct failure *failure);
  * well. */
 bool failure_is_alike(const struct failure *first, const struct failure *second);
 bool failure_is_repeat(const struct failure *first, const struct failure *second);
+
+/* Only the sweep's blocks stay in place, so that an offset names a cell. */
+static inline bool failure_names_cell(const struct failure *failure)
+{
+	return failure->block.known && failure->offset.known;
+}
 
 json_t *failure_to_json(const struct failure *failure);
 /* Reads what a worker knows: all but id, time, device, seed and sensors. */

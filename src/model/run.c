@@ -126,24 +126,42 @@ static struct failure *append_record(struct run *run, const struct failure *fail
 	return record;
 }
 
+/* NULL if the failure is due a record of its own. */
+static struct failure *find_record_to_fold_into(const struct run *run, const struct failure *failure)
+{
+	struct failure *last = NULL;
+	struct failure *of_its_cell = NULL;
+	uint32_t repeats = 0;
+	for (size_t i = 0; i < run->failure_count; i++) {
+		struct failure *record = &run->failures[i];
+		if (!failure_is_repeat(record, failure))
+			continue;
+		repeats++;
+		last = record;
+		if (failure_names_cell(failure) && record->block.value == failure->block.value &&
+		    record->offset.value == failure->offset.value)
+			of_its_cell = record;
+	}
+	/* A driver that breaks a rule does so in every round, and in the same way. */
+	if (repeats < (failure->category == CLASS_CONFORMANCE ? 1 : RECORDS_PER_CHECK))
+		return NULL;
+	if (of_its_cell)
+		return of_its_cell;
+	return failure_names_cell(failure) && repeats < CELLS_PER_CHECK ? NULL : last;
+}
+
 const struct failure *run_add_failure(struct run *run, const struct failure *failure)
 {
 	for (size_t i = 0; i < run->device_count; i++)
 		if (strcmp(run->devices[i].device.id, failure->device) == 0)
 			count_in_device(&run->devices[i], failure);
 
-	/* A driver that breaks a rule does so in every round, and in the same way. */
-	const uint32_t most_records = failure->category == CLASS_CONFORMANCE ? 1 : RECORDS_PER_CHECK;
-	uint32_t repeats = 0;
-	for (size_t i = 0; i < run->failure_count; i++) {
-		struct failure *record = &run->failures[i];
-		if (failure_is_repeat(record, failure) && ++repeats == most_records) {
-			record->count = add_or_most(record->count, failure->count);
-			count_in_group(run, record, failure->count);
-			return record;
-		}
-	}
-	return append_record(run, failure);
+	struct failure *record = find_record_to_fold_into(run, failure);
+	if (!record)
+		return append_record(run, failure);
+	record->count = add_or_most(record->count, failure->count);
+	count_in_group(run, record, failure->count);
+	return record;
 }
 
 void run_restore_failure(struct run *run, const struct failure *record)

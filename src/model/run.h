@@ -9,6 +9,7 @@
 
 enum {
 	FAILURES_IN_RUN = 100,
+	FAILURES_OF_EACH_DEVICE = 5, /* come first among those, so that one noisy card hides no other */
 	MOST_MACHINE_CRASHES = 3,
 };
 
@@ -60,6 +61,7 @@ struct run_device {
 
 	bool finished;      /* it gets no more workers, not after a restart either */
 	bool all_verified;  /* its last worker checked all that it had written, and said so */
+	bool is_stalled;    /* its worker is stuck, though not yet for so long as to have hung */
 	json_t *shortfalls; /* sentences on what could not be tested; any one rules out a pass */
 	json_t *notes;      /* sentences that are worth knowing and no fault */
 };

@@ -1,4 +1,8 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/clock.h"
+#include "base/heap.h"
 #include "model/json_util.h"
 #include "model/options.h"
 #include "model/run.h"
@@ -73,22 +77,48 @@ json_t *run_to_json(const struct run *run)
 	return object;
 }
 
+/* Which records a run carries first. */
+enum precedence {
+	FIRST_FAILURES_OF_A_DEVICE,
+	OTHER_FAILURES,
+	WARNINGS,
+	PRECEDENCE_COUNT,
+};
+
+static enum precedence take_precedence(const struct run *run, const struct failure *record, uint32_t *seen_by_device)
+{
+	if (failure_is_warning(record))
+		return WARNINGS;
+	size_t device = 0;
+	while (device < run->device_count && strcmp(run->devices[device].device.id, record->device) != 0)
+		device++;
+	return seen_by_device[device]++ < FAILURES_OF_EACH_DEVICE ? FIRST_FAILURES_OF_A_DEVICE : OTHER_FAILURES;
+}
+
 json_t *run_to_json_with_failures(const struct run *run)
 {
-	json_t *object = run_to_json(run);
-	size_t failures_left = 0;
-	for (size_t i = 0; i < run->failure_count && failures_left < FAILURES_IN_RUN; i++)
-		failures_left += !failure_is_warning(&run->failures[i]);
-	size_t warnings_left = FAILURES_IN_RUN - failures_left;
+	uint32_t *seen_by_device = heap_zeroed(run->device_count + 1, sizeof *seen_by_device);
+	enum precedence *precedences = heap_zeroed(run->failure_count + 1, sizeof *precedences);
+	uint64_t places[PRECEDENCE_COUNT] = { 0 };
+	for (size_t i = 0; i < run->failure_count; i++) {
+		precedences[i] = take_precedence(run, &run->failures[i], seen_by_device);
+		places[precedences[i]]++;
+	}
+	uint64_t left = FAILURES_IN_RUN;
+	for (size_t precedence = 0; precedence < PRECEDENCE_COUNT; precedence++) {
+		places[precedence] = smaller(places[precedence], left);
+		left -= places[precedence];
+	}
 
 	json_t *failures = json_array();
-	for (size_t i = 0; i < run->failure_count && failures_left + warnings_left > 0; i++) {
-		size_t *left = failure_is_warning(&run->failures[i]) ? &warnings_left : &failures_left;
-		if (*left > 0) {
-			--*left;
+	for (size_t i = 0; i < run->failure_count; i++)
+		if (places[precedences[i]] > 0) {
+			places[precedences[i]]--;
 			json_array_append_new(failures, failure_to_json(&run->failures[i]));
 		}
-	}
+	free(precedences);
+	free(seen_by_device);
+	json_t *object = run_to_json(run);
 	json_object_set_new(object, "failures", failures);
 	return object;
 }

@@ -1,15 +1,22 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/json_util.h"
+#include "model/plan.h"
 #include "report/comparison.h"
 #include "report/saved_run.h"
 
 /* In a shorter run, the rate depends on whose turn came last. */
 #define LONG_RUN (10 * MINUTE)
+
+static int by_name(const void *first, const void *second)
+{
+	return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
 
 static void append_option(char *text, size_t size, const char *key, const json_t *value)
 {
@@ -20,8 +27,14 @@ static void append_option(char *text, size_t size, const char *key, const json_t
 		text_append(text, size, "%g", json_number_value(value));
 	if (json_is_boolean(value))
 		text_append(text, size, "%s", json_is_true(value) ? "true" : "false");
-	for (size_t i = 0; i < json_array_size(value); i++)
-		text_append(text, size, "%s%s", i ? "+" : "", element_text(value, i));
+	/* The order of a list makes no difference to the load. */
+	const char *names[MOST_LIST_ITEMS];
+	const size_t count = smaller(json_array_size(value), COUNT_OF(names));
+	for (size_t i = 0; i < count; i++)
+		names[i] = element_text(value, i);
+	qsort(names, count, sizeof *names, by_name);
+	for (size_t i = 0; i < count; i++)
+		text_append(text, size, "%s%s", i ? "+" : "", names[i]);
 }
 
 /* The options that bear on speed and heat, where they are not the default. */
@@ -38,8 +51,9 @@ static json_t *describe_load(const json_t *plan)
 		    is_short ? "" : " or more");
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
 		const json_t *value = json_object_get(plan, options[i][0]);
-		const bool is_default = member_is(plan, options[i][0], options[i][1]) ||
-					strcmp(element_text(value, 0), options[i][1]) == 0;
+		const bool is_default =
+			member_is(plan, options[i][0], options[i][1]) ||
+			(json_array_size(value) == 1 && strcmp(element_text(value, 0), options[i][1]) == 0);
 		if (value && !is_default)
 			append_option(text, sizeof text, options[i][0], value);
 	}

@@ -6,7 +6,7 @@
 #include "report/text.h"
 
 static const struct format formats[] = {
-	{ "text", "text/plain; charset=utf-8", report_run },
+	{ "text", "text/plain; charset=utf-8", report_whole_run },
 	{ "html", "text/html; charset=utf-8", report_html },
 	{ "junit", "application/xml", report_junit },
 	{ "ocp", "application/x-ndjson", report_ocp },

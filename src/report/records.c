@@ -38,7 +38,7 @@ struct record_words record_sentence(const json_t *record)
 	TEXT_FORMAT(sentence.text, "%s %s (%s)%s%s", member_text(record, "time"), member_text(record, "class"),
 		    member_text(record, "check"), *place.text ? " in " : "", place.text);
 	if (member_count(record, "count") > 1)
-		TEXT_APPEND(sentence.text, ", %" PRIu64 " times", member_count(record, "count"));
+		TEXT_APPEND(sentence.text, ", and %" PRIu64 " more of this check", member_count(record, "count") - 1);
 	TEXT_APPEND(sentence.text, ": %s", member_text(record, "message"));
 	if (*record_diagnosis(record))
 		TEXT_APPEND(sentence.text, ". Diagnosis: %s", record_diagnosis(record));

@@ -12,7 +12,7 @@
 #include "report/text.h"
 
 enum {
-	RECORDS_SHOWN = 10
+	RECORDS_IN_SUMMARY = 10
 };
 
 void report_line(FILE *out, const char *format, ...)
@@ -110,14 +110,14 @@ static void print_device(const json_t *run, const json_t *device, FILE *out)
 	print_pairs(pairs, out);
 }
 
-static void print_records(const json_t *run, FILE *out)
+static void print_records(const json_t *run, size_t most, FILE *out)
 {
 	const json_t *all_records = json_object_get(run, "failures");
 	const json_t *devices = json_object_get(run, "devices");
 	json_auto_t *records = records_failures(all_records);
 	json_auto_t *warnings = records_folded_warnings(all_records);
 	json_array_extend(records, warnings);
-	const size_t shown = smaller(json_array_size(records), RECORDS_SHOWN);
+	const size_t shown = smaller(json_array_size(records), most);
 	if (json_array_size(records) > 0)
 		fputs("\nRecords:\n", out);
 	for (size_t i = 0; i < shown; i++) {
@@ -129,7 +129,7 @@ static void print_records(const json_t *run, FILE *out)
 		if (*record_place(record).text)
 			TEXT_APPEND(place, " in %s", record_place(record).text);
 		if (member_count(record, "count") > 1)
-			TEXT_APPEND(place, ", %" PRIu64 " times", member_count(record, "count"));
+			TEXT_APPEND(place, ", and %" PRIu64 " more of this check", member_count(record, "count") - 1);
 		report_line(out, "  %s %s%s (%s)%s", member_text(record, "time"),
 			    record_is_warning(record) ? "warning: " : "", member_text(record, "class"),
 			    member_text(record, "check"), place);
@@ -137,11 +137,11 @@ static void print_records(const json_t *run, FILE *out)
 		if (*record_diagnosis(record))
 			report_line(out, "    diagnosis: %s", record_diagnosis(record));
 	}
-	if (json_array_size(all_records) > shown)
+	if (json_array_size(records) > shown)
 		fputs("  There are more; --json shows them.\n", out);
 }
 
-void report_run(const json_t *run, FILE *out)
+static void print_run(const json_t *run, size_t most_records, FILE *out)
 {
 	const json_t *plan = json_object_get(run, "plan");
 	report_line(out, "Run %" PRIu64 " on %s, started %s, seed %s%s%s", member_count(run, "id"),
@@ -151,11 +151,21 @@ void report_run(const json_t *run, FILE *out)
 	const json_t *devices = json_object_get(run, "devices");
 	for (size_t i = 0; i < json_array_size(devices); i++)
 		print_device(run, json_array_get(devices, i), out);
-	print_records(run, out);
+	print_records(run, most_records, out);
 
 	fputc('\n', out);
 	report_line(out, "Verdict: %s", member_text(run, "verdict"));
 	const json_t *reasons = json_object_get(run, "reasons");
 	for (size_t i = 0; i < json_array_size(reasons); i++)
 		report_line(out, "  - %s", element_text(reasons, i));
+}
+
+void report_run(const json_t *run, FILE *out)
+{
+	print_run(run, RECORDS_IN_SUMMARY, out);
+}
+
+void report_whole_run(const json_t *run, FILE *out)
+{
+	print_run(run, SIZE_MAX, out);
 }

@@ -6,7 +6,9 @@
 
 #include "base/macros.h"
 
+/* With its first few records; with all. */
 void report_run(const json_t *run, FILE *out);
+void report_whole_run(const json_t *run, FILE *out);
 void report_devices(const json_t *inventory, FILE *out);
 /* The catalog, and the table of workloads against kinds for each device of the inventory. */
 void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out);

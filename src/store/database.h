@@ -10,13 +10,13 @@
 
 /* The ids of the records that a run carries, chosen as run_to_json_with_failures() does. */
 /* clang-format off */
-#define IS_WARNING "instr(document, '\"severity\":\"warning\"')"
 #define IDS_CARRIED_BY(run) \
-	"(WITH grave AS (SELECT id FROM failures WHERE run = " run " AND NOT " IS_WARNING " ORDER BY id LIMIT 100)" \
-	" SELECT id FROM grave UNION ALL SELECT id FROM (SELECT id FROM failures WHERE run = " run " AND " IS_WARNING \
-	" ORDER BY id LIMIT 100 - (SELECT count(*) FROM grave)))"
+	"(SELECT id FROM (SELECT id, instr(document, '\"severity\":\"warning\"') > 0 AS is_warning," \
+	" json_extract(document, '$.device') AS device FROM failures WHERE run = " run ")" \
+	" ORDER BY is_warning, is_warning OR row_number() OVER (PARTITION BY is_warning, device ORDER BY id) > 5, id" \
+	" LIMIT 100)"
 /* clang-format on */
-_Static_assert(FAILURES_IN_RUN == 100, "the queries spell this number out");
+_Static_assert(FAILURES_IN_RUN == 100 && FAILURES_OF_EACH_DEVICE == 5, "the queries spell these numbers out");
 
 /*
  * A format for a condition on samples, given how many are kept at the full rate and the newest tick. `tick & -tick` is

@@ -62,6 +62,17 @@ static int put_all(struct store *store, const struct store_change *change, struc
 	return retention_thin_samples(store, member_count(change->run, "id"), change->sample_tick, error);
 }
 
+/* SQLite goes on writing to a file that has lost its name. */
+static int check_still_there(struct store *store, struct error *error)
+{
+	int has_moved = 0;
+	sqlite3_file_control(store->database, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+	return has_moved ? error_set(error, -EIO,
+				     "the store %s was removed or replaced; put it back, or restart the daemon",
+				     store->path)
+			 : 0;
+}
+
 int store_save(struct store *store, const struct store_change *change, struct error *error)
 {
 	int r = store->damaged ? error_set(error, -EIO, "the store %s is damaged, so nothing more is written to it",
@@ -69,6 +80,8 @@ int store_save(struct store *store, const struct store_change *change, struct er
 			       : retention_make_room(store, error);
 	if (r == 0)
 		r = database_end_transaction(store, put_all(store, change, error), error);
+	if (r == 0)
+		r = check_still_there(store, error);
 	loss_mark_set(store, r < 0);
 	return r;
 }

@@ -295,6 +295,11 @@ uint64_t child_highest_round(const struct child *child)
 	return watch_highest_round(&child->watch);
 }
 
+bool child_is_stalled(const struct child *child)
+{
+	return watch_find_hung(&child->watch, STOP_PATIENCE) != NO_SLOT;
+}
+
 void child_stop(struct child *child)
 {
 	if (child->stopping)

@@ -35,6 +35,8 @@ int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, co
 void child_send(struct child *child, json_t *message);
 pid_t child_pid(const struct child *child);
 uint64_t child_highest_round(const struct child *child);
+/* Whether a thread has been stuck for as long as a stop would wait. */
+bool child_is_stalled(const struct child *child);
 /* Asks it to finish, and from now on has little patience with it. */
 void child_stop(struct child *child);
 /* Kills and frees it, and tells the listener nothing more. */

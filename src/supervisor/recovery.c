@@ -140,6 +140,10 @@ static void take_up(struct recorder *recorder, struct run *run)
 	for (struct run_device *device = run->devices; device < run->devices + run->device_count; device++) {
 		if (device->finished)
 			continue;
+		if (device->is_stalled)
+			recorder_shortfall(recorder, device,
+					   "its worker was stuck, and may have hung, when the run was cut off");
+		device->is_stalled = false;
 		TEXT_COPY(device->phase, "preparing");
 		device->reading = (struct reading){ 0 };
 		device->kernel_log_from_usec = kernel_log_goes_on ? device->kernel_log_from_usec : 0;
@@ -177,17 +181,42 @@ static void compare_device(struct recorder *recorder, struct run_device *device,
 	}
 }
 
-/* A device that is no longer listed is left to its worker, which reports it lost. */
-void recovery_compare_devices(struct recorder *recorder, const json_t *inventory)
+static const json_t *find_listed(const json_t *inventory, const char *key, const char *value)
 {
 	const json_t *devices = json_object_get(inventory, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		struct device listed;
-		device_from_json(&listed, json_array_get(devices, i));
-		for (size_t d = 0; d < recorder->run->device_count; d++) {
-			struct run_device *device = &recorder->run->devices[d];
-			if (!device->finished && strcmp(device->device.id, listed.id) == 0)
-				compare_device(recorder, device, &listed);
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		if (member_is(json_array_get(devices, i), key, value))
+			return json_array_get(devices, i);
+	return NULL;
+}
+
+bool recovery_misses_a_device(const struct run *run, const json_t *inventory)
+{
+	for (size_t i = 0; i < run->device_count; i++)
+		if (!run->devices[i].finished && !find_listed(inventory, "id", run->devices[i].device.id))
+			return true;
+	return false;
+}
+
+/* A device that its driver no longer lists among others is left to its worker, which reports it lost. */
+void recovery_compare_devices(struct recorder *recorder, const json_t *inventory)
+{
+	for (size_t i = 0; i < recorder->run->device_count; i++) {
+		struct run_device *device = &recorder->run->devices[i];
+		const json_t *found = find_listed(inventory, "id", device->device.id);
+		if (device->finished)
+			continue;
+		if (found) {
+			struct device listed;
+			device_from_json(&listed, found);
+			compare_device(recorder, device, &listed);
+		} else if (!find_listed(inventory, "platform", device->device.platform)) {
+			recorder_shortfall(
+				recorder, device,
+				"after the restart, %s lists no device: the card is gone, or its driver is not "
+				"up; see 'svmsoak devices'",
+				device->device.platform);
+			device->finished = true;
 		}
 	}
 }

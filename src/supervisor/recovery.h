@@ -17,3 +17,4 @@ int recovery_take_up(struct recorder *recorder, struct error *error);
 
 /* Takes down what has changed about the devices of a resumed run. */
 void recovery_compare_devices(struct recorder *recorder, const json_t *inventory);
+bool recovery_misses_a_device(const struct run *run, const json_t *inventory);

@@ -5,13 +5,17 @@
 #include <sys/random.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/heap.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "model/json_util.h"
 #include "model/verdict.h"
 #include "supervisor/recovery.h"
 #include "supervisor/selection.h"
 #include "supervisor/tender.h"
+
+#define LISTING_INTERVAL (2 * SECOND)
 
 static void end_run(struct supervisor *supervisor)
 {
@@ -71,10 +75,42 @@ static void start_tenders(struct supervisor *supervisor)
 	}
 }
 
+static void set_to_work(struct supervisor *supervisor);
+
+static int on_time_to_list_again(sd_event_source *source, uint64_t now, void *supervisor)
+{
+	set_to_work(supervisor);
+	return 0;
+}
+
+/* After a reboot the daemon may be up before the driver. */
+static bool waits_for_devices(struct supervisor *supervisor)
+{
+	const bool waits = supervisor->listing.answer && clock_usec() < supervisor->listing_deadline &&
+			   recovery_misses_a_device(supervisor->recorder.run, supervisor->listing.answer);
+	if (waits && !supervisor->next_listing)
+		log_info("waiting for a device of the run that is not listed yet");
+	if (waits)
+		loop_after(supervisor->recorder.loop, &supervisor->next_listing, LISTING_INTERVAL,
+			   on_time_to_list_again, supervisor);
+	else
+		supervisor->next_listing = sd_event_source_disable_unref(supervisor->next_listing);
+	return waits;
+}
+
+/* Returns whether there was one. */
+static bool withdraw_listing(struct supervisor *supervisor)
+{
+	const bool was_listing = supervisor->listing.child || supervisor->next_listing;
+	question_withdraw(&supervisor->listing);
+	supervisor->next_listing = sd_event_source_disable_unref(supervisor->next_listing);
+	return was_listing;
+}
+
 static void on_listed(void *owner)
 {
 	struct supervisor *supervisor = owner;
-	if (supervisor_is_running(supervisor)) {
+	if (supervisor_is_running(supervisor) && !waits_for_devices(supervisor)) {
 		struct failure failure = supervisor->listing.failure;
 		TEXT_FORMAT(failure.message, "while listing the devices, %s", supervisor->listing.failure.message);
 		if (supervisor->listing.answer)
@@ -109,6 +145,7 @@ static void forget_run(struct supervisor *supervisor)
 
 void supervisor_clear(struct supervisor *supervisor)
 {
+	withdraw_listing(supervisor);
 	question_clear(&supervisor->listing);
 	forget_run(supervisor);
 }
@@ -124,6 +161,7 @@ static void set_to_work(struct supervisor *supervisor)
 	struct error error;
 	if (supervisor_list_devices(supervisor, supervisor->recorder.run->plan.hang_timeout_usec, &error) == 0)
 		return;
+	withdraw_listing(supervisor);
 	recorder_shortfall(&supervisor->recorder, NULL, "%s", error.message);
 	end_run(supervisor);
 }
@@ -156,6 +194,7 @@ int supervisor_resume_run(struct supervisor *supervisor, struct error *error)
 	const int r = recovery_take_up(&supervisor->recorder, error);
 	if (r < 0 || !supervisor->recorder.run)
 		return r;
+	supervisor->listing_deadline = clock_usec() + supervisor->recorder.run->plan.hang_timeout_usec;
 	if (supervisor->recorder.run->stopping)
 		end_run(supervisor);
 	else
@@ -168,11 +207,9 @@ void supervisor_stop_run(struct supervisor *supervisor)
 	if (!supervisor_is_running(supervisor) || supervisor->recorder.run->stopping)
 		return;
 	supervisor->recorder.run->stopping = true;
-	if (supervisor->listing.child) {
-		question_withdraw(&supervisor->listing);
+	if (withdraw_listing(supervisor))
 		recorder_shortfall(&supervisor->recorder, NULL,
 				   "the run was stopped while the devices were being listed");
-	}
 	recorder_save(&supervisor->recorder);
 	on_tender_changed(supervisor);
 }
@@ -182,7 +219,7 @@ void supervisor_suspend_run(struct supervisor *supervisor)
 	if (!supervisor_is_running(supervisor))
 		return;
 	supervisor->suspending = true;
-	question_withdraw(&supervisor->listing);
+	withdraw_listing(supervisor);
 	/* The last check loads a paused device too, so a crash from here on counts. */
 	struct run *run = supervisor->recorder.run;
 	for (size_t i = 0; i < run->device_count; i++)

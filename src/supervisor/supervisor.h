@@ -7,8 +7,10 @@
 struct tender;
 
 struct supervisor {
-	struct recorder recorder; /* its run is the newest, active or ended, or NULL */
-	struct question listing;  /* its answer is the newest inventory, or NULL */
+	struct recorder recorder;      /* its run is the newest, active or ended, or NULL */
+	struct question listing;       /* its answer is the newest inventory, or NULL */
+	sd_event_source *next_listing; /* while a resumed run waits for its devices */
+	uint64_t listing_deadline;
 	struct tender *tenders;
 	size_t tender_count;
 	bool suspending;

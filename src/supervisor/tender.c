@@ -43,6 +43,7 @@ static void on_message(void *owner, const json_t *message)
 	device->next_round = larger(device->next_round, child_highest_round(tender->child) + 1);
 	bool has_recorded = shift_take_message(&tender->shift, message);
 	if (member_is(message, "type", "progress")) {
+		device->is_stalled = child_is_stalled(tender->child) && strcmp(device->phase, "preparing") != 0;
 		has_recorded |= lookout_take_progress(&tender->lookout, message);
 		const char *suspect = slowdown_watch_suspect(tender->lookout.rates, device->tested_usec);
 		if (*suspect)
@@ -76,6 +77,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	struct tender *tender = owner;
 	tender->device->next_round = larger(tender->device->next_round, ending->highest_round + 1);
 	lookout_follow_worker(&tender->lookout, 0);
+	tender->device->is_stalled = false;
 	tender->device->all_verified = member_flag(ending->last_message, "clean");
 	if (tender->device->all_verified)
 		return;

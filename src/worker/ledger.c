@@ -136,6 +136,19 @@ static void send_check(struct ledger_check *check)
 	channel_send("failure", failure_to_json(&check->latest));
 }
 
+/* A stuck cell is found thousands of times a second, and must not drown another that is found once. */
+static bool note_new_cell(struct ledger_check *check, const struct failure *failure)
+{
+	if (!failure_names_cell(failure) || check->cell_count == CELLS_PER_CHECK)
+		return false;
+	for (uint32_t i = 0; i < check->cell_count; i++)
+		if (check->cells[i].block == failure->block.value && check->cells[i].offset == failure->offset.value)
+			return false;
+	check->cells[check->cell_count].block = failure->block.value;
+	check->cells[check->cell_count++].offset = failure->offset.value;
+	return true;
+}
+
 void ledger_add_failure(void *listener, const struct failure *failure)
 {
 	struct ledger *ledger = listener;
@@ -149,9 +162,12 @@ void ledger_add_failure(void *listener, const struct failure *failure)
 	}
 
 	struct ledger_check *check = &ledger->checks[index];
+	const bool is_new_cell = note_new_cell(check, failure);
+	if (is_new_cell && check->unsent)
+		send_check(check);
 	check->latest = *failure;
 	check->unsent++;
-	if (check->sent < RECORDS_PER_CHECK)
+	if (is_new_cell || check->sent < RECORDS_PER_CHECK)
 		send_check(check);
 	ledger->failure_count += !failure_is_warning(failure);
 	if (!failure_is_warning(failure))

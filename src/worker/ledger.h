@@ -23,6 +23,11 @@ struct ledger_check {
 	struct failure latest;
 	uint64_t sent;
 	uint64_t unsent;
+	struct {
+		uint64_t block;
+		uint64_t offset;
+	} cells[CELLS_PER_CHECK]; /* that it has named */
+	uint32_t cell_count;
 };
 
 struct ledger {

@@ -10,6 +10,7 @@
 #include "model/json_util.h"
 #include "model/options.h"
 #include "worker/channel.h"
+#include "worker/compiler_space.h"
 #include "worker/crew.h"
 #include "worker/lineup.h"
 #include "worker/provision.h"
@@ -151,6 +152,16 @@ static void probe_with_fresh_context(struct soak *soak, struct activity *activit
 		ledger_add_failure(&soak->ledger, &lost);
 }
 
+static void report_unless_disk_is_full(void *ledger, const struct failure *failure)
+{
+	const bool is_of_compiler = strcmp(failure->check, "clBuildProgram") == 0;
+	const char *folder = is_of_compiler ? compiler_full_folder() : NULL;
+	if (folder)
+		channel_send_sentence("shortfall", "a kernel could not be built, and the disk of %s is full", folder);
+	else
+		ledger_add_failure(ledger, failure);
+}
+
 void soak_run(struct board *board)
 {
 	/* Static, since other threads use it until the process ends. */
@@ -160,7 +171,7 @@ void soak_run(struct board *board)
 	soak.board = board;
 	soak.ground.plan = &soak.order.plan;
 	soak.ground.field = &soak.field;
-	soak.context.report = ledger_add_failure;
+	soak.context.report = report_unless_disk_is_full;
 	soak.context.listener = &soak.ledger;
 	ledger_init(&soak.ledger);
 	soak.ledger.failed = soak.order.has_failed;

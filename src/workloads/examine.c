@@ -180,6 +180,16 @@ static void take_what_was_lost(const struct case_file *file, struct evidence *ev
 	evidence->diagnosis.cause = file->cause_if_cells_hold;
 }
 
+/* An earlier examination may have mended the first wrong byte, so the bytes around it count too. */
+static enum cause judge_second_read(const struct case_file *file, bool is_right_now, const struct evidence *evidence)
+{
+	if (!is_right_now)
+		return CAUSE_WRONG_DATA;
+	if (evidence->diagnosis.wrong_bytes == 0)
+		return CAUSE_BAD_READ;
+	return file->wrong_words > 1 ? CAUSE_WRONG_DATA : CAUSE_UNKNOWN;
+}
+
 static int read_again(struct lane *lane, const struct case_file *file, const struct failure *failure,
 		      struct evidence *evidence)
 {
@@ -195,7 +205,7 @@ static int read_again(struct lane *lane, const struct case_file *file, const str
 		return r;
 	/* If the two disagree, each side has a copy of its own, or one of them cannot read. */
 	const bool agree = !has_device || on_device == on_host;
-	evidence->diagnosis.cause = !agree ? CAUSE_UNKNOWN : on_host == due ? CAUSE_BAD_READ : CAUSE_WRONG_DATA;
+	evidence->diagnosis.cause = agree ? judge_second_read(file, on_host == due, evidence) : CAUSE_UNKNOWN;
 	if (!agree)
 		TEXT_FORMAT(evidence->diagnosis.origin, "0x%02x for the device and 0x%02x for the host", on_device,
 			    on_host);

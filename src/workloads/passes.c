@@ -82,7 +82,8 @@ static int check_sample(struct round *round, struct plot *plot)
 	const int r = findings_from_host(round, &sample, &findings);
 	if (r < 0 || findings.wrong_words == 0)
 		return r;
-	const struct case_file file = open_case(plot);
+	struct case_file file = open_case(plot);
+	file.wrong_words = findings.wrong_words;
 	struct failure failure = describe(round, plot, &findings, "sample");
 	examine_and_report(round, &file, &failure);
 	return 0;

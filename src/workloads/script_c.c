@@ -7,6 +7,10 @@
 #include "base/text.h"
 #include "workloads/script.h"
 
+enum {
+	RACING_LAPS = 500
+};
+
 static const char opening[] =
 	"#define CL_TARGET_OPENCL_VERSION 300\n"
 	"#include <CL/cl.h>\n"
@@ -17,6 +21,9 @@ static const char opening[] =
 	"#include <sys/mman.h>\n\n"
 	"#define OK(call) do { cl_int r = (call); if (r) { printf(\"line %d: error %d\\n\", __LINE__, r); exit(1); } } "
 	"while (0)\n"
+	"#define MAPPED(b, use, size, work) do { OK(clEnqueueSVMMap(q0, CL_TRUE, use, b, size, 0, NULL, NULL)); work; "
+	"\\\n"
+	"\tOK(clEnqueueSVMUnmap(q0, b, 0, NULL, NULL)); OK(clFinish(q0)); } while (0)\n"
 	"#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))\n"
 	"typedef unsigned char byte;\n"
 	"static cl_platform_id platform;\n"
@@ -26,13 +33,12 @@ static const char opening[] =
 	"\tclGetPlatformIDs(16, platforms, &np);\n"
 	"\tfor (cl_uint p = 0; p < np && p < 16; p++)\n"
 	"\t\tfor (cl_uint d = 0; !clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 64, devices, &nd) && d < nd; d++)\n"
-	"\t\t\tif (!clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL) && strstr(name, wanted)) {\n"
-	"\t\t\t\tplatform = platforms[p]; device = devices[d];\n"
-	"\t\t\t\treturn;\n"
-	"\t\t\t}\n"
+	"\t\t\tif (!clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL) && strstr(name, wanted))\n"
+	"\t\t\t\t{ platform = platforms[p]; device = devices[d]; return; }\n"
 	"\tprintf(\"no device has '%s' in its name; give part of one as the argument\\n\", wanted);\n"
 	"\texit(2);\n"
 	"}\n\n"
+	"static byte *need(void *memory) { return memory ? memory : (puts(\"no memory\"), exit(2), NULL); }\n\n"
 	"static byte *noise(byte *to, size_t size) {\n"
 	"\tfor (size_t i = 0; i < size; i++) to[i] = (byte)(rand() >> 7);\n"
 	"\treturn to;\n"
@@ -100,33 +106,29 @@ static void write_transfer(const struct writer *writer, uint32_t n, bool writes)
 	const enum way way = view_way(&(struct view){ block, .use = writes ? CL_MAP_WRITE : CL_MAP_READ });
 	fputc('\t', out);
 	if (way == WAY_MAP)
-		fprintf(out, "OK(clEnqueueSVMMap(q0, CL_TRUE, CL_MAP_%s, b%u, %" PRIu64 ", 0, NULL, NULL)); ",
-			writes ? "WRITE" : "READ", n, size);
+		fprintf(out, "MAPPED(b%u, CL_MAP_%s, %" PRIu64 ", ", n, writes ? "WRITE" : "READ", size);
 	if (writes && way == WAY_COPY)
-		fprintf(out, "OK(%s(q0, CL_TRUE, b%u, s%u, %" PRIu64 ", 0, NULL, NULL));", copy_call(writer, n, n), n,
-			n, size);
+		fprintf(out, "OK(%s(q0, CL_TRUE, b%u, s%u, %" PRIu64 ", 0, NULL, NULL))", copy_call(writer, n, n), n, n,
+			size);
 	else if (writes)
-		fprintf(out, "memcpy(b%u, s%u, %" PRIu64 ");", n, n, size);
+		fprintf(out, "memcpy(b%u, s%u, %" PRIu64 ")", n, n, size);
 	else if (way == WAY_COPY)
 		fprintf(out,
-			"{ byte *got = malloc(%" PRIu64 "); OK(%s(q0, CL_TRUE, got, b%u, %" PRIu64
-			", 0, NULL, NULL)); wrong |= differs(%u, got, s%u, 0, %" PRIu64 "); }",
+			"got = need(realloc(got, %" PRIu64 ")); OK(%s(q0, CL_TRUE, got, b%u, %" PRIu64
+			", 0, NULL, NULL)); wrong |= differs(%u, got, s%u, 0, %" PRIu64 ")",
 			size, copy_call(writer, n, n), n, size, n, n, size);
 	else
-		fprintf(out, "wrong |= differs(%u, b%u, s%u, 0, %" PRIu64 ");", n, n, n, size);
-	if (way == WAY_MAP)
-		fprintf(out, "\n\tOK(clEnqueueSVMUnmap(q0, b%u, 0, NULL, NULL)); OK(clFinish(q0));", n);
-	fputc('\n', out);
+		fprintf(out, "wrong |= differs(%u, b%u, s%u, 0, %" PRIu64 ")", n, n, n, size);
+	fputs(way == WAY_MAP ? ");\n" : ";\n", out);
 }
 
 static void write_creation(const struct writer *writer, uint32_t n, const char *declaration)
 {
 	const struct block *block = &writer->script->blocks[n];
-	fprintf(writer->out, "\t%sb%u = ", declaration, n);
+	fprintf(writer->out, "\t%sb%u = need(", declaration, n);
 	write_allocation(writer->out, block);
-	fprintf(writer->out, "; /* %s */\n\tif (!b%u) return puts(\"no memory\"), 2;\n", block->kind->name, n);
-	fprintf(writer->out, "\t%ss%u = noise(malloc(%" PRIu64 "), %" PRIu64 ");\n", declaration, n, block->size,
-		block->size);
+	fprintf(writer->out, "), %ss%u = noise(need(malloc(%" PRIu64 ")), %" PRIu64 "); /* %s */\n",
+		*declaration ? "*" : "", n, block->size, block->size, block->kind->name);
 	write_transfer(writer, n, true);
 	if (block->kind == &host_pages)
 		fprintf(writer->out, "\tmprotect(b%u, %" PRIu64 ", PROT_READ);\n", n, block->size);
@@ -144,7 +146,8 @@ static void write_finish(const struct writer *writer)
 {
 	for (enum queue queue = 0; queue < QUEUE_COUNT; queue++)
 		if (uses_queue(writer->script, queue))
-			fprintf(writer->out, "\tOK(clFinish(q%u));\n", queue);
+			fprintf(writer->out, "%sOK(clFinish(q%u));", queue == QUEUE_MAIN ? "\t" : " ", queue);
+	fputc('\n', writer->out);
 }
 
 /* Writes what the host waits for, and leaves the last three arguments of the step's command in `events`. */
@@ -176,12 +179,12 @@ static void write_kernel(const struct writer *writer, const struct step *step, c
 {
 	const char *const places[] = { to, from };
 	for (uint32_t i = 0; i < COUNT_OF(places); i++)
-		fprintf(writer->out, "\tOK(%s(kernel, %u, b%s));\n",
+		fprintf(writer->out, "%sOK(%s(kernel, %u, b%s));", i ? " " : "\t",
 			is_usm(writer, i ? step->from : step->to) ? "EXTENSION(clSetKernelArgMemPointerINTEL)"
 								  : "clSetKernelArgSVMPointer",
 			i, places[i]);
 	fprintf(writer->out,
-		"\tOK(clSetKernelArg(kernel, 2, sizeof(cl_uint), &(cl_uint){ %u }));\n"
+		"\n\tOK(clSetKernelArg(kernel, 2, sizeof(cl_uint), &(cl_uint){ %u }));\n"
 		"\tOK(clEnqueueNDRangeKernel(q%u, kernel, 1, NULL, &(size_t){ %" PRIu64 " }, NULL, %s));\n"
 		"\tfor (size_t i = 0; i < %" PRIu64 "; i++) (s%s)[i] = (s%s)[i] * 5 + (s%s)[i] + 1;\n",
 		step->is_slow ? 256 * SLOW_KERNEL_DELAY : 0, step->queue, step->range.length, events,
@@ -303,19 +306,50 @@ static void write_set_up(const struct writer *writer, const struct target *targe
 				"NULL);\n",
 				queue,
 				queue == QUEUE_UNORDERED && target->has_unordered_queues
-					? "\n\t\t(cl_queue_properties[]){ CL_QUEUE_PROPERTIES, "
+					? "(cl_queue_properties[]){ CL_QUEUE_PROPERTIES, "
 					  "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0 }"
 					: "NULL");
 	fputs("\tif (!q0) return puts(\"no queue\"), 2;\n", out);
 	bool has_kernel = false;
 	for (uint32_t i = 0; i < script->step_count; i++)
 		has_kernel |= script->steps[i].action == ACTION_KERNEL;
-	fprintf(out,
-		"%s\tstatic cl_event e[%u];\n\tint wrong = 0;\n\n\t/* Block N is bN, and sN is what it should hold. "
-		"*/\n",
-		has_kernel ? kernel_text : "", script->step_count + 1);
+	fprintf(out, "%s\tstatic cl_event e[%u]; byte *got = NULL; int wrong = 0;\n\n", has_kernel ? kernel_text : "",
+		script->step_count + 1);
+}
+
+static void write_lap(const struct writer *writer)
+{
+	const struct script *script = writer->script;
+	fputs("\t/* Block N is bN, and sN is what it should hold. */\n", writer->out);
 	for (uint32_t n = 0; n < script->block_count; n++)
 		write_creation(writer, n, "byte *");
+	for (uint32_t i = 0; i < script->step_count; i++)
+		write_step(writer, i);
+	fputc('\n', writer->out);
+	write_finish(writer);
+	for (uint32_t n = 0; n < script->block_count; n++)
+		write_transfer(writer, n, false);
+}
+
+/* Commands on several queues race, and a fault in their order need not win the first time. */
+static void write_laps(struct writer writer)
+{
+	FILE *out = writer.out;
+	char *lap = NULL;
+	size_t length = 0;
+	writer.out = open_memstream(&lap, &length);
+	if (!writer.out)
+		abort();
+	write_lap(&writer);
+	fclose(writer.out);
+	fprintf(out, "\tfor (int lap = 0; lap < %d && !wrong; lap++) {\n", RACING_LAPS);
+	for (size_t i = 0; i < length; i++) {
+		if ((i == 0 || lap[i - 1] == '\n') && lap[i] != '\n')
+			fputc('\t', out);
+		fputc(lap[i], out);
+	}
+	fputs("\t}\n", out);
+	free(lap);
 }
 
 char *script_as_c(const struct script *script, const struct target *target, const char *origin)
@@ -330,13 +364,11 @@ char *script_as_c(const struct script *script, const struct target *target, cons
 		"/* From %s.\n * Build with cc FILE -lOpenCL. Exit status: 0 if the data is right, 1 if not. */\n%s",
 		origin, opening);
 	write_set_up(&writer, target);
-	for (uint32_t i = 0; i < script->step_count; i++)
-		write_step(&writer, i);
-	fputc('\n', writer.out);
-	write_finish(&writer);
-	for (uint32_t n = 0; n < script->block_count; n++)
-		write_transfer(&writer, n, false);
-	fputs("\t(void)e;\n\tputs(wrong ? \"FAIL\" : \"pass\");\n\treturn wrong;\n}\n", writer.out);
+	if (script->is_in_order || script->step_count == 1)
+		write_lap(&writer);
+	else
+		write_laps(writer);
+	fputs("\t(void)e, (void)got;\n\tputs(wrong ? \"FAIL\" : \"pass\");\n\treturn wrong;\n}\n", writer.out);
 	fclose(writer.out);
 	free(writer.dependencies);
 	return text;

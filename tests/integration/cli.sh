@@ -83,11 +83,21 @@ test_progress_bar_on_a_terminal() {
 }
 
 test_signal_ends_a_timed_run_incomplete() {
-	in_background svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 1h >out 2>run.log
+	for signal in TERM HUP; do
+		: >run.log
+		in_background env --default-signal=HUP svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 1h >out 2>run.log
+		eventually grep -q ' left' run.log
+		kill "-$signal" "$started"
+		expect_exit 3 "$started"
+		expect_json out '.verdict == "incomplete" and (.reasons | any(contains("of the 1h asked")))'
+	done
+}
+
+test_run_under_nohup_outlasts_its_terminal() {
+	in_background nohup svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 3s >out 2>run.log
 	eventually grep -q ' left' run.log
-	kill -TERM "$started"
-	expect_exit 3 "$started"
-	expect_json out '.verdict == "incomplete" and (.reasons | any(contains("of the 1h asked")))'
+	kill -HUP "$started"
+	expect_exit 0 "$started"
 }
 
 test_output_that_cannot_be_written_is_no_pass() {

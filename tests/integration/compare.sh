@@ -33,6 +33,14 @@ test_slow_and_hot_devices_are_marked_and_no_others() {
 	expect_text out 'hot: hot GPU 0 (./hot.json)'
 }
 
+test_loads_are_told_apart_by_every_name_in_any_order() {
+	node a 1 0 '.plan.workloads = ["all"]'
+	node b 1 0 '.plan.workloads = ["all", "pulse"]'
+	node c 1 0 '.plan.workloads = ["pulse", "all"]'
+	expect_status 0 svmsoak compare --json ./*.json
+	expect_json out '[.groups[] | [.devices[].host] | sort] | sort == [["a"], ["b", "c"]]'
+}
+
 test_nothing_is_marked_among_too_few_or_within_a_wide_spread() {
 	local speed
 	for speed in 0.7 0.85 1 1.15 1.3; do

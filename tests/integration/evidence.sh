@@ -49,6 +49,28 @@ test_aliased_pages_hold_another_address() {
 	inject aliased-pages 2
 	fail_once --workloads sweep
 	expect_json run.json '.failures[0].diagnosis.origin | test("another address")'
+	inject aliased-pages 2
+	soak 1 --workloads sweep --kinds coarse --threads 1 --duration 1s --seed 1
+	expect_json out '.failures | length > 1 and all(.diagnosis.cause != "bad_read")'
+}
+
+test_every_bad_cell_has_a_record_and_the_report_shows_them() {
+	inject flipped-bit 30 23
+	start_daemon --workloads sweep --kinds coarse --seed 1
+	eventually answer_is /v1/status '.run.failures | length > 10
+		and (map(select(.check == "sweep.pattern").block) | unique | length > 6)'
+	client 0 stop
+	expect_text out 'There are more'
+	expect_answer /v1/runs/1 .
+	expect_status 0 svmsoak report answer
+	(($(grep -c ' miscompare (' out) == $(jq '.failures | length' answer))) || fail "$(cat out)"
+	stop_daemon
+}
+
+test_diagnosis_of_a_sample_says_that_it_saw_a_part() {
+	inject dropped-copy 1 1
+	fail_once --workloads sweep
+	expect_json run.json 'first(.failures[] | select(.check == "sweep.sample")).diagnosis.summary | contains("at least")'
 }
 
 test_faults_of_commands_are_laid_on_the_driver() {
@@ -97,6 +119,9 @@ test_replay_of_the_sweep_and_of_a_crash() {
 	inject stuck-bit 10
 	expect_status 1 svmsoak replay run.json
 	expect_text out 'stuck at 1'
+	inject stuck-bit 10
+	expect_status 1 svmsoak replay run.json --emit-c none.c
+	expect_text err 'only rounds of fill, copy and random'
 	inject crash 1 1
 	fail_once --workloads fill
 	expect_status 1 svmsoak replay run.json --minimize --json
@@ -164,6 +189,21 @@ test_reproducer_of_a_random_program() {
 test_reproducer_with_a_kernel() {
 	expect_reproducer skipped-kernel random 1
 	expect_text fault.c clEnqueueNDRangeKernel
+}
+
+# The search may lose the race, and then finds no round, a long one or one that hardly ever fails. So several seeds get a try.
+test_reproducer_of_a_race() {
+	[[ -z ${SANITIZED-} ]] || skip "a sanitized layer cannot be loaded into a plain program"
+	for seed in {1..20} none; do
+		[[ $seed != none ]] || fail "no round gave a short program that fails"
+		inject copy-ignores-wait-list 1 1
+		fail_once --workloads random --seed "$seed"
+		svmsoak replay run.json --emit-c fault.c --json >out || true
+		jq -e '.minimized.steps | length | IN(2, 3)' out && cc -Wall -Werror fault.c -o fault.out -lOpenCL && ! ./fault.out >said && break
+	done
+	expect_text said FAIL
+	expect_text fault.c 'for (int lap'
+	OPENCL_LAYERS='' expect_status 0 ./fault.out
 }
 
 test_selftest_shows_each_fault_caught() {

@@ -13,6 +13,10 @@ is_stopping() {
 	[[ $(in_store "SELECT json_extract(document, '$.stopping') FROM checkpoints") == 1 ]]
 }
 
+is_stalled() {
+	[[ $(in_store "SELECT json_extract(document, '$.devices[0].is_stalled') FROM checkpoints") == 1 ]]
+}
+
 has_stored_counters() {
 	[[ $(in_store "SELECT json_extract(document, '$.devices[0].workloads[0].rounds') > 0 FROM runs") == 1 ]]
 }
@@ -24,6 +28,10 @@ pretend_reboot() {
 
 pretend_tested() { # SECONDS
 	in_store "UPDATE checkpoints SET document = json_set(document, '$.devices[0].tested_usec', CAST($1 * 1e6 AS INTEGER))"
+}
+
+pretend_hang_timeout() { # DURATION
+	in_store "UPDATE runs SET document = json_set(document, '$.plan.hang_timeout', '$1')"
 }
 
 crash_machine() {
@@ -168,12 +176,72 @@ test_card_that_is_gone_or_changed_after_a_restart() {
 	expect_text out 'Another is in its place'
 	stop_daemon
 
+	rm -r state
+	cp -r kept state
+	pretend_hang_timeout 5s
+	DISGUISE_SERIAL=$((DISGUISE_SERIAL + 1)) start_daemon
+	eventually answer_is /v1/status '.run.verdict == "fail" and .run.failures[-1].class == "device_lost"'
+	expect_answer /v1/devices '.history[0].last_verdict == "fail"'
+	stop_daemon
+}
+
+test_driver_that_is_late_or_absent_after_a_reboot_fails_no_card() {
+	start_daemon --duration 1h "${ONE_PAIR[@]}"
+	await_testing
+	stop_daemon
+	pretend_reboot
+	pretend_tested 3599.5
+	cp -r state kept
+	mv vendors/* .
+
+	start_daemon
+	eventually grep -q 'not listed yet' daemon.log
+	stop_daemon
+	start_daemon
+	eventually grep -q 'not listed yet' daemon.log
+	cp ./*.icd vendors
+	client 0 wait
+	stop_daemon
+
 	rm -r state vendors/*
 	mv kept state
+	pretend_hang_timeout 5s
 	start_daemon
-	eventually answer_is /v1/status '.run.verdict == "fail" and .run.failures[-1].class == "device_lost"'
-	expect_answer /v1/devices '.devices == [] and .history[0].last_verdict == "fail"'
+	client 3 wait
+	expect_text out 'its driver is not up'
 	stop_daemon
+}
+
+test_hang_that_a_kill_cut_short_leaves_no_pass() {
+	inject hang 3000
+	start_daemon --duration 1h --hang-timeout 1h "${ONE_PAIR[@]}"
+	eventually is_stalled
+	kill_daemon
+	pretend_tested 3599.5
+	unset OPENCL_LAYERS
+	start_daemon
+	client 3 wait
+	expect_text out 'may have hung'
+	stop_daemon
+}
+
+test_store_that_is_removed_is_reported() {
+	start_daemon "${ONE_PAIR[@]}"
+	await_testing
+	rm state/svmsoak.db*
+	client 0 stop --json
+	expect_json out '.verdict == "incomplete" and (.reasons[0] | contains("was removed"))'
+	expect_problem 503 'cannot be stored' /healthz
+	kill_daemon
+}
+
+test_full_disk_under_the_compiler_fails_no_card() {
+	mkdir cache
+	unshare -rm mount -t tmpfs none cache || skip "no file system can be mounted here"
+	POCL_CACHE_DIR=$PWD/cache expect_status 3 unshare -rm sh -c \
+		'mount -t tmpfs -o size=64k none cache; cat /dev/zero >cache/ballast; exec "$@"' - \
+		timeout 120 svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 0.1s
+	expect_json out '.failures == [] and (.reasons | any(contains("/cache is full")))'
 }
 
 test_full_disk_is_reported_and_makes_the_run_incomplete() {
@@ -185,6 +253,7 @@ test_full_disk_is_reported_and_makes_the_run_incomplete() {
 	expect_json out '.devices[0].verdict == "incomplete"'
 	expect_problem 503 'cannot be stored' /healthz
 	expect_answer /v1/status '.store_error | contains("svmsoak.db")'
+	expect_answer /v1/runs '[.runs[] | [.state, .verdict]] == [["ended", "incomplete"]] and .next == null'
 	expect_post 507 '.detail | contains("yet to be stored")' /v1/runs
 
 	prlimit --pid "$daemon" --fsize=unlimited:

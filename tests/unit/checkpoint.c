@@ -90,6 +90,45 @@ static void failure_beyond_the_first_hundred_records_still_counts(void **state)
 	assert_int_equal(verdict_of_run(recorder.run, NULL), VERDICT_FAIL);
 }
 
+static void assert_store_carries(const json_t *records)
+{
+	json_auto_t *stored = NULL;
+	assert_int_equal(recorder_save(&recorder), 0);
+	assert_int_equal(store_load_run(recorder.store, recorder.run->id, &stored, &error), 0);
+	assert_true(json_equal(records, json_object_get(stored, "failures")));
+}
+
+static void one_device_never_crowds_out_another(void **state)
+{
+	for (int i = 1; i <= 150; i++) {
+		struct failure failure = failure_make(CLASS_MISCOMPARE, "", "message");
+		TEXT_FORMAT(failure.check, "check %d", i);
+		recorder_failure(&recorder, &recorder.run->devices[i > 140], &failure);
+	}
+	json_auto_t *live = run_to_json_with_failures(recorder.run);
+	const json_t *records = json_object_get(live, "failures");
+	assert_int_equal(json_array_size(records), FAILURES_IN_RUN);
+	assert_int_equal(member_count(json_array_get(records, 94), "id"), 95);
+	assert_int_equal(member_count(json_array_get(records, 95), "id"), 141);
+	assert_store_carries(records);
+}
+
+static void new_cells_get_records_up_to_a_limit(void **state)
+{
+	struct failure failure = failure_make(CLASS_MISCOMPARE, "sweep.pattern", "message");
+	failure.block = known(1);
+	for (uint64_t i = 0; i < 200; i++) {
+		failure.offset = known(i < 10 || i % 2 ? 0 : i);
+		recorder_failure(&recorder, &recorder.run->devices[0], &failure);
+	}
+	const struct failure *records = recorder.run->failures;
+	assert_int_equal(recorder.run->failure_count, CELLS_PER_CHECK);
+	assert_int_equal(records[RECORDS_PER_CHECK - 1].count, 6 + 95);
+	assert_int_equal(records[RECORDS_PER_CHECK].offset.value, 10);
+	assert_int_equal(records[RECORDS_PER_CHECK].count, 1);
+	assert_int_equal(records[CELLS_PER_CHECK - 1].count, 95 - 26);
+}
+
 static void warnings_never_crowd_out_a_failure(void **state)
 {
 	for (int i = 1; i <= 150; i++) {
@@ -102,11 +141,7 @@ static void warnings_never_crowd_out_a_failure(void **state)
 	assert_int_equal(json_array_size(records), FAILURES_IN_RUN);
 	assert_int_equal(member_count(json_array_get(records, 98), "id"), 99);
 	assert_int_equal(member_count(json_array_get(records, 99), "id"), 120);
-
-	json_auto_t *stored = NULL;
-	assert_int_equal(recorder_save(&recorder), 0);
-	assert_int_equal(store_load_run(recorder.store, recorder.run->id, &stored, &error), 0);
-	assert_true(json_equal(records, json_object_get(stored, "failures")));
+	assert_store_carries(records);
 }
 
 static void broken_rule_makes_one_record_for_each_pair(void **state)
@@ -177,6 +212,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = { kept_run_test(run_comes_back_as_it_was),
 					    kept_run_test(failure_beyond_the_first_hundred_records_still_counts),
+					    kept_run_test(one_device_never_crowds_out_another),
+					    kept_run_test(new_cells_get_records_up_to_a_limit),
 					    kept_run_test(warnings_never_crowd_out_a_failure),
 					    kept_run_test(broken_rule_makes_one_record_for_each_pair),
 					    kept_run_test(skip_outlasts_a_restart_but_not_a_round),
