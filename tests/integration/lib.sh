@@ -171,6 +171,16 @@ await_testing() { # [SECONDS]
 		and any(.workloads[]; .state == \"ran\")"
 }
 
+# For what a busy machine makes rare, such as an overlap. The run's JSON goes to the file out.
+soak_until() { # FILTER FLAG...
+	start_daemon "${@:2}"
+	eventually answer_is /v1/status ".run | (.devices[0].workloads | length > 0 and all(.[]; .state != \"waiting\")) and ($1)"
+	client 0 stop --json
+	stop_daemon
+	rm -r state
+	expect_json out '.verdict == "pass"'
+}
+
 await_idle() {
 	eventually answer_is /v1/status '.state == "idle"'
 }

@@ -16,7 +16,7 @@ test_device_that_hangs_leaves_the_other_passing() {
 }
 
 test_device_that_vanishes_leaves_the_other_passing() {
-	POCL_DEVICES='pthread pthread' start_daemon "${ONE_PAIR[@]}"
+	POCL_DEVICES='pthread pthread' start_daemon --hang-timeout 10s "${ONE_PAIR[@]}"
 	await_testing 0
 	kill_daemon
 	POCL_DEVICES=pthread start_daemon

@@ -27,9 +27,10 @@ expect_pairs_that_ran() { # COUNT
 
 expect_races_with_the_host() { # RUNTIME KIND...
 	need_two_cores
+	use_runtime "$1"
 	local kind
 	for kind in "${@:2}"; do
-		soak_on "$1" 0 --workloads atomics,litmus --kinds "$kind" --threads 1 --duration 3s
+		soak_until '.devices[0].workloads | all(.overlaps > 0)' --workloads atomics,litmus --kinds "$kind" --threads 1
 		expect_json out '([.failures[].check] - ["migration.hint"] == []) and (.devices[0].workloads | length == 2
 			and all(.mode == "concurrent" and .overlaps > 0))'
 	done

@@ -23,7 +23,15 @@ test_every_workload_passes_on_every_way_of_access() {
 	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and .name != "pulse") | "\(.name) \(.kind)"]
 		== ["map unified-0", "map unified-2", "map unified-3", "share unified-0", "share unified-1", "share unified-3"]'
 	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .bytes_verified > 0)] | length == 17 * 4 - 6'
-	expect_json out "[.devices[0].workloads[] | select(.mode == \"concurrent\") | .kind] | unique == [\"$DIRECT\"]"
+}
+
+test_host_races_the_device_only_on_a_type_with_concurrent_atomics() {
+	need_two_cores
+	use_unified
+	local racing='[.devices[0].workloads[] | select(.mode == "concurrent" or .inconclusive > 0) | .kind]'
+	OPENCL_LAYERS+=:$BUILD_DIR/tests/layer/faults.so DISGUISE_HOST_ATOMICS=1 \
+		soak_until 'any(.devices[0].workloads[]; .mode == "concurrent")' --workloads atomics --kinds "$GUARDED" --threads 1
+	expect_json out "$racing == [\"$DIRECT\"]"
 }
 
 test_system_type_comes_from_both_allocators() {
