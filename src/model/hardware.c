@@ -87,11 +87,19 @@ bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_
 	return *sentence;
 }
 
-bool hardware_shows_failure(const struct reading *reading)
+/* An ECC count that has been followed all along would show any new error. Not every error remaps a row. */
+bool hardware_baseline_hides_failure(const struct hardware_watch *watch, const struct reading *reading)
 {
-	for (size_t c = 0; c < COUNT_OF(checks); c++)
-		for (size_t s = 0; s < checks[c].source_count; s++)
-			if (checks[c].category == SYMPTOM_HARDWARE_FAILURE && reading->of[checks[c].sources[s]].value)
-				return true;
+	for (size_t c = 0; c < COUNT_OF(checks); c++) {
+		bool is_followed = false;
+		bool has_errors = false;
+		for (const enum sensor *source = checks[c].sources; source < checks[c].sources + checks[c].source_count;
+		     source++) {
+			is_followed |= watch->latest.of[*source].known && *source != SENSOR_ROWS_REMAPPED_UNCORRECTED;
+			has_errors |= reading->of[*source].value && !watch->latest.of[*source].known;
+		}
+		if (checks[c].category == SYMPTOM_HARDWARE_FAILURE && has_errors && !is_followed)
+			return true;
+	}
 	return false;
 }

@@ -22,5 +22,5 @@ size_t hardware_watch_take(struct hardware_watch *watch, const struct reading *r
 
 /* Words the errors in a run's first reading. False if it has none. */
 bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_SIZE]);
-/* Whether it holds counts that would fail a run if they had grown in it. */
-bool hardware_shows_failure(const struct reading *reading);
+/* Whether the watch would take errors that fail a run for a baseline, and so excuse them. */
+bool hardware_baseline_hides_failure(const struct hardware_watch *watch, const struct reading *reading);

@@ -52,15 +52,22 @@ static void note_missing_sensors(const struct lookout *lookout, const struct rea
 
 static void take_baseline(const struct lookout *lookout, const struct reading *reading)
 {
-	struct run_device *device = lookout->device;
-	device->first_reading = *reading;
+	lookout->device->first_reading = *reading;
 	char past[SENTENCE_SIZE];
-	if (lookout->has_seen_load && hardware_shows_failure(reading))
-		recorder_shortfall(lookout->recorder, device,
-				   "the card has counted uncorrected errors, and its sensors answered too late to tell "
-				   "whether in this run");
-	else if (hardware_describe_past(reading, past))
-		recorder_note(device, past);
+	if (!lookout->has_seen_load && hardware_describe_past(reading, past))
+		recorder_note(lookout->device, past);
+}
+
+/* What a card counts during a gap shows after it, so a count is missed only at the end. */
+static void note_lost_sensors(const struct lookout *lookout, const struct reading *reading)
+{
+	struct run_device *device = lookout->device;
+	const struct reading *first = &device->first_reading;
+	if (first->of[SENSOR_CORE_CELSIUS].known && !reading->of[SENSOR_CORE_CELSIUS].known)
+		recorder_note(device, "its core's temperature could not be read for part of the run");
+	if (lookout->feed.is_closing && first->of[SENSOR_ECC_UNCORRECTED].known &&
+	    !reading->of[SENSOR_ECC_UNCORRECTED].known)
+		recorder_note(device, "its count of uncorrected ECC errors could not be read at the end");
 }
 
 static void govern(struct lookout *lookout, const struct reading *reading)
@@ -119,6 +126,12 @@ static void take_reading(struct lookout *lookout, const json_t *message)
 		if (reading_tells_of_card(&reading))
 			take_baseline(lookout, &device->reading);
 	}
+
+	note_lost_sensors(lookout, &reading);
+	if (lookout->has_seen_load && hardware_baseline_hides_failure(&device->hardware, &reading))
+		recorder_shortfall(lookout->recorder, device,
+				   "the card has counted uncorrected errors, and its sensors answered too late to tell "
+				   "whether in this run");
 
 	struct symptom symptoms[MOST_HARDWARE_SYMPTOMS];
 	record(lookout, symptoms, hardware_watch_take(&device->hardware, &reading, symptoms));

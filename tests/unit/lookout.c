@@ -126,6 +126,36 @@ static void errors_in_a_late_first_reading_are_not_excused(void **state)
 	assert_int_equal(recorder.run->failure_count, 0);
 }
 
+static void errors_in_a_count_that_comes_late_are_not_excused(void **state)
+{
+	hear_reading(0, json_pack("{si}", "core_celsius", 50));
+	lookout_follow_worker(&lookout, WORKER);
+	hear_reading(WORKER, json_pack("{sisi}", "core_celsius", 50, "ecc_uncorrected", 1));
+	assert_contains(element_text(lookout.device->shortfalls, 0), "too late to tell");
+}
+
+static void old_errors_that_come_late_are_excused_by_a_count_that_stood_still(void **state)
+{
+	hear_reading(0, json_pack("{si}", "ecc_uncorrected", 0));
+	lookout_follow_worker(&lookout, WORKER);
+	hear_reading(WORKER, json_pack("{sisi}", "ecc_uncorrected", 0, "lifetime_ecc_uncorrected", 4));
+	assert_int_equal(json_array_size(lookout.device->shortfalls), 0);
+	assert_int_equal(recorder.run->failure_count, 0);
+}
+
+static void sensors_that_go_missing_are_noted(void **state)
+{
+	hear_reading(0, json_pack("{sisisi}", "core_celsius", 50, "core_limit_celsius", 90, "ecc_uncorrected", 0));
+	assert_int_equal(json_array_size(lookout.device->notes), 0);
+	hear_reading(0, json_pack("{si}", "core_mhz", 1000));
+	assert_int_equal(json_array_size(lookout.device->notes), 1);
+	assert_contains(element_text(lookout.device->notes, 0), "temperature could not be read");
+	lookout.feed.is_closing = true;
+	hear_reading(0, json_pack("{si}", "core_mhz", 1000));
+	lookout.feed.is_closing = false;
+	assert_contains(element_text(lookout.device->notes, 1), "ECC errors could not be read at the end");
+}
+
 #define lookout_test(test) cmocka_unit_test_setup_teardown(test, start_lookout, close_lookout)
 
 int main(void)
@@ -133,6 +163,10 @@ int main(void)
 	const struct CMUnitTest tests[] = { lookout_test(growth_is_a_leak_only_in_the_present_workers_testing),
 					    lookout_test(slowdown_names_its_workload_and_the_throttle_reason),
 					    lookout_test(card_that_stays_hot_is_given_up),
-					    lookout_test(errors_in_a_late_first_reading_are_not_excused) };
+					    lookout_test(errors_in_a_late_first_reading_are_not_excused),
+					    lookout_test(errors_in_a_count_that_comes_late_are_not_excused),
+					    lookout_test(
+						    old_errors_that_come_late_are_excused_by_a_count_that_stood_still),
+					    lookout_test(sensors_that_go_missing_are_noted) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
