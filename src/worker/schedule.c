@@ -86,13 +86,16 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 	return answer;
 }
 
-/* A turn lasts for its time, and until it has given each of its kinds a round. One that runs alone gets one round. */
+/*
+ * A turn lasts for its time, and until it has given each of its kinds a round. One that runs alone gets one round, or
+ * none while there is a suspect, whose rate it would hide.
+ */
 static bool turn_is_over(const struct schedule *schedule, uint64_t now)
 {
 	const size_t place = schedule->turn % (schedule->course_count + 1);
 	const struct course *course = place < schedule->course_count ? &schedule->courses[place] : NULL;
 	if (course && course->workload->runs_alone)
-		return course->is_busy || schedule->turn_parts_issued > 0;
+		return course->is_busy || schedule->turn_parts_issued > 0 || now < schedule->suspect_until;
 	const uint64_t length = course ? course->turn_usec : schedule->mixed_turn_usec;
 	const bool is_first_lap = schedule->turn <= schedule->course_count;
 	return now >= schedule->turn_began + (is_first_lap ? smaller(FIRST_LAP_TURN, length) : length) &&

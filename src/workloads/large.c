@@ -16,6 +16,7 @@ enum {
 };
 
 #define LARGEST_WITH_TWIN (6 * GIB + WIDEST_EDGE)
+#define LONGEST_FILL_KNOWN_TO_RETURN (5 * GIB + WIDEST_EDGE)
 
 static const char header_text[] = {
 #include "kernels/stride.h.inc"
@@ -127,6 +128,12 @@ static int write_strided(struct giant *giant)
 	return r < 0 ? r : run_stride(giant, key, giant->image.key);
 }
 
+static int copy_to_twin(struct round *round, const struct block *twin, const void *own)
+{
+	const int r = block_copy(round->lane, (struct place){ twin, 0 }, (struct place){ own, 0 }, twin->size, true);
+	return r < 0 ? r : lane_wait(round->lane);
+}
+
 /* All of it goes to the twin and comes back over other contents. */
 static int copy_to_twin_and_back(struct giant *giant)
 {
@@ -136,9 +143,7 @@ static int copy_to_twin_and_back(struct giant *giant)
 	const struct place own = { &giant->block, 0 };
 	const struct place twin = { &giant->twin, 0 };
 	const struct image other = oracle_background(&round->dice, 0);
-	int r = round_obtain(round, &giant->twin, NULL, NULL);
-	if (r == 0 && (block_copy(round->lane, twin, own, giant->block.size, true) < 0 || lane_wait(round->lane) < 0))
-		r = -EIO;
+	int r = round_obtain(round, &giant->twin, copy_to_twin, &giant->block);
 	if (r == 0)
 		r = oracle_paint(round, &giant->block, &other);
 	if (r == 0)
@@ -186,12 +191,12 @@ static int fill_in_pieces(struct giant *giant, const struct overlay *fill)
 
 /*
  * For a driver whose longest fills are known to stop short or, with wider patterns, never to return. It gets a whole
- * fill only of single bytes, is told if that stopped short, and gets the fill in pieces.
+ * fill only of single bytes and a length known to return, is told if that stopped short, and gets the fill in pieces.
  */
 static int fill_round_known_bugs(struct giant *giant, const struct overlay *fill)
 {
 	struct round *round = giant->round;
-	if (fill->span.period > 1 || fill->length <= UINT32_MAX)
+	if (fill->span.period > 1 || fill->length <= UINT32_MAX || fill->length > LONGEST_FILL_KNOWN_TO_RETURN)
 		return fill_in_pieces(giant, fill);
 	const struct place end = { &giant->block, fill->span.begin + fill->length - 1 };
 	uint8_t last = (uint8_t)~span_byte(fill->span, end.offset);
@@ -262,7 +267,9 @@ static int large_round(struct round *round)
 	giant.image = oracle_background(dice, size - 1);
 	giant.points.stride = (size - END_GUARD) / 8 / STRIDE_POINTS;
 	giant.points.first = dice_below(dice, giant.points.stride);
-	if (lap % 3 != 0 && size <= LARGEST_WITH_TWIN && 2 * size <= room)
+	/* Only a twin takes a copy past 4 GiB. With known bugs to avoid, a minute's run has no time for one. */
+	const bool is_early_twin = lap == 0 && size > UINT32_MAX && !round->lane->context->avoids_known_bugs;
+	if ((lap % 3 != 0 || is_early_twin) && size <= LARGEST_WITH_TWIN && 2 * size <= room)
 		giant.twin = (struct block){ .kind = lap % 3 == 1 ? &host_memory : round->kind, .size = size };
 
 	struct loan loan;

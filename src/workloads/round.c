@@ -24,12 +24,19 @@ void ground_rest(const struct ground *ground, struct activity *activity)
 	activity_set_state(activity, ACTIVITY_BUSY);
 }
 
+/* Memory that was just freed may take a moment to show as free. */
 bool ground_has_room(const struct ground *ground, struct activity *activity, uint64_t bytes)
 {
-	activity_enter_call(activity, "the card's sensors");
-	const struct maybe room = ground->gauges.room(ground->gauges.card);
-	activity_leave_call(activity);
-	return !room.known || room.value >= bytes;
+	for (uint32_t attempt = 0; attempt < ALLOCATION_TRIES; attempt++) {
+		if (attempt > 0)
+			clock_sleep(FIRST_BACK_OFF << (attempt - 1));
+		activity_enter_call(activity, "the card's sensors");
+		const struct maybe room = ground->gauges.room(ground->gauges.card);
+		activity_leave_call(activity);
+		if (!room.known || room.value >= bytes)
+			return true;
+	}
+	return false;
 }
 
 void round_begin(struct round *round)

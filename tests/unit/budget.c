@@ -3,6 +3,7 @@
 #include "sensors/card.h"
 #include "sensors/host_memory.h"
 #include "unit.h"
+#include "workloads/round.h"
 
 static const struct target card = { .device = { .memory_bytes = 80 * GIB }, .max_allocation = 20 * GIB };
 static const struct memory_kind coarse = { .capabilities = CAN_BE_SHARED };
@@ -90,11 +91,26 @@ static void sysfs_is_read_by_pci_address(void **state)
 	assert_false(card_free_memory(&sensors).known);
 }
 
+static struct maybe grow_by_a_gibibyte(void *free_bytes)
+{
+	return known(*(uint64_t *)free_bytes += GIB);
+}
+
+static void memory_that_is_slow_to_show_as_free_is_waited_for(void **state)
+{
+	static uint64_t free_bytes;
+	static const struct ground ground = { .gauges = { &free_bytes, grow_by_a_gibibyte } };
+	static struct activity activity;
+	assert_true(ground_has_room(&ground, &activity, 3 * GIB));
+	assert_false(ground_has_room(&ground, &activity, 80 * GIB));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(auto_takes_nine_tenths_of_a_card),
 					    cmocka_unit_test(buffers_cover_what_the_host_cannot_back),
 					    cmocka_unit_test(never_more_than_the_card_has_free),
+					    cmocka_unit_test(memory_that_is_slow_to_show_as_free_is_waited_for),
 					    cmocka_unit_test(device_in_host_memory_takes_half_of_it),
 					    scratch_test(host_memory_heeds_every_cgroup_above),
 					    scratch_test(sysfs_is_read_by_pci_address) };

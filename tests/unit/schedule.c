@@ -4,7 +4,7 @@
 
 static const struct workload on_field = { .name = "field", .covers_field = true };
 static const struct workload in_pool = { .name = "pool" };
-static const struct workload alone = { .runs_alone = true };
+static const struct workload alone = { .name = "alone", .runs_alone = true };
 static const struct memory_kind kinds[2];
 static struct schedule schedule;
 static struct assignment assignment;
@@ -92,6 +92,22 @@ static void one_thread_runs_a_lone_workload_while_the_others_go_on(void **state)
 	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &assignment), SCHEDULE_OVER);
 }
 
+static void lone_workload_waits_while_there_is_a_suspect(void **state)
+{
+	schedule_init(&schedule, 0);
+	schedule_add(&schedule, &in_pool, &kinds[0], 1);
+	schedule_add(&schedule, &alone, &kinds[0], 1);
+	schedule_start(&schedule, HOUR, EMPHASIS_EVEN);
+	uint64_t now = 0;
+	for (; now < 20 * SECOND; now += 10 * MSEC) {
+		schedule_favour(&schedule, "pool", now);
+		assert_ptr_equal(next(now, 0), &in_pool);
+		schedule_finish(&schedule, &assignment, true);
+	}
+	for (; next(now, 0) != &alone; now += 10 * MSEC)
+		assert_true(now < 30 * SECOND);
+}
+
 static uint64_t percent_on_field(enum emphasis emphasis)
 {
 	schedule_init(&schedule, 0);
@@ -121,6 +137,7 @@ int main(void)
 		cmocka_unit_test_setup(failed_run_owes_each_pair_one_try, start_two_workloads),
 		cmocka_unit_test_setup(suspect_gets_every_other_second_for_a_while, start_two_workloads),
 		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
+		cmocka_unit_test(lone_workload_waits_while_there_is_a_suspect),
 		cmocka_unit_test(emphasis_sets_the_fields_share_of_the_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
