@@ -68,3 +68,23 @@ KERNEL heat_first_pass(COMMON_PARAMETERS, struct sweep_job job)
 {
 	FOR_TILES_THEN_STAMP(heat_tile((GLOBAL u64 *)data, job, job.before.style, tile, receipts + launch.slot));
 }
+
+INLINE void audit_tile(GLOBAL const u64 *due, struct heat_audit job, u32 tile, GLOBAL struct receipt *receipt)
+{
+	for (u32 index = 2 * (u32)get_local_id(0); index < AUDIT_WORDS; index += 2 * GROUP_SIZE) {
+		float4 value = heat_start((ulong2)(stream_word(job.key, index), stream_word(job.key, index + 1)));
+		for (u32 step = 0; step < AUDIT_STEPS; step++)
+			value = fma(value, value, (float4)HEAT_CONSTANT);
+		const u64 word = (u64)tile * AUDIT_WORDS + index;
+		const ulong2 result = as_ulong2(value) ^ (ulong2)(word == job.flawed_word, 0);
+		if (result.x != due[index])
+			receipt_note(receipt, word * 8, due[index], result.x);
+		if (result.y != due[index + 1])
+			receipt_note(receipt, word * 8 + 8, due[index + 1], result.y);
+	}
+}
+
+KERNEL heat_audit(COMMON_PARAMETERS, struct heat_audit job)
+{
+	FOR_TILES_THEN_STAMP(audit_tile(table, job, tile, receipts + launch.slot));
+}

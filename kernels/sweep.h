@@ -34,6 +34,15 @@ struct sweep_job {
 #define HEAT_START_OFFSET 1.5F
 #define HEAT_MARK ((u64)1 << 63) /* in a mismatch's offset, beside the number of the pair's first word */
 
+#define AUDIT_WORDS 512
+#define AUDIT_STEPS 256
+
+/* Every tile heats up the same words of one stream, and the table has the results that are due. */
+struct heat_audit {
+	u64 key;
+	u64 flawed_word; /* counted through all tiles; its result is spoiled on purpose */
+};
+
 /* Of a float from 1 to 2. */
 static inline u32 heat_start_bits(u32 data)
 {

@@ -46,8 +46,6 @@ struct pass {
 };
 
 extern const struct kernel_source *const field_kernels[];
-/* For passes with an intensity. */
-extern const struct kernel_source *const heat_kernels[];
 
 void field_init(struct field *field, uint64_t most_plots);
 /* Frees the record of plots that have all been released. */

@@ -1,6 +1,9 @@
 #include "workloads/heat.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
+#include "workloads/arithmetic.h"
 #include "workloads/field.h"
 #include "workloads/workload.h"
 
@@ -11,7 +14,15 @@
 enum {
 	HEAT_PASSES = 6,
 	SETTLING_ADJUSTMENTS = 16,
+	MOST_HOLDS_BELOW_LIMIT = 100,
 };
+
+/* Or one lucky measurement would hold the intensity down for good. */
+static void start_afresh(struct burner *burner)
+{
+	burner->best_rate = 0;
+	burner->added_intensity /= 2;
+}
 
 void burner_adjust(struct burner *burner, double rate, bool at_power_limit)
 {
@@ -25,6 +36,8 @@ void burner_adjust(struct burner *burner, double rate, bool at_power_limit)
 		burner->added_intensity = added - 1 - added / 16;
 	else if (!at_power_limit && share >= 0.95)
 		burner->added_intensity = (uint32_t)smaller(added + 1 + added / 8, MOST_INTENSITY - 1);
+	else if (!at_power_limit && ++burner->holds_below_limit % MOST_HOLDS_BELOW_LIMIT == 0)
+		start_afresh(burner);
 }
 
 /* Only in the workload's own turn does the card's power and traffic say anything of it. */
@@ -61,7 +74,8 @@ static int burn(struct round *round, uint32_t pass_count)
 		patterns[i] = plot_pattern(plot, &round->dice, STYLE_RANDOM);
 		passes[i] = (struct pass){ &patterns[i], ASCENDING, 1 + round->ground->burner.added_intensity };
 	}
-	return plot_sweep(round, plot, passes, pass_count);
+	const int r = plot_sweep(round, plot, passes, pass_count);
+	return r == 0 && round->part == 0 ? arithmetic_audit(round) : r;
 }
 
 static int heat_round(struct round *round)
@@ -86,11 +100,16 @@ static void wait_for_pulse(struct round *round)
 	}
 }
 
-/* It has no steady load to steer by, so without `heat` beside it a first stretch of that finds the intensity. */
+/*
+ * It has no steady load to steer by, so without `heat` beside it a first stretch of that finds the intensity. Those
+ * rounds do not count, or a short run would pass without a pulse.
+ */
 static int pulse_round(struct round *round)
 {
-	if (round->ground->burner.adjustments < SETTLING_ADJUSTMENTS)
-		return heat_round(round);
+	if (round->own_turn && round->ground->burner.adjustments < SETTLING_ADJUSTMENTS) {
+		const int r = heat_round(round);
+		return r < 0 ? r : -EBUSY;
+	}
 	wait_for_pulse(round);
 	return burn(round, 1);
 }

@@ -15,6 +15,7 @@ struct burner {
 	_Atomic uint32_t added_intensity; /* to the least, which is 1 */
 	double best_rate;
 	_Atomic uint32_t adjustments;
+	uint32_t holds_below_limit;
 
 	/* The span of time that is being measured. */
 	uint64_t turn;

@@ -1,10 +1,8 @@
 #include "workloads/passes.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <math.h>
 
-#include "base/text.h"
+#include "workloads/arithmetic.h"
 #include "workloads/examine.h"
 
 enum {
@@ -21,20 +19,9 @@ static const char body_text[] = {
 	0
 };
 
-static const char heat_text[] = {
-#include "kernels/heat.cl.inc"
-	0
-};
-
-static const struct program_source heat_program = { .header = header_text, .body = heat_text };
 static const struct program_source program = { .header = header_text, .body = body_text };
 static const struct kernel_source pass_kernel = { .program = &program, "sweep_pass", sizeof(struct sweep_job) };
-static const struct kernel_source heat_kernel = { .program = &heat_program, "heat_pass", sizeof(struct sweep_job) };
-static const struct kernel_source first_heat_kernel = { .program = &heat_program,
-							"heat_first_pass",
-							sizeof(struct sweep_job) };
 const struct kernel_source *const field_kernels[] = { &pass_kernel, NULL };
-const struct kernel_source *const heat_kernels[] = { &heat_kernel, &first_heat_kernel, NULL };
 
 static uint32_t tiles_of(const struct block *block)
 {
@@ -89,61 +76,6 @@ static int check_sample(struct round *round, struct plot *plot)
 	return 0;
 }
 
-static uint32_t compute_on_host(uint64_t word, uint32_t intensity)
-{
-	union {
-		uint32_t bits;
-		float number;
-	} value = { heat_start_bits((uint32_t)word) };
-	value.number -= HEAT_START_OFFSET;
-	for (uint32_t step = 0; step < intensity; step++)
-		value.number = fmaf(value.number, value.number, HEAT_CONSTANT);
-	return value.bits;
-}
-
-static void report_arithmetic(struct round *round, const struct plot *plot, struct mismatch entry, const char *witness)
-{
-	struct failure failure = round_finding(round, CLASS_MISCOMPARE, "arithmetic");
-	failure.block = known(plot->number);
-	TEXT_FORMAT(failure.message,
-		    "on data that was right, the device's arithmetic differs from %s in the bits 0x%08" PRIx64, witness,
-		    entry.actual ^ entry.expected);
-	lane_report(round->lane, &failure);
-}
-
-/* Takes what is about arithmetic out of the receipt. The planted flaw must be there, and brings a result to check. */
-static int judge_arithmetic(struct round *round, const struct plot *plot, const struct sweep_job *job,
-			    struct receipt *receipt)
-{
-	const uint32_t unlisted = (uint32_t)subtract_or_zero(receipt->mismatches, RECEIPT_ENTRIES);
-	struct receipt rest = { .mismatches = 0 };
-	bool plant_seen = unlisted > 0;
-	for (uint32_t i = 0; i < smaller(receipt->mismatches, RECEIPT_ENTRIES); i++) {
-		struct mismatch entry = receipt->entries[i];
-		if (!(entry.offset & HEAT_MARK)) {
-			rest.entries[rest.mismatches++] = entry;
-		} else if (entry.offset != (HEAT_MARK | job->flawed_word)) {
-			report_arithmetic(round, plot, entry, "its own second try");
-		} else {
-			plant_seen = true;
-			entry.actual ^= 1;
-			entry.expected = compute_on_host(pattern_word(job->before, job->flawed_word), job->intensity);
-			if (entry.actual != entry.expected)
-				report_arithmetic(round, plot, entry, "the host's");
-		}
-	}
-	/* With no room left on the receipt, all that can be said of the rest is said by the entries that are there. */
-	if (unlisted && rest.mismatches < 2)
-		return -EBADMSG;
-	*receipt = rest;
-	if (plant_seen)
-		return 0;
-	struct failure failure = round_finding(round, CLASS_MISCOMPARE, "plant");
-	TEXT_COPY(failure.message, "the kernel did not find the flaw that was planted in its arithmetic");
-	lane_report(round->lane, &failure);
-	return -EBADMSG;
-}
-
 /* A pass, what it should have found, and what it did. */
 struct visit {
 	struct sweep_job job;
@@ -157,7 +89,7 @@ static int judge_pass(struct round *round, const struct plot *plot, struct visit
 	struct mismatch planted = { .offset = visit->before.plant_index * 8 };
 	planted.actual = planted_word(&visit->before, planted.offset);
 	const uint32_t unlisted = (uint32_t)subtract_or_zero(receipt->mismatches, RECEIPT_ENTRIES);
-	int r = visit->job.intensity ? judge_arithmetic(round, plot, &visit->job, receipt) : 0;
+	int r = visit->job.intensity ? arithmetic_judge(round, plot->number, &visit->job, receipt) : 0;
 	if (r == 0)
 		r = findings_from_receipt(round, receipt, &planted, &visit->findings);
 	if (r == 0 && visit->job.intensity)
@@ -199,13 +131,6 @@ static void report_passes(struct round *round, struct plot *plot, struct visit *
 	}
 }
 
-static const struct kernel_source *choose_kernel(const struct sweep_job *job)
-{
-	if (job->intensity == 0)
-		return &pass_kernel;
-	return job->before.style == STYLE_RANDOM ? &heat_kernel : &first_heat_kernel;
-}
-
 int passes_run(struct round *round, struct plot *plot, const struct pass *passes, uint32_t count)
 {
 	const uint32_t tiles = tiles_of(&plot->block);
@@ -224,7 +149,8 @@ int passes_run(struct round *round, struct plot *plot, const struct pass *passes
 		}
 		job->flawed_word = 2 * (uint32_t)dice_below(&round->dice, plot->block.size / 16);
 		choose_order(job, &round->dice, passes[i].direction, tiles);
-		r = kernel_launch(round->lane, choose_kernel(job), &plot->block, job, tiles);
+		r = kernel_launch(round->lane, job->intensity ? arithmetic_kernel_for(job) : &pass_kernel, &plot->block,
+				  job, tiles);
 	}
 	if (r == 0)
 		r = lane_doze(round->lane) < 0 ? -EIO : kernel_collect(round->lane);

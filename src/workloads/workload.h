@@ -33,7 +33,7 @@ struct workload {
 	/*
 	 * A mismatch is a finding, reported on the spot. A negative result means that the round could not be judged:
 	 * -ENOMEM for want of memory, -EBADMSG after a finding that spoils it, -EIO in a broken context,
-	 * -EBUSY if its plot is lent or a stop cut it short.
+	 * -EBUSY if its plot is lent, a stop cut it short or it only prepared for later rounds.
 	 */
 	int (*run)(struct round *round);
 };

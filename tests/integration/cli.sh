@@ -35,10 +35,15 @@ test_pulse_runs_only_when_named() {
 	done
 }
 
+test_pulse_does_not_pass_on_the_steady_load_that_prepares_it() {
+	soak 0 --workloads pulse --kinds buffer --duration 1ms
+	expect_json out '.tested_seconds >= 1.6'
+}
+
 test_host_races_the_device_only_where_the_kind_allows() {
 	need_two_cores
 	use_layer
-	DISGUISE_HOST_ATOMICS=1 soak 0 --workloads atomics --kinds fine,fine-atomic --duration 2s --threads 1
+	DISGUISE_HOST_ATOMICS=1 soak_until '.devices[0].workloads[1].overlaps > 0' --workloads atomics --kinds fine,fine-atomic --threads 1
 	expect_json out '.devices[0].workloads | map(.mode) == ["relay", "concurrent"] and .[0].overlaps == 0 and .[1].overlaps > 0'
 }
 

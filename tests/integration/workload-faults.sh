@@ -239,11 +239,13 @@ test_random_with_one_wrong_command() {
 
 test_heat_with_a_wrong_fma() {
 	inject unfused-fma 1 1
-	expect_finding heat coarse miscompare heat.arithmetic
-	expect_message "the host's"
+	soak 1 --workloads heat --kinds coarse --threads 1 --seed 1 --duration 1s
+	expect_json out 'any(.failures[]; .check == "heat.arithmetic" and (.message | contains("from the host")))'
 	inject unsteady-fma 1 1
 	expect_finding heat coarse miscompare heat.arithmetic
 	expect_message 'its own second try'
+	inject steadily-wrong-fma 1 1
+	expect_finding heat coarse miscompare heat.audit
 }
 
 test_heat_and_pulse_with_a_flipped_bit() {

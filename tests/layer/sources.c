@@ -18,6 +18,7 @@
 #define RARELY_STORED "(v) / 8 % 4096 == 7"
 #define UNDER_LOAD "get_num_groups(0) > 64 && (v) % 65536 == 7"
 #define ONE_LANE "as_uint((a).y) % 4096 == 7"
+#define ONE_UNIT "get_group_id(0) % 8 == 5 && as_uint((a).y) % (1 << 20) == 7"
 
 static const struct {
 	const char *name;
@@ -51,6 +52,9 @@ static const struct {
 	{ "unsteady-fma",
 	  "static inline float4 real(float4 a, float4 b, float4 c) { return fma(a, b, c); }" REPLACE(
 		  "fma", "(a, b, c)", "real(a, b, c) + (__COUNTER__ % 2 && " ONE_LANE " ? 1e-6f : 0)") },
+	{ "steadily-wrong-fma",
+	  "static inline float4 real(float4 a, float4 b, float4 c) { return fma(a, b, c); }" REPLACE(
+		  "fma", "(a, b, c)", "real(a, b, c) + (" ONE_UNIT " ? 1e-6f : 0)") },
 	{ "missing-barrier", REPLACE("barrier", "(flags)", "(void)0") },
 	{ "uncounted-mismatches", REPLACE("atomic_inc", "(p)", "0") },
 };

@@ -21,14 +21,20 @@ static double rate_of(struct card card, uint32_t intensity)
 	return intensity <= card.knee ? 1000 : 1000.0 * card.knee / intensity;
 }
 
+/* Returns the median of the last half of the time, as a card below its limit is probed afresh now and then. */
 static uint32_t settle(struct burner *burner, struct card card)
 {
+	uint32_t steps_at[MOST_INTENSITY + 1] = { 0 };
 	for (uint32_t step = 0; step < AMPLE_STEPS; step++) {
 		const uint32_t intensity = intensity_of(burner);
 		burner_adjust(burner, rate_of(card, intensity), intensity >= card.limit);
 		assert_in_range(intensity_of(burner), 1, MOST_INTENSITY);
+		steps_at[intensity_of(burner)] += step >= AMPLE_STEPS / 2;
 	}
-	return intensity_of(burner);
+	uint32_t median = 0;
+	for (uint32_t steps = 0; steps < AMPLE_STEPS / 4;)
+		steps += steps_at[++median];
+	return median;
 }
 
 static void rises_until_the_power_limit(void **state)
@@ -67,6 +73,15 @@ static void recovers_from_a_rate_that_is_never_seen_again(void **state)
 	assert_in_range(settle(&burner, (struct card){ 200, UINT32_MAX }), 200, 245);
 }
 
+/* It is too little above the usual rate to make the intensity fall, and too much to let it rise. */
+static void recovers_from_one_lucky_measurement(void **state)
+{
+	struct burner burner = { 0 };
+	burner_adjust(&burner, 1000, false);
+	burner_adjust(&burner, 1070, false);
+	assert_in_range(settle(&burner, (struct card){ .knee = 500, .limit = 100 }), 100, 115);
+}
+
 static void no_traffic_at_all_does_no_harm(void **state)
 {
 	struct burner burner = { 0 };
@@ -82,6 +97,7 @@ int main(void)
 		cmocka_unit_test(stays_within_its_bounds),
 		cmocka_unit_test(follows_a_card_that_changes),
 		cmocka_unit_test(recovers_from_a_rate_that_is_never_seen_again),
+		cmocka_unit_test(recovers_from_one_lucky_measurement),
 		cmocka_unit_test(no_traffic_at_all_does_no_harm),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
