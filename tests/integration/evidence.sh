@@ -56,7 +56,7 @@ test_aliased_pages_hold_another_address() {
 
 test_every_bad_cell_has_a_record_and_the_report_shows_them() {
 	inject flipped-bit 30 23
-	start_daemon --workloads sweep --kinds coarse --seed 1
+	start_daemon --workloads sweep,heat --kinds coarse --seed 1
 	eventually answer_is /v1/status '.run.failures | length > 10
 		and (map(select(.check == "sweep.pattern").block) | unique | length > 6)'
 	client 0 stop

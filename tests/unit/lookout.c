@@ -145,6 +145,7 @@ static void old_errors_that_come_late_are_excused_by_a_count_that_stood_still(vo
 
 static void sensors_that_go_missing_are_noted(void **state)
 {
+	json_array_clear(lookout.device->notes);
 	hear_reading(0, json_pack("{sisisi}", "core_celsius", 50, "core_limit_celsius", 90, "ecc_uncorrected", 0));
 	assert_int_equal(json_array_size(lookout.device->notes), 0);
 	hear_reading(0, json_pack("{si}", "core_mhz", 1000));
