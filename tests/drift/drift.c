@@ -71,16 +71,20 @@ static void start_drift(void)
 		pthread_detach(thread);
 }
 
-/* A thread idles for four times as long as it has been at work since it last did. */
+/*
+ * A thread idles for four times as long as it has been at work since it last did. A long gap between two waits was
+ * spent waiting for another thread, and four times that would be a hang.
+ */
 static cl_int wait_for_events(cl_uint count, const cl_event *events)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	static _Thread_local int64_t at_work_since;
 	pthread_once(&once, start_drift);
+	const int64_t earliest = read_clock() - NSEC_IN_SECOND;
 	const cl_int status = driver->clWaitForEvents(count, events);
 	const int64_t now = read_clock();
 	if (is_slow && at_work_since)
-		sleep_until(now + 4 * (now - at_work_since));
+		sleep_until(now + 4 * (now - (at_work_since > earliest ? at_work_since : earliest)));
 	at_work_since = read_clock();
 	return status;
 }
