@@ -55,6 +55,14 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 	return added;
 }
 
+size_t run_device_index(const struct run *run, const char *id)
+{
+	size_t index = 0;
+	while (index < run->device_count && strcmp(run->devices[index].device.id, id) != 0)
+		index++;
+	return index;
+}
+
 struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind)
 {
 	for (size_t i = 0; i < device->pair_count; i++)
@@ -152,9 +160,9 @@ static struct failure *find_record_to_fold_into(const struct run *run, const str
 
 const struct failure *run_add_failure(struct run *run, const struct failure *failure)
 {
-	for (size_t i = 0; i < run->device_count; i++)
-		if (strcmp(run->devices[i].device.id, failure->device) == 0)
-			count_in_device(&run->devices[i], failure);
+	const size_t device = run_device_index(run, failure->device);
+	if (device < run->device_count)
+		count_in_device(&run->devices[device], failure);
 
 	struct failure *record = find_record_to_fold_into(run, failure);
 	if (!record)

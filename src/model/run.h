@@ -96,6 +96,8 @@ void run_free(struct run *run);
 
 /* `offers` is the device's table of workloads against kinds; the plan selects from it. Moves the other devices. */
 struct run_device *run_add_device(struct run *run, const struct device *device, const json_t *offers);
+/* Gives device_count for an id that is no device's, as in a record of the whole run. */
+size_t run_device_index(const struct run *run, const char *id);
 struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind);
 bool pair_is_runnable(const struct pair *pair);
 /* For a pair that turns out to run after all, as when a later worker has more memory. */

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/heap.h"
@@ -89,9 +88,7 @@ static enum precedence take_precedence(const struct run *run, const struct failu
 {
 	if (failure_is_warning(record))
 		return WARNINGS;
-	size_t device = 0;
-	while (device < run->device_count && strcmp(run->devices[device].device.id, record->device) != 0)
-		device++;
+	const size_t device = run_device_index(run, record->device);
 	return seen_by_device[device]++ < FAILURES_OF_EACH_DEVICE ? FIRST_FAILURES_OF_A_DEVICE : OTHER_FAILURES;
 }
 

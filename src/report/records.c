@@ -31,15 +31,22 @@ struct record_words record_place(const json_t *record)
 	return place;
 }
 
-struct record_words record_sentence(const json_t *record)
+struct record_words record_place_and_repeats(const json_t *record)
 {
 	const struct record_words place = record_place(record);
-	struct record_words sentence;
-	TEXT_FORMAT(sentence.text, "%s %s (%s)%s%s", member_text(record, "time"), member_text(record, "class"),
-		    member_text(record, "check"), *place.text ? " in " : "", place.text);
+	struct record_words words;
+	TEXT_FORMAT(words.text, "%s%s", *place.text ? " in " : "", place.text);
 	if (member_count(record, "count") > 1)
-		TEXT_APPEND(sentence.text, ", and %" PRIu64 " more of this check", member_count(record, "count") - 1);
-	TEXT_APPEND(sentence.text, ": %s", member_text(record, "message"));
+		TEXT_APPEND(words.text, ", and %" PRIu64 " more of this check", member_count(record, "count") - 1);
+	return words;
+}
+
+struct record_words record_sentence(const json_t *record)
+{
+	struct record_words sentence;
+	TEXT_FORMAT(sentence.text, "%s %s (%s)%s: %s", member_text(record, "time"), member_text(record, "class"),
+		    member_text(record, "check"), record_place_and_repeats(record).text,
+		    member_text(record, "message"));
 	if (*record_diagnosis(record))
 		TEXT_APPEND(sentence.text, ". Diagnosis: %s", record_diagnosis(record));
 	return sentence;

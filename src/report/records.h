@@ -13,6 +13,8 @@ bool record_is_warning(const json_t *record);
 const char *record_diagnosis(const json_t *record);
 /* Such as "fill on coarse, round 58, offset 0x1f80"; empty for a record of the whole device. */
 struct record_words record_place(const json_t *record);
+/* Such as " in fill on coarse, round 58, and 2 more of this check"; it may be empty. */
+struct record_words record_place_and_repeats(const json_t *record);
 /* All of it, on one line. */
 struct record_words record_sentence(const json_t *record);
 

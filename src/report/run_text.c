@@ -126,10 +126,7 @@ static void print_records(const json_t *run, size_t most, FILE *out)
 		for (size_t d = 0; d < json_array_size(devices) && json_array_size(devices) > 1; d++)
 			if (member_is(record, "device", member_text(json_array_get(devices, d), "id")))
 				TEXT_FORMAT(place, " of %s", saved_device_title(json_array_get(devices, d)).text);
-		if (*record_place(record).text)
-			TEXT_APPEND(place, " in %s", record_place(record).text);
-		if (member_count(record, "count") > 1)
-			TEXT_APPEND(place, ", and %" PRIu64 " more of this check", member_count(record, "count") - 1);
+		TEXT_APPEND(place, "%s", record_place_and_repeats(record).text);
 		report_line(out, "  %s %s%s (%s)%s", member_text(record, "time"),
 			    record_is_warning(record) ? "warning: " : "", member_text(record, "class"),
 			    member_text(record, "check"), place);
