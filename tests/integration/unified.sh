@@ -23,6 +23,7 @@ test_every_workload_passes_on_every_way_of_access() {
 	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and .name != "pulse") | "\(.name) \(.kind)"]
 		== ["map unified-0", "map unified-2", "map unified-3", "share unified-0", "share unified-1", "share unified-3"]'
 	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .bytes_verified > 0)] | length == 17 * 4 - 6'
+	expect_json out "all(.devices[0].workloads[]; .mode != \"concurrent\" or .kind == \"$DIRECT\")"
 }
 
 test_host_races_the_device_only_on_a_type_with_concurrent_atomics() {

@@ -240,7 +240,9 @@ test_random_with_one_wrong_command() {
 test_heat_with_a_wrong_fma() {
 	inject unfused-fma 1 1
 	soak 1 --workloads heat --kinds coarse --threads 1 --seed 1 --duration 1s
-	expect_json out 'any(.failures[]; .check == "heat.arithmetic" and (.message | contains("from the host")))'
+	expect_fired
+	expect_json out "any(.failures[]; $IN_A_ROUND and [.workload, .kind, .class, .check] == [\"heat\", \"coarse\", \"miscompare\",
+		\"heat.arithmetic\"] and (.message | contains(\"the host's\")))"
 	inject unsteady-fma 1 1
 	expect_finding heat coarse miscompare heat.arithmetic
 	expect_message 'its own second try'
