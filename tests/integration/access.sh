@@ -23,8 +23,12 @@ test_tokens_on_loopback() {
 		expect_problem 401 'needs a token' "$route" -d ''
 		expect_problem 403 'read-only token' "$route" -d '' -H "$(bearer state/read-token)"
 	done
-	for wrong in "Bearer ${token%?}" "Bearer ${token}0" "Bearer x${token#?}" 'Bearer ' "Basic $token" "$token"; do
-		expect_problem 401 '' /v1/runs -d '' -H "Authorization: $wrong"
+	for wrong in "${token%?}" "${token}0" "x${token#?}"; do
+		expect_problem 401 "not one of this daemon's" /v1/runs -d '' -H "Authorization: Bearer $wrong"
+	done
+	[[ $(get /v1/runs -d '' -H 'Authorization: Bearer ') == 401 ]]
+	for wrong in "Basic $token" "$token"; do
+		expect_problem 401 "must be 'Bearer TOKEN'" /v1/runs -d '' -H "Authorization: $wrong"
 	done
 	expect_text headers 'WWW-Authenticate: Bearer'
 	expect_answer /v1/runs '.runs == []'
@@ -84,6 +88,7 @@ test_off_loopback_needs_tls_and_tokens() {
 	export CURL_CA_BUNDLE=$PWD/ours.crt
 	[[ $(get /healthz -H 'Host: lab4.example') == 200 ]]
 	[[ $(get /openapi.json -H "$(bearer state/read-token)") == 200 ]]
+	expect_json answer '.paths | has("/v1/status")'
 	for route in $(jq -r '.paths | keys[] | sub("{id}"; "1")' answer) /nothing; do
 		[[ $route =~ ^/(healthz|web/.*|)$ ]] || expect_problem 401 'needs a token' "$route"
 	done

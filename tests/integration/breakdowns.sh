@@ -11,7 +11,7 @@ expect_recovery() { # FILTER FLAG...
 	soak 1 --duration 2s "${@:2}"
 	expect_fired
 	expect_json out "(.failures | length == 1) and (.failures[0] | $1)"
-	expect_json out '.tested_seconds >= 2 and (.devices[0].workloads | all(.state == "ran" or .state == "skipped"))'
+	expect_json out '.tested_seconds >= 2 and (.devices[0].workloads | any(.state == "ran") and all(.state | IN("ran", "skipped")))'
 }
 
 test_hang_in_one_thread() {
@@ -115,7 +115,7 @@ test_slow_allocation_is_no_hang_and_not_tested_time() {
 	inject slow-allocation 1 1
 	soak 0 --hang-timeout 2s --workloads sweep
 	expect_fired
-	expect_json out '.tested_seconds < 2 and ((.ended | fromdate) - (.started | fromdate)) >= 2'
+	expect_json out '.tested_seconds > 0 and .tested_seconds < 2 and ((.ended | fromdate) - (.started | fromdate)) >= 2'
 }
 
 test_occasional_refusal_is_counted_and_no_failure() {

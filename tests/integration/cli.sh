@@ -23,7 +23,7 @@ test_clean_run_passes_and_tests_every_pair() {
 
 test_short_run_goes_on_until_every_pair_has_had_a_round() {
 	soak 0 --workloads all --duration 1ms --threads 1
-	expect_json out '.devices[0].workloads | all(.state == "skipped" or .rounds > 0)'
+	expect_json out '.devices[0].workloads | any(.rounds > 0) and all(.state == "skipped" or .rounds > 0)'
 }
 
 test_pulse_runs_only_when_named() {
@@ -60,7 +60,7 @@ test_smallest_and_largest_settings_pass() {
 
 test_max_size_bounds_the_commands() {
 	soak 0 --workloads alloc --max-size 100
-	expect_json out '.devices[0].workloads[0] | .bytes_verified <= 2 * 100 * .operations'
+	expect_json out '.devices[0].workloads[0] | .bytes_verified > 0 and .bytes_verified <= 2 * 100 * .operations'
 }
 
 test_seed_fixes_the_commands() {
@@ -247,11 +247,14 @@ test_help_and_shipped_config_have_every_option() {
 	mv out help
 	sed -E 's/^#([a-z_]+ =)/\1/' "$SOURCE_DIR/etc/svmsoak.conf" >uncommented.conf
 	expect_status 0 svmsoakd --check --config uncommented.conf
+	expect_text help '--duration'
 	diff <(grep -oE '^[a-z_]+' uncommented.conf | tr _ - | sort) \
 		<(sed -nE 's/^  --([a-z-]+).*/\1/p' help | grep -vxE 'config|check|version' | sort)
 }
 
 test_only_the_worker_links_opencl() {
+	ldd "$BUILD_DIR/svmsoak-worker" >libraries
+	expect_text libraries OpenCL
 	ldd "$BUILD_DIR/svmsoak" "$BUILD_DIR/svmsoakd" >libraries
 	! grep OpenCL libraries || fail "a driver could take the supervisor down"
 }

@@ -47,7 +47,7 @@ test_nothing_is_marked_among_too_few_or_within_a_wide_spread() {
 		node "$speed" "$speed" 0
 	done
 	expect_status 0 svmsoak compare --json ./*.json
-	expect_json out "$MARKED == []"
+	expect_json out "([.groups[] | select(.judged).devices[]] | length == 5) and ($MARKED) == []"
 	expect_status 0 svmsoak compare 0.7.json 1.3.json
 	expect_text out 'it takes three'
 }

@@ -98,6 +98,7 @@ test_bad_requests_name_the_cause_and_change_nothing() {
 }
 
 expect_documented() { # METHOD ROUTE STATUS; of the file answer
+	expect_json answer 'type == "object"'
 	jq -r --slurpfile api openapi.json --arg method "$1" --arg route "$2" --arg status "$3" \
 		-f "$SOURCE_DIR/tests/integration/conforms.jq" answer >mismatches
 	[[ ! -s mismatches ]] || fail "$*: $(cat mismatches)"

@@ -27,6 +27,7 @@ page() { # COMMAND ARGUMENT...
 }
 
 expect_shown() { # SELECTOR TEXT
+	[[ $2 ]] || fail "every page shows an empty text"
 	page await "text('$1').includes($(jq -n --arg text "$2" '$text'))"
 }
 

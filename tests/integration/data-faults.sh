@@ -135,7 +135,7 @@ test_no_kernel_ever_runs() {
 	export DISGUISE_MAX_ALLOCATION=$((4 << 20))
 	for workload in sweep heat pulse fill copy alloc atomics chase litmus large; do
 		soak 1 --workloads "$workload" --kinds fine
-		expect_json out '(.devices[0].workloads[0].bytes_verified // 0) == 0'
+		expect_json out ".devices[0].workloads[0] | .name == \"$workload\" and (.bytes_verified // 0) == 0"
 	done
 	# These give no receipt, since the host compares all that they write.
 	for workload in map share free args order spaces query random; do

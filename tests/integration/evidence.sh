@@ -51,7 +51,7 @@ test_aliased_pages_hold_another_address() {
 	expect_json run.json '.failures[0].diagnosis.origin | test("another address")'
 	inject aliased-pages 2
 	soak 1 --workloads sweep --kinds coarse --threads 1 --duration 1s --seed 1
-	expect_json out '.failures | length > 1 and all(.diagnosis.cause != "bad_read")'
+	expect_json out '.failures | length > 1 and any(.diagnosis.cause) and all(.diagnosis.cause != "bad_read")'
 }
 
 test_every_bad_cell_has_a_record_and_the_report_shows_them() {
@@ -97,7 +97,7 @@ test_wrong_pattern_shows_its_bit_and_its_stride() {
 	for fill in {100..123}; do
 		inject wrong-fill "$fill"
 		fail_once --workloads fill
-		! jq -e '.failures[0].diagnosis | .stride > 8 and (.summary | contains("bytes apart"))' run.json || return 0
+		! json_is run.json '.failures[0].diagnosis | .stride > 8 and (.summary | contains("bytes apart"))' || return 0
 	done
 	fail "no stride was ever found"
 }
@@ -107,7 +107,7 @@ test_replay_fails_under_the_fault_and_passes_without() {
 	fail_once --workloads fill
 	expect_status 1 svmsoak replay run.json --json
 	jq -s '[.[].failures | map(select(.severity == "failure"))[0] | {workload, kind, round, check, offset, expected, actual}]' run.json out >both
-	expect_json both '.[0] == .[1]'
+	expect_json both '.[0] == .[1] and all(.[0][]; . != null)'
 	unset OPENCL_LAYERS
 	expect_status 0 svmsoak replay run.json
 	expect_text out 'Verdict: pass'
@@ -199,7 +199,7 @@ test_reproducer_of_a_race() {
 		inject copy-ignores-wait-list 1 1
 		fail_once --workloads random --seed "$seed"
 		svmsoak replay run.json --emit-c fault.c --json >out || true
-		jq -e '.minimized.steps | length | IN(2, 3)' out && cc -Wall -Werror fault.c -o fault.out -lOpenCL && ! ./fault.out >said && break
+		json_is out '.minimized.steps | length | IN(2, 3)' && cc -Wall -Werror fault.c -o fault.out -lOpenCL && ! ./fault.out >said && break
 	done
 	expect_text said FAIL
 	expect_text fault.c 'for (int lap'

@@ -12,7 +12,7 @@ eventually() {
 }
 
 status_is() {
-	curl -fsS 127.0.0.1:7786/v1/status | jq -e "$1"
+	[[ $(curl -fsS 127.0.0.1:7786/v1/status | jq "$1") == true ]]
 }
 
 expect_no_load() { # WHETHER-ENABLED
@@ -40,7 +40,7 @@ id svmsoak
 svmsoak run --devices cpu --memory 32MiB --workloads fill --kinds coarse --duration 0.2s
 OPENCL_LAYERS=/usr/libexec/svmsoak/svmsoak-faults.so FAULT=dropped-fill FAULT_AT=10 svmsoak run --json --devices cpu \
 	--memory 32MiB --workloads fill --kinds coarse --stop-on-failure >/run/failed.json || true
-jq -e '.verdict == "fail"' /run/failed.json
+[[ $(jq -r .verdict /run/failed.json) == fail ]]
 
 printf '[run]\ndevices = cpu\nmemory = 32MiB\nworkloads = fill\nkinds = coarse\nduration = 1h\n' >>/etc/svmsoak/svmsoak.conf
 systemctl enable --now svmsoak

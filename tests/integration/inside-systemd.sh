@@ -12,7 +12,11 @@ eventually() {
 }
 
 status_is() {
-	curl -fsS 127.0.0.1:7786/v1/status | jq -e "$1"
+	[[ $(curl -fsS 127.0.0.1:7786/v1/status | jq "$1") == true ]]
+}
+
+property_is() {
+	[[ $(systemctl show --value -p "$1" svmsoak) == "$2" ]]
 }
 
 property_has() {
@@ -58,7 +62,7 @@ if systemctl reload svmsoak 2>/dev/null; then false; fi
 sed -i '$d' "$config"
 
 systemctl stop svmsoak
-property_has Result success
+property_is Result success
 eventually journal_has -u svmsoak --grep 'run 1 ended: pass'
 
 mkdir -p /run/systemd/system/svmsoak.service.d
@@ -75,9 +79,9 @@ eventually property_has StatusText '(fail)'
 
 # The watchdog leaves a live daemon alone, and replaces a frozen one.
 sleep 4
-property_has NRestarts 0
+property_is NRestarts 0
 kill -STOP "$(systemctl show --value -p MainPID svmsoak)"
-eventually property_has NRestarts 1
-eventually property_has SubState running
+eventually property_is NRestarts 1
+eventually property_is SubState running
 status_is '.state == "running" and .last_failed_run == 2 and (.run | .id == 2 and any(.failures[]; .class == "interrupted"))'
 systemctl stop svmsoak

@@ -55,6 +55,7 @@ test_manual_pages_have_every_command_flag_and_key() {
 	for command in $(commands); do
 		diff <(flags_of svmsoak "$command") <(terms_of svmsoak.1 "$command" | grep -e ^--)
 	done
+	flags_of svmsoakd | grep -x -e --listen
 	diff <(flags_of svmsoakd) <(terms_of svmsoakd.8 OPTIONS)
 
 	# The sample configuration is a second witness of which keys there are, and in which section.

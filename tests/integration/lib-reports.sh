@@ -10,10 +10,6 @@ need() { # PROGRAM PACKAGE
 	command -v "$1" >/dev/null || skip "$1 is missing: install the package $2"
 }
 
-expect_no_text() { # FILE TEXT
-	! grep -F -- "$2" "$1" || fail "'$2' is in $1"
-}
-
 make_up_run() { # FILE [FILTER [JQ-FLAG]...]
 	[[ -f made-up ]] || jq -cn --argjson step 110 -f "$SOURCE_DIR/tests/data/made-up-run.jq" >made-up
 	jq -c "${@:3}" "${2:-.}" made-up >"$1"

@@ -43,12 +43,25 @@ describe_json() { # FILE
 	jq -c '(.failures? | arrays | unique_by(.check)[] | [.class, .check, .kind, .message]), .' "$1"
 }
 
-expect_json() { # FILE FILTER
-	jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"$(describe_json "$1" | head -c 6000)"
+# The file holds one document, and the filter gives results that are all true. jq -e would heed only the last result,
+# and in version 1.6 it passes an empty file.
+json_is() { # FILE FILTER
+	[[ $(jq -n "[inputs] | length == 1 and ([.[0] | ($2)] | length > 0 and all)" "$1") == true ]]
 }
 
+expect_json() { # FILE FILTER
+	json_is "$1" "$2" || fail "not true of $1: $2"$'\n'"$(describe_json "$1" | head -c 6000)"
+}
+
+# grep finds an empty text everywhere, and is content with any one line of several.
 expect_text() { # FILE TEXT
+	[[ $2 && $2 != *$'\n'* ]] || fail "the text to find in $1 must be one line, not '$2'"
 	grep -qF -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -c 3000 "$1")"
+}
+
+expect_no_text() { # FILE TEXT
+	[[ -s $1 ]] || fail "$1 is empty or missing"
+	! grep -F -- "$2" "$1" || fail "'$2' is in $1"
 }
 
 # A script may set these flags for all its calls of soak, which can still override them.
@@ -142,7 +155,7 @@ get() { # PATH [CURL-FLAG]...; the answer goes to the file answer, and its statu
 }
 
 answer_is() { # PATH FILTER
-	[[ $(get "$1") == 200 ]] && jq -e "$2" answer >/dev/null
+	[[ $(get "$1") == 200 ]] && json_is answer "$2"
 }
 
 expect_answer() { # PATH FILTER
@@ -160,6 +173,7 @@ expect_post() { # STATUS FILTER PATH [BODY]
 }
 
 expect_problem() { # STATUS TEXT PATH [CURL-FLAG]...
+	[[ $2 ]] || fail "every detail contains an empty text"
 	[[ $(get "${@:3}" -D headers) == "$1" ]] || fail "not $1: $(head -c 3000 answer)"
 	expect_text headers 'application/problem+json'
 	expect_json answer ".status == $1 and (.detail | contains(\"$2\"))"
@@ -212,8 +226,8 @@ run_one_test() {
 
 run_tests() {
 	local names name number=0 status
-	if [[ ! -f $POCL_ICD ]] || ! command -v jq curl >/dev/null; then
-		echo "Bail out! these tests need the packages pocl-opencl-icd, jq and curl"
+	if [[ ! -f $POCL_ICD ]] || ! hash jq curl sqlite3; then
+		echo "Bail out! these tests need the packages pocl-opencl-icd, jq, curl and sqlite3"
 		exit 1
 	fi
 	mapfile -t names < <(compgen -A function test_ | grep -E "${ONLY:-.}")

@@ -38,7 +38,9 @@ test_devices_share_the_hosts_memory() {
 
 test_memory_beyond_4_gib_is_covered() {
 	expect_status 0 svmsoak devices --json
-	jq -e '[.host_available_bytes, .devices[0].memory_bytes] | min > 8 * pow(2; 30)' out >/dev/null || skip "it needs 8 GiB of free memory"
+	local least='[.host_available_bytes, .devices[0].memory_bytes] | min'
+	expect_json out "$least > 0"
+	json_is out "$least > 8 * pow(2; 30)" || skip "it needs 8 GiB of free memory"
 	soak 0 --workloads sweep --kinds coarse --memory 4200MiB --duration 1ms
 	expect_json out '.devices[0].covered_bytes > pow(2; 32)'
 }

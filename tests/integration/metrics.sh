@@ -60,7 +60,7 @@ start_prometheus() {
 }
 
 has_data() { # QUERY
-	curl -sS --max-time 10 "$prometheus/api/v1/query" --data-urlencode "query=$1" | jq -e '.data.result[0]' >result
+	curl -sS --max-time 10 "$prometheus/api/v1/query" --data-urlencode "query=$1" >result && json_is result '.data.result[0]'
 }
 
 await_alert() { # NAME
@@ -78,7 +78,7 @@ test_prometheus_raises_every_alert_and_answers_every_panel() {
 	promtool check metrics <answer
 	eventually has_data 'rate(svmsoak_verified_bytes_total[2s]) > 0 unless on () ALERTS'
 	has_data svmsoak_device_info
-	[[ $(jq -r .metric.name result) == "$AWKWARD_TEXT" ]] || fail "the name came out as $(cat result)"
+	[[ $(jq -r '.data.result[0].metric.name' result) == "$AWKWARD_TEXT" ]] || fail "the name came out as $(cat result)"
 
 	local worker query
 	worker=$(worker_of "$daemon")

@@ -62,6 +62,7 @@ test_sound_nodes_pass_and_are_compared() {
 	[[ $(sort granted | xargs) == 'n1 nothing n2 gpu:1 n3 gpu:1' ]] || fail "the tasks asked for: $(cat granted)"
 	expect_text out 'pass; 3 of 3 nodes passed'
 	svmsoak compare "$PWD/the runs"/n[123].json >comparison
+	expect_text comparison '3 of 3 runs passed'
 	[[ $(<out) == *"$(<comparison)"* ]] || fail "no comparison in: $(cat out)"
 	expect_json 'the runs/n2.json' '.verdict == "pass" and .plan.profile == "burn-in" and .plan.expect_devices == 1'
 }

@@ -96,7 +96,7 @@ test_other_revisions_are_skipped_with_the_reason() {
 			| length > 0 and all(.state == \"skipped\" and (.reason | contains(\"not one of 0.2.0 to 0.9.x\"))))"
 		UNIFIED_REVISION=$revision soak 3 --workloads fill --kinds "coarse,$DIRECT"
 	done
-	! grep type= unified || fail "a revision that was refused was used"
+	expect_no_text unified type=
 }
 
 test_missing_function_is_skipped_with_the_reason() {

@@ -111,7 +111,7 @@ test_large_borrows_from_the_sweep_and_gives_back() {
 	inject logged-allocations 1 1
 	DISGUISE_MAX_ALLOCATION=$LARGE_BYTES soak 0 --workloads sweep,large --kinds coarse --threads 2 --duration 2s
 	expect_json out '.failures == [] and (.devices[0].workloads | length == 2 and all(.state == "ran" and .rounds > 0))'
-	expect_json out '.devices[0] | .covered_bytes <= .budget_bytes'
+	expect_json out '.devices[0] | .covered_bytes > 0 and .covered_bytes <= .budget_bytes'
 	awk -v large="$LARGE_BYTES" -v budget=$((32 << 20)) '
 		$1 != "allocated" { next }
 		$4 > budget { over = 1 }
@@ -265,7 +265,7 @@ test_storm_of_atomics() {
 			[[ $seed != none ]] || fail "the storm never caught $fault"
 			inject "$fault" 1 1
 			expect_finding atomics coarse atomicity 'atomics.(final|returned)' --memory 4MiB --seed "$seed"
-			jq -e ".failures[0] | .check == \"$check\" and (.message | test(\"xor, 16 times .* by the device\"))" out && break
+			json_is out ".failures[0] | .check == \"$check\" and (.message | test(\"xor, 16 times .* by the device\"))" && break
 		done
 	done <<-'END'
 		rarely-lost-atomic atomics.final
