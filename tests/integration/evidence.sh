@@ -191,16 +191,23 @@ test_reproducer_with_a_kernel() {
 	expect_text fault.c clEnqueueNDRangeKernel
 }
 
-# The search may lose the race, and then finds no round, a long one or one that hardly ever fails. So several seeds get a try.
+next_seed_gives_a_short_program_that_fails() {
+	seed=$((seed + 1))
+	inject copy-ignores-wait-list 1 1
+	fail_once --workloads random --seed "$seed"
+	local status=0
+	timeout 120 svmsoak replay run.json --emit-c fault.c --json >out || status=$?
+	((status <= 1)) || fail "the replay ended with the status $status"
+	json_is out '.minimized.steps | length | IN(2, 3)' || return 1
+	expect_status 0 cc -Wall -Werror fault.c -o fault.out -lOpenCL
+	! ./fault.out >said
+}
+
+# The search may lose the race, and then finds no round, a long one or one that hardly ever fails.
 test_reproducer_of_a_race() {
 	[[ -z ${SANITIZED-} ]] || skip "a sanitized layer cannot be loaded into a plain program"
-	for seed in {1..20} none; do
-		[[ $seed != none ]] || fail "no round gave a short program that fails"
-		inject copy-ignores-wait-list 1 1
-		fail_once --workloads random --seed "$seed"
-		svmsoak replay run.json --emit-c fault.c --json >out || true
-		json_is out '.minimized.steps | length | IN(2, 3)' && cc -Wall -Werror fault.c -o fault.out -lOpenCL && ! ./fault.out >said && break
-	done
+	local seed=0
+	patience=400 eventually next_seed_gives_a_short_program_that_fails
 	expect_text said FAIL
 	expect_text fault.c 'for (int lap'
 	OPENCL_LAYERS='' expect_status 0 ./fault.out

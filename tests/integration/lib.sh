@@ -72,8 +72,11 @@ soak() { # STATUS FLAG...
 	expect_status "$1" timeout 120 svmsoak run --json "${SMALL[@]}" --duration 0.3s "${usual_flags[@]}" "${@:2}"
 }
 
+# How many seconds `eventually` waits. A test with much to compile may raise it.
+patience=60
+
 eventually() { # COMMAND...
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + patience))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "never happened: $*"$'\n'"$(tail -n 20 ./*.log 2>/dev/null)"
 		sleep 0.05
@@ -186,12 +189,16 @@ await_testing() { # [SECONDS]
 }
 
 # For what a busy machine makes rare, such as an overlap. The run's JSON goes to the file out.
-soak_until() { # FILTER FLAG...
+run_until() { # FILTER FLAG...
 	start_daemon "${@:2}"
 	eventually answer_is /v1/status ".run | (.devices[0].workloads | length > 0 and all(.[]; .state != \"waiting\")) and ($1)"
 	client 0 stop --json
 	stop_daemon
 	rm -r state
+}
+
+soak_until() { # FILTER FLAG...; as run_until, and the run passes
+	run_until "$@"
 	expect_json out '.verdict == "pass"'
 }
 

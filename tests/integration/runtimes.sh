@@ -8,16 +8,14 @@ readonly KINDS='["coarse", "fine", "fine-atomic", "system", "usm-device", "usm-h
 # The pairs that can run: 17 workloads on 7 kinds, less map and free on USM and share on two kinds, and two on buffers.
 readonly PAIRS=$((17 * 7 - 2 * 3 - 2 + 2))
 readonly PAIR='"\(.workload // .name) \(.kind)"'
+readonly WARNINGS='([.failures[] | select(.severity == "warning") | .check] | unique)'
 
 # The layer only lowers the largest allocation, so that `large` has room.
-soak_on() { # RUNTIME STATUS FLAG...
+use_runtime_for_all() { # NAME
 	use_runtime "$1"
 	use_layer
-	DISGUISE_MAX_ALLOCATION=$((12 << 20)) expect_status "$2" timeout 400 svmsoak run --json "${SMALL[@]}" "${@:3}"
-}
-
-expect_warnings() { # CHECKS, as JSON
-	expect_json out "[.failures[] | select(.severity == \"warning\") | .check] | unique == $1"
+	export DISGUISE_MAX_ALLOCATION=$((12 << 20))
+	patience=400
 }
 
 expect_pairs_that_ran() { # COUNT
@@ -43,18 +41,18 @@ test_pocl_crashes_are_reported_set_aside_and_survived() {
 		"random system": "clEnqueueSVMMemFill", "large system": "clEnqueueSVMMemFill", "chase usm-device": "clSetKernelExecInfo",
 		"chase usm-host": "clSetKernelExecInfo", "chase usm-shared": "clSetKernelExecInfo"}'
 	local crashes="($FAILURES | map(select([.class, .check, .kind] != [\"ordering\", \"order.map\", \"system\"])))"
-	soak_on pocl 1 --duration 20s
+	local warnings='["event.missing", "query.copy_overlap", "query.info_base", "query.info_interior", "query.map_flags"]'
+	local set_aside="([.devices[0].workloads[] | select(.state == \"set_aside\") | $PAIR] | sort)"
+	use_runtime_for_all pocl
+	# Only half of the rounds of `chase` pass a list, so its crashes take their time.
+	run_until ".tested_seconds >= 20 and ($calls | keys) - $set_aside == [] and $warnings - $WARNINGS == []"
+	expect_json out '.verdict == "fail"'
 	expect_json out "$crashes | all(${calls}[$PAIR] as \$call | .class == \"crash\" and \$call != null
 		and (.message | contains(\"was in \" + \$call)))"
-	expect_json out "$crashes | (map($PAIR) | unique) == ($calls | keys) and (group_by($PAIR) | all(map(.count) | add <= 2))"
-	# Only half of the rounds of `chase` pass a list, so the time may be up before its second crash.
-	local twice
-	twice=$(jq -c "$crashes | group_by($PAIR) | map(select(map(.count) | add == 2)[0] | $PAIR)" out)
-	expect_json out "[.devices[0].workloads[] | select(.state == \"set_aside\") | $PAIR] | sort == $twice
-		and index(\"fill system\")"
-	expect_pairs_that_ran $((PAIRS - $(jq length <<<"$twice")))
-	expect_json out '.tested_seconds >= 20'
-	expect_warnings '["event.missing", "query.copy_overlap", "query.info_base", "query.info_interior", "query.map_flags"]'
+	expect_json out "$crashes | (map($PAIR) | unique) == ($calls | keys) and (group_by($PAIR) | all(map(.count) | add == 2))"
+	expect_json out "$set_aside == ($calls | keys)"
+	expect_pairs_that_ran $((PAIRS - 7))
+	expect_json out "$WARNINGS == $warnings"
 }
 
 test_pocl_races_the_host() {
@@ -62,16 +60,19 @@ test_pocl_races_the_host() {
 }
 
 test_intel_passes_all_but_random() {
-	soak_on intel 0 --duration 10s \
+	local warnings='["allocation.hint", "migration.hint", "query.map_flags", "query.migrate_flags"]'
+	use_runtime_for_all intel
+	soak_until ".tested_seconds >= 10 and $warnings - $WARNINGS == []" \
 		--workloads sweep,heat,fill,copy,alloc,atomics,map,share,free,chase,args,order,spaces,query,litmus,large
 	expect_pairs_that_ran $((PAIRS - 7))
-	expect_warnings '["allocation.hint", "migration.hint", "query.map_flags", "query.migrate_flags"]'
+	expect_json out "$WARNINGS == $warnings"
 }
 
 # A small blocking copy from malloc memory reads its source at the call, whatever it should wait for.
 test_intel_copies_early_from_system_memory() {
-	soak_on intel 1 --workloads random --kinds coarse,system --threads 1 --duration 60s --stop-on-failure --hang-timeout 10s
-	expect_json out "$FAILURES | any(.class == \"miscompare\") and all(.class | IN(\"miscompare\", \"hang\"))"
+	use_runtime intel
+	run_until 'any(.failures[]; .class == "miscompare")' --workloads random --kinds coarse,system --threads 1 --hang-timeout 10s
+	expect_json out ".verdict == \"fail\" and (${FAILURES}[] | .class | IN(\"miscompare\", \"hang\"))"
 }
 
 # Its out-of-order queues now and then stall for good, which only `random` keeps busy enough to see.

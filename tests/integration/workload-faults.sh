@@ -239,9 +239,9 @@ test_random_with_one_wrong_command() {
 
 test_heat_with_a_wrong_fma() {
 	inject unfused-fma 1 1
-	soak 1 --workloads heat --kinds coarse --threads 1 --seed 1 --duration 1s
+	run_until 'any(.failures[]; .check == "heat.arithmetic")' --workloads heat --kinds coarse --threads 1 --seed 1
 	expect_fired
-	expect_json out "any(.failures[]; $IN_A_ROUND and [.workload, .kind, .class, .check] == [\"heat\", \"coarse\", \"miscompare\",
+	expect_json out ".verdict == \"fail\" and any(.failures[]; $IN_A_ROUND and [.workload, .kind, .class, .check] == [\"heat\", \"coarse\", \"miscompare\",
 		\"heat.arithmetic\"] and (.message | contains(\"the host's\")))"
 	inject unsteady-fma 1 1
 	expect_finding heat coarse miscompare heat.arithmetic
@@ -257,16 +257,16 @@ test_heat_and_pulse_with_a_flipped_bit() {
 	done
 }
 
-# A wide race may come upon the fault first, so several seeds get a try. Only the storm takes 16 steps by itself.
+# A wide race may come upon the fault first, so the run goes on. Only the storm takes 16 steps by itself.
 test_storm_of_atomics() {
-	local fault check seed
+	local fault check
 	while read -r fault check; do
-		for seed in 1 2 3 4 5 6 none; do
-			[[ $seed != none ]] || fail "the storm never caught $fault"
-			inject "$fault" 1 1
-			expect_finding atomics coarse atomicity 'atomics.(final|returned)' --memory 4MiB --seed "$seed"
-			json_is out ".failures[0] | .check == \"$check\" and (.message | test(\"xor, 16 times .* by the device\"))" && break
-		done
+		inject "$fault" 1 1
+		run_until "any(.failures[]; .check == \"$check\" and (.message | test(\"xor, 16 times .* by the device\")))" \
+			--workloads atomics --kinds coarse --threads 1 --memory 4MiB --seed 1
+		expect_fired
+		expect_json out ".verdict == \"fail\" and (${FAILURES}[] | $IN_A_ROUND and .class == \"atomicity\"
+			and .workload == \"atomics\" and .kind == \"coarse\" and (.check | IN(\"atomics.final\", \"atomics.returned\")))"
 	done <<-'END'
 		rarely-lost-atomic atomics.final
 		rarely-wrong-atomic-return atomics.returned
