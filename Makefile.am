@@ -11,8 +11,40 @@ sbin_PROGRAMS = svmsoakd
 pkglibexec_PROGRAMS = svmsoak-worker
 noinst_LIBRARIES = libcore.a libworker.a libsupervisor.a libdaemon.a
 
-include src/sources.am
-include src/worker.am
+svmsoakd_SOURCES = src/daemon/main.c
+svmsoak_worker_SOURCES = src/worker/main.c
+libcore_a_SOURCES =
+libworker_a_SOURCES =
+libsupervisor_a_SOURCES =
+libdaemon_a_SOURCES =
+unit_tests =
+integration_tests =
+# OpenCL layers are shared objects, which Automake can make as programs.
+shared_object_cflags = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+
+# Each folder lists its own sources and tests.
+include src/base/sources.am
+include src/config/sources.am
+include src/model/sources.am
+include src/protocol/sources.am
+include src/health/sources.am
+include src/sensors/sources.am
+include src/opencl/sources.am
+include src/harness/sources.am
+include src/workloads/sources.am
+include src/worker/sources.am
+include src/store/sources.am
+include src/supervisor/sources.am
+include src/report/sources.am
+include src/daemon/sources.am
+include src/cli/sources.am
+include src/faults/sources.am
+
+# Files that need no rule of their own are found, not listed.
+find_files = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(addprefix $(srcdir)/,$(1)))))
+header_files = $(call find_files,src/*/*.h src/*/*/*.h)
+kernel_files = $(call find_files,kernels/*.h kernels/*.cl)
+web_files = $(call find_files,src/web/*.js src/web/*.html src/web/*.css src/web/*.svg)
 
 # Only the worker links OpenCL: the other two must outlive any driver.
 core_libs = libcore.a $(JANSSON_LIBS) $(SYSTEMD_LIBS)
@@ -29,10 +61,12 @@ svmsoak_DEPENDENCIES = libsupervisor.a libcore.a
 # These are compiled into the programs, as lists of bytes.
 embedded_files = $(kernel_files) src/daemon/openapi.json src/report/report.css
 byte_lists = $(embedded_files:=.inc)
-BUILT_SOURCES = $(byte_lists) src/web/files.inc
+BUILT_SOURCES = $(byte_lists) src/web/files.inc src/workloads/list.inc
 list_bytes = od -An -v -td1 | $(SED) 's/[0-9][0-9]*/&,/g'
-$(byte_lists): $(embedded_files)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && ($(list_bytes)) <$(srcdir)/$(@:.inc=) >$@
+$(byte_lists): %.inc: %
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && ($(list_bytes)) <$< >$@
+src/workloads/list.inc: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && printf 'WORKLOAD(%s)\n' $(basename $(notdir $(workload_files))) >$@
 src/web/files.inc: $(web_files) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
 		echo 'static const struct web_file web_files[] = {'; \
@@ -72,14 +106,12 @@ CLEANFILES = $(BUILT_SOURCES) systemd/svmsoak.service installed/README.md
 nodist_doc_DATA = installed/README.md
 installed/README.md: README.md
 	$(AM_V_GEN)$(MKDIR_P) installed && $(SED) 's|](docs/|](|g' $(srcdir)/README.md >$@
-dist_doc_DATA = LICENSE docs/api.md docs/architecture.md docs/configuration.md docs/drivers.md \
+dist_doc_DATA = LICENSE docs/api.md docs/architecture.md docs/checks.md docs/configuration.md docs/drivers.md \
 	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md \
 	docs/adding-a-workload.md docs/diagnosis.md \
 	docs/dashboard.png docs/fleets.md docs/reports.md docs/sensors.md
 
-EXTRA_DIST = $(embedded_files) $(web_files) bootstrap bench/soak.sh bench/clean-runs.sh etc/svmsoak.conf \
-	systemd/svmsoak.service.in bench/lib.sh bench/fuzz.sh bench/kills.sh bench/large-store.sh bench/memory.sh \
-	bench/status.sh bench/compare.sh
+EXTRA_DIST = $(header_files) $(embedded_files) $(web_files) bootstrap etc/svmsoak.conf systemd/svmsoak.service.in
 
 include tests/tests.am
 include bench/bench.am

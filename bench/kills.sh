@@ -1,5 +1,5 @@
 #!/bin/bash
-# Kills the daemon at random moments of a failing run: bench/kills.sh COUNT LAYER, where LAYER is tests/layer/faults.so.
+# Kills the daemon at random moments of a failing run: bench/kills.sh COUNT LAYER, where LAYER is svmsoak-faults.so.
 # Every record that a client saw must be in the store, with no lower count, and the store must be sound.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"

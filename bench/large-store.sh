@@ -1,6 +1,6 @@
 #!/bin/bash
 # Times start-up and the slowest pages on stores of 1000 runs: bench/large-store.sh LAYER RECORDS...
-# LAYER is tests/layer/faults.so. The runs and records are copies of those of a real failed run.
+# LAYER is svmsoak-faults.so. The runs and records are copies of those of a real failed run.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 

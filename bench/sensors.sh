@@ -33,7 +33,7 @@ set_temperature() {
 # The fifth time in an hour ends the device.
 time_heat() {
 	rm -rf "$scratch/state"
-	export OPENCL_LAYERS=$build/tests/layer/faults.so DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$$
+	export OPENCL_LAYERS=$build/svmsoak-faults.so DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$$
 	export LD_LIBRARY_PATH=$build/tests/nvml NVML_CARDS=$scratch/cards
 	mkdir -p "$scratch/cards/0"
 	echo "GPU-$(svmsoak devices --json | jq -r '.devices[0].uuid')" >"$scratch/cards/0/uuid"

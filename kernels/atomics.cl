@@ -124,9 +124,9 @@ static inline void prepare_tile(GLOBAL u8 *data, struct race race, u32 tile)
 		const u32 word = item - RACE_GUARD_WORDS;
 		GLOBAL u8 *place = data + race_word_offset(race, word);
 		if (race.bits == 32)
-			*(GLOBAL u32 *)place = race_planted_initial(race, word);
+			*(GLOBAL u32 *)place = race_canary_initial(race, word);
 		else
-			*(GLOBAL u64 *)place = race_planted_initial(race, word);
+			*(GLOBAL u64 *)place = race_canary_initial(race, word);
 	}
 }
 

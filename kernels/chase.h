@@ -24,8 +24,8 @@ struct grove {
 
 struct generation {
 	u64 key;
-	u32 is_mirrored;  /* left and right have changed places */
-	u32 planted_node; /* holds a wrong value on purpose; only the side that writes it is told */
+	u32 is_mirrored; /* left and right have changed places */
+	u32 canary_node; /* holds a wrong value on purpose; only the side that writes it is told */
 };
 
 struct forest {
@@ -71,7 +71,7 @@ static inline u32 chase_child(struct forest forest, struct generation generation
 
 static inline u64 chase_value(struct generation generation, u32 node)
 {
-	return stream_word(generation.key, node) ^ (node == generation.planted_node);
+	return stream_word(generation.key, node) ^ (node == generation.canary_node);
 }
 
 /* A mismatch's offset counts three words to a node. */

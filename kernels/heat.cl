@@ -50,8 +50,8 @@ INLINE void heat_tile(GLOBAL u64 *block, struct sweep_job job, u32 style_before,
 		GLOBAL ulong2 *place = (GLOBAL ulong2 *)(block + index);
 		const ulong2 actual = *place;
 		ulong2 next = heat_words(STYLE_RANDOM, job.after.pattern, index);
-		next.x ^= (u32)job.after.plant_index == index ? job.after.plant_mask : 0;
-		next.y ^= (u32)job.after.plant_index == index + 1 ? job.after.plant_mask : 0;
+		next.x ^= (u32)job.after.canary_index == index ? job.after.canary_mask : 0;
+		next.y ^= (u32)job.after.canary_index == index + 1 ? job.after.canary_mask : 0;
 		const ulong2 expected = heat_words(style_before, job.before, index);
 		*place = next;
 		heat_up(actual, expected, job.intensity, index == job.flawed_word, index, receipt);

@@ -60,14 +60,14 @@ static inline void image_tile(GLOBAL u8 *data, GLOBAL const u64 *table, struct i
 	const u64 end = min(begin + IMAGE_TILE_WORDS * 8, job.size);
 	u32 cursor = span_search(spans, job.span_count, begin);
 	if (end - begin == IMAGE_TILE_WORDS * 8 && spans[cursor + 1].begin >= end && (uintptr_t)data % 8 == 0 &&
-	    job.plant_offset - begin >= IMAGE_TILE_WORDS * 8) {
+	    job.canary_offset - begin >= IMAGE_TILE_WORDS * 8) {
 		plain_tile((GLOBAL u64 *)(data + begin), spans[cursor], begin, writes, receipt);
 		return;
 	}
 	for (u64 offset = begin + 8 * get_local_id(0); offset < end; offset += 8 * GROUP_SIZE) {
 		const u64 word = image_word(spans, &cursor, offset);
 		if (writes)
-			write_word(data, job.size, offset, word ^ image_plant_in_word(job, offset));
+			write_word(data, job.size, offset, word ^ image_canary_in_word(job, offset));
 		else
 			check_word(data, job.size, offset, word, receipt);
 	}

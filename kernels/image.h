@@ -19,8 +19,8 @@ struct span {
 struct image_job {
 	u64 size;
 	u64 span_count;
-	u64 plant_offset;
-	u64 plant_mask; /* of one byte; only writing knows it */
+	u64 canary_offset;
+	u64 canary_mask; /* of one byte; only writing knows it */
 };
 
 /* `offset` is a multiple of 8, here and below. */
@@ -65,9 +65,9 @@ static inline u64 image_word(GLOBAL const struct span *spans, u32 *cursor, u64 o
 	return word;
 }
 
-static inline u64 image_plant_in_word(struct image_job job, u64 offset)
+static inline u64 image_canary_in_word(struct image_job job, u64 offset)
 {
-	return job.plant_offset - offset < 8 ? job.plant_mask << 8 * (job.plant_offset - offset) : 0;
+	return job.canary_offset - offset < 8 ? job.canary_mask << 8 * (job.canary_offset - offset) : 0;
 }
 
 #endif

@@ -36,7 +36,7 @@ struct race {
 	u32 steps;      /* a power of two from 4; each party does two in a row, a stride */
 	u32 rank_shift; /* where in an operand its step is written */
 	u32 with_host;
-	u32 planted_word; /* starts wrong on purpose, if it is below `words` */
+	u32 word_with_canary; /* starts wrong on purpose, if it is below `words` */
 };
 
 /* The allocation holds the head, guard words, the words, guard words, and what was returned, word by word. */
@@ -221,9 +221,9 @@ static inline u32 storm_hash(struct race race, u32 word, u64 value)
 }
 
 /* What the word is given at the start. */
-static inline u64 race_planted_initial(struct race race, u32 word)
+static inline u64 race_canary_initial(struct race race, u32 word)
 {
-	return race_initial(race, word) ^ (word == race.planted_word && word < race.words);
+	return race_initial(race, word) ^ (word == race.word_with_canary && word < race.words);
 }
 
 #endif

@@ -6,7 +6,7 @@
 #include "kernels/pattern.h"
 #endif
 
-#define MOST_GROUPS 65536
+#define MAX_GROUPS 65536
 #define RECEIPT_ENTRIES 8
 
 /* A kernel's work comes in tiles. Group g does tiles g, g + groups, and so on. */

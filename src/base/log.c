@@ -12,13 +12,13 @@
 #include "base/text.h"
 
 enum {
-	MOST_FIELDS = 24,
-	LONGEST_LINE = 1536
+	MAX_FIELDS = 24,
+	MAX_LINE = 1536
 };
 
 struct entry {
-	char lines[MOST_FIELDS][LONGEST_LINE];
-	struct iovec vectors[MOST_FIELDS];
+	char lines[MAX_FIELDS][MAX_LINE];
+	struct iovec vectors[MAX_FIELDS];
 	int count;
 };
 
@@ -36,10 +36,10 @@ static bool stderr_is_journal(void)
 
 static void entry_add(struct entry *entry, const char *name, const char *value)
 {
-	if (entry->count == MOST_FIELDS || !*value)
+	if (entry->count == MAX_FIELDS || !*value)
 		return;
 	char *line = entry->lines[entry->count];
-	text_format(line, LONGEST_LINE, "%s=%s", name, value);
+	text_format(line, MAX_LINE, "%s=%s", name, value);
 	entry->vectors[entry->count++] = (struct iovec){ line, strlen(line) };
 }
 
@@ -67,7 +67,7 @@ void log_with_fields(int priority, const char *message, const struct log_field *
 
 void log_message(int priority, const char *format, ...)
 {
-	char message[LONGEST_LINE];
+	char message[MAX_LINE];
 	va_list arguments;
 	va_start(arguments, format);
 	text_vformat(message, sizeof message, format, arguments);

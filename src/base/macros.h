@@ -34,7 +34,7 @@ static inline uint64_t subtract_or_zero(uint64_t value, uint64_t amount)
 	return value > amount ? value - amount : 0;
 }
 
-static inline uint64_t add_or_most(uint64_t value, uint64_t amount)
+static inline uint64_t add_saturating(uint64_t value, uint64_t amount)
 {
 	return value + smaller(amount, UINT64_MAX - value);
 }

@@ -10,8 +10,8 @@
 #include <wctype.h>
 
 enum {
-	LONGEST_FORMATTED = 4096,
-	LONGEST_COMPARED = 63
+	MAX_FORMATTED = 4096,
+	MAX_COMPARED = 63
 };
 
 static locale_t utf8_locale;
@@ -47,7 +47,7 @@ void text_copy(char *to, size_t size, const char *from)
 
 void text_vformat(char *to, size_t size, const char *format, va_list arguments)
 {
-	char raw[LONGEST_FORMATTED];
+	char raw[MAX_FORMATTED];
 	vsnprintf(raw, sizeof raw, format, arguments);
 	text_copy(to, size, raw);
 }
@@ -81,8 +81,8 @@ char *text_trim(char *text)
 
 size_t text_distance(const char *first, const char *second)
 {
-	const size_t width = strnlen(second, LONGEST_COMPARED);
-	size_t row[LONGEST_COMPARED + 1] = { 0 };
+	const size_t width = strnlen(second, MAX_COMPARED);
+	size_t row[MAX_COMPARED + 1] = { 0 };
 	for (size_t column = 0; column <= width; column++)
 		row[column] = column;
 

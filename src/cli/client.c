@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 #define TIMEOUT_SECONDS 20L
-#define LARGEST_ANSWER (64 * MIB)
+#define MAX_ANSWER (64 * MIB)
 
 struct reply {
 	CURLcode code;
@@ -29,7 +29,7 @@ static void perform(const struct client *client, const char *path, const char *c
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
-	curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)LARGEST_ANSWER);
+	curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)MAX_ANSWER);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, sink);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reply->trouble);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);

@@ -4,16 +4,16 @@
 #include <jansson.h>
 
 #include "base/error.h"
-#include "supervisor/token.h"
+#include "config/token.h"
 
 enum {
-	MOST_TOKENS = 2
+	MAX_TOKENS = 2
 };
 
 struct client {
 	char url[1024];
-	const char *ca_file;              /* or NULL for the system's authorities */
-	struct token tokens[MOST_TOKENS]; /* tried in turn, until the daemon takes one */
+	const char *ca_file;             /* or NULL for the system's authorities */
+	struct token tokens[MAX_TOKENS]; /* tried in turn, until the daemon takes one */
 	size_t token_count;
 	size_t token_in_use;
 	struct error token_trouble; /* why no token, or not the right one, may have been found */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "base/log.h"
-#include "model/json_util.h"
 #include "report/text.h"
 
 int command_fail(const struct error *error, int exit_status)
@@ -12,10 +12,10 @@ int command_fail(const struct error *error, int exit_status)
 	return exit_status;
 }
 
-bool command_parse(const struct invocation *invocation, int *exit_status)
+bool command_parse(const struct command_line *command_line, int *exit_status)
 {
 	struct error error;
-	const int r = invocation_parse(invocation, &error);
+	const int r = command_line_parse(command_line, &error);
 	*exit_status = r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS;
 	return r == 0;
 }

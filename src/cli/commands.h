@@ -1,8 +1,8 @@
 /* Each takes the arguments after its name, and returns the exit status. */
 #pragma once
 
+#include "config/command_line.h"
 #include "model/verdict.h"
-#include "supervisor/invocation.h"
 
 int command_run(char *const *arguments);
 int command_devices(char *const *arguments);
@@ -21,7 +21,7 @@ int command_replay(char *const *arguments);
 int command_selftest(char *const *arguments);
 
 /* Returns false if the command is over already, after its help or a mistake. */
-bool command_parse(const struct invocation *invocation, int *exit_status);
+bool command_parse(const struct command_line *command_line, int *exit_status);
 /* Logs the error, and returns the status. */
 int command_fail(const struct error *error, int exit_status);
 /* Prints a run that has ended, and returns the exit status for its verdict. */

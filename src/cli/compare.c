@@ -4,13 +4,13 @@
 #include <sys/sysinfo.h>
 
 #include "base/heap.h"
+#include "base/json_util.h"
 #include "base/log.h"
 #include "cli/run_source.h"
-#include "model/json_util.h"
 #include "report/comparison.h"
 
 enum {
-	MOST_READERS = 16
+	MAX_READERS = 16
 };
 
 struct input {
@@ -41,14 +41,14 @@ static bool parse(char *const *arguments, struct inputs *inputs, bool *as_json, 
 	const struct own_flag own_flags[] = {
 		{ "json", "Print JSON, and only that, on standard output", as_json, NULL, NULL }, { 0 }
 	};
-	const struct invocation invocation = {
+	const struct command_line command_line = {
 		"svmsoak compare FILE... [--json]",
 		"Rank the devices of saved runs, mark the slow and the hot, and show what "
 		"changed between drivers.\nThe exit status is 0 whatever the verdicts, and "
 		"2 if a file had to be left out.",
 		own_flags, NO_OPTIONS, flags
 	};
-	const bool goes_on = command_parse(&invocation, exit_status);
+	const bool goes_on = command_parse(&command_line, exit_status);
 	free(flags);
 	return goes_on;
 }
@@ -68,8 +68,8 @@ static void *read_some(void *context)
 /* Parsing the samples takes nearly all of the time, so every core helps. */
 static void read_all(struct inputs *inputs)
 {
-	pthread_t readers[MOST_READERS];
-	const size_t wanted = smaller(smaller((uint64_t)get_nprocs(), MOST_READERS), inputs->count);
+	pthread_t readers[MAX_READERS];
+	const size_t wanted = smaller(smaller((uint64_t)get_nprocs(), MAX_READERS), inputs->count);
 	size_t started = 0;
 	while (started + 1 < wanted && pthread_create(&readers[started], NULL, read_some, inputs) == 0)
 		started++;

@@ -1,23 +1,23 @@
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "cli/commands.h"
-#include "model/json_util.h"
 #include "report/text.h"
-#include "supervisor/question.h"
+#include "supervisor/worker_query.h"
 
 int command_devices(char *const *arguments)
 {
 	bool as_json = false;
 	const struct own_flag own_flags[] = { { "json", "Print JSON", &as_json, NULL, NULL }, { 0 } };
-	const struct invocation invocation = { "svmsoak devices [--json]", "List the OpenCL devices.", own_flags,
-					       NO_OPTIONS, arguments };
+	const struct command_line command_line = { "svmsoak devices [--json]", "List the OpenCL devices.", own_flags,
+						   NO_OPTIONS, arguments };
 	int exit_status = 0;
-	if (!command_parse(&invocation, &exit_status))
+	if (!command_parse(&command_line, &exit_status))
 		return exit_status;
 
 	struct error error;
 	json_auto_t *inventory = NULL;
-	if (question_devices(&inventory, &error) < 0)
+	if (worker_query_devices(&inventory, &error) < 0)
 		return command_fail(&error, EXIT_FAILURE);
 	if (as_json)
 		json_print(inventory, stdout);

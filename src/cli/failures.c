@@ -1,18 +1,18 @@
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "cli/remote.h"
-#include "model/json_util.h"
 #include "report/lists.h"
 
 int command_failures(char *const *arguments)
 {
 	struct remote remote = { 0 };
 	const struct own_flag own_flags[] = { REMOTE_RUN_ARGUMENT(remote), REMOTE_FLAGS(remote), { 0 } };
-	const struct invocation invocation = { "svmsoak failures [ID] [--url URL] [--token-file FILE] [--json]",
-					       "List all of a run's failure records.", own_flags, NO_OPTIONS,
-					       arguments };
+	const struct command_line command_line = { "svmsoak failures [ID] [--url URL] [--token-file FILE] [--json]",
+						   "List all of a run's failure records.", own_flags, NO_OPTIONS,
+						   arguments };
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 
 	struct error error;

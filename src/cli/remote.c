@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/address.h"
-#include "model/json_util.h"
-#include "supervisor/config_file.h"
-#include "supervisor/places.h"
+#include "config/address.h"
+#include "config/config_file.h"
+#include "config/paths.h"
 
 enum {
 	PAGE_SIZE = 500
@@ -40,13 +40,13 @@ static bool names_loopback(const char *url)
 /* The daemon may be the user's own or the service. */
 static void find_tokens(struct client *client, const struct settings *settings)
 {
-	const struct path files[MOST_TOKENS] = {
-		places_file(settings->token_file, places_state_dir(settings).text, TOKEN_NAME),
-		places_file("", SERVICE_STATE_DIR, TOKEN_NAME),
+	const struct path files[MAX_TOKENS] = {
+		paths_file(settings->token_file, paths_state_dir(settings).text, TOKEN_NAME),
+		paths_file("", SERVICE_STATE_DIR, TOKEN_NAME),
 	};
 	struct error *trouble = &client->token_trouble;
 	error_format(trouble, "--token-file names the token's file");
-	for (size_t i = 0; i < MOST_TOKENS; i++) {
+	for (size_t i = 0; i < MAX_TOKENS; i++) {
 		struct error cause;
 		if (token_read(files[i].text, &client->tokens[client->token_count], &cause) == 0)
 			client->token_count++;
@@ -90,10 +90,10 @@ static int set_up(struct remote *remote, struct error *error)
 	return 0;
 }
 
-bool remote_open(struct remote *remote, const struct invocation *invocation, int *exit_status)
+bool remote_open(struct remote *remote, const struct command_line *command_line, int *exit_status)
 {
 	struct error error;
-	if (!command_parse(invocation, exit_status))
+	if (!command_parse(command_line, exit_status))
 		return false;
 	if (set_up(remote, &error) == 0)
 		return true;

@@ -26,7 +26,7 @@ struct remote {
 /* clang-format on */
 
 /* Like command_parse(), and then sets the client up. */
-bool remote_open(struct remote *remote, const struct invocation *invocation, int *exit_status);
+bool remote_open(struct remote *remote, const struct command_line *command_line, int *exit_status);
 
 /* The run that was named, else the daemon's newest. */
 int remote_find_run(struct remote *remote, uint64_t *id, struct error *error);

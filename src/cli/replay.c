@@ -2,17 +2,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/run_source.h"
 #include "cli/shrink.h"
-#include "model/json_util.h"
 #include "report/saved_run.h"
 #include "report/text.h"
-#include "supervisor/question.h"
+#include "supervisor/worker_query.h"
 
 enum {
-	MOST_ROUNDS = 20, /* of one device */
+	MAX_ROUNDS = 20, /* of one device */
 	TRIES = 3,
 };
 
@@ -51,7 +51,7 @@ static json_t *list_failing_rounds(const json_t *run, const json_t *device, json
 				continue;
 			if (!entry)
 				sentences_add(reasons, "a failure that names no round cannot be repeated");
-			else if (json_array_size(entries) == MOST_ROUNDS)
+			else if (json_array_size(entries) == MAX_ROUNDS)
 				sentences_add(reasons, "only the first 20 failing rounds of a device are repeated");
 			else
 				json_array_append(entries, entry);
@@ -119,7 +119,7 @@ static int replay_device(struct replay *replay, const json_t *saved, json_t *ent
 	for (size_t i = 0; i < json_array_size(result.failures); i++)
 		member_set_text(json_array_get(result.failures, i), "device", device.id);
 	json_array_extend(replay->failures, result.failures);
-	json_array_extend(replay->reasons, result.shortfalls);
+	json_array_extend(replay->reasons, result.incomplete_reasons);
 	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
 		shrink_first_that_can_be(replay, &rerun, entries);
 	rerun_result_clear(&result);
@@ -140,7 +140,7 @@ static int replay_devices(struct replay *replay, struct error *error)
 		if (json_array_size(entries) == 0)
 			continue;
 		replay->round_count += json_array_size(entries);
-		int r = inventory ? 0 : question_devices(&inventory, error);
+		int r = inventory ? 0 : worker_query_devices(&inventory, error);
 		replay->inventory = inventory;
 		if (r == 0)
 			r = replay_device(replay, json_array_get(devices, i), entries, error);
@@ -228,14 +228,14 @@ int command_replay(char *const *arguments)
 		REMOTE_DAEMON_FLAGS(remote),
 		{ 0 },
 	};
-	const struct invocation invocation = {
+	const struct command_line command_line = {
 		"svmsoak replay FILE|ID [--minimize] [--emit-c FILE]",
 		"Repeat a run's failing rounds. Exit status: 1 if one fails again, 0 if none does, 2 "
 		"usage error, 3 if one could not be repeated.",
 		own_flags, NO_OPTIONS, arguments
 	};
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 	struct error error;
 	json_auto_t *run = NULL;

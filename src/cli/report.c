@@ -14,12 +14,12 @@ int command_report(char *const *arguments)
 		REMOTE_DAEMON_FLAGS(remote),
 		{ 0 },
 	};
-	const struct invocation invocation = { "svmsoak report FILE|ID [--format text|html|junit|ocp]",
-					       "Render a run on standard output. The exit status is 0 whatever its "
-					       "verdict.",
-					       own_flags, NO_OPTIONS, arguments };
+	const struct command_line command_line = { "svmsoak report FILE|ID [--format text|html|junit|ocp]",
+						   "Render a run on standard output. The exit status is 0 whatever its "
+						   "verdict.",
+						   own_flags, NO_OPTIONS, arguments };
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 
 	struct error error;

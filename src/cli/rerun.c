@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "supervisor/child.h"
 
 struct listening {
@@ -24,7 +24,7 @@ static void on_message(void *owner, const json_t *message)
 	const struct listening *listening = owner;
 	struct failure failure;
 	if (member_is(message, "type", "shortfall"))
-		sentences_add(listening->result->shortfalls, member_text(message, "text"));
+		sentences_add(listening->result->incomplete_reasons, member_text(message, "text"));
 	else if (member_is(message, "type", "script"))
 		json_object_update(listening->result->script, (json_t *)message);
 	else if (member_is(message, "type", "failure") && failure_from_json(&failure, message) == 0)
@@ -54,10 +54,10 @@ int rerun_rounds(const struct rerun *rerun, json_t *entries, struct rerun_result
 	if (r == 0)
 		r = child_start(listening.loop, "soak", rerun->hang_timeout_usec, &listener, &listening, &child, error);
 	if (r == 0) {
-		json_t *order = json_pack("{sssOsssO}", "type", "order", "plan", rerun->plan, "device",
-					  rerun->device_id, "replay", entries);
-		member_set_count(order, "host_share_bytes", rerun->host_share);
-		child_send(child, order);
+		json_t *assignment = json_pack("{sssOsssO}", "type", "order", "plan", rerun->plan, "device",
+					       rerun->device_id, "replay", entries);
+		member_set_count(assignment, "host_share_bytes", rerun->host_share);
+		child_send(child, assignment);
 		loop_require(sd_event_loop(listening.loop));
 	}
 	sd_event_unref(listening.loop);
@@ -67,7 +67,7 @@ int rerun_rounds(const struct rerun *rerun, json_t *entries, struct rerun_result
 void rerun_result_clear(struct rerun_result *result)
 {
 	json_decref(result->failures);
-	json_decref(result->shortfalls);
+	json_decref(result->incomplete_reasons);
 	json_decref(result->script);
 	*result = (struct rerun_result){ 0 };
 }

@@ -14,9 +14,9 @@ struct rerun {
 };
 
 struct rerun_result {
-	json_t *failures;   /* the records that fail a run */
-	json_t *shortfalls; /* sentences on what could not be repeated */
-	json_t *script;     /* if an entry asked for a description */
+	json_t *failures;           /* the records that fail a run */
+	json_t *incomplete_reasons; /* sentences on what could not be repeated */
+	json_t *script;             /* if an entry asked for a description */
 };
 
 /*

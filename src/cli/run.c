@@ -79,7 +79,7 @@ int command_run(char *const *arguments)
 		{ "json", "Print the run as JSON, and only that, on standard output", &as_json, NULL, NULL },
 		{ 0 },
 	};
-	const struct invocation invocation = {
+	const struct command_line command_line = {
 		.usage = "svmsoak run [--config FILE] [--KEY VALUE]... [--json]",
 		.summary = "Soak the devices once. Exit status: 0 pass, 1 fail, 2 usage or configuration error, 3 "
 			   "incomplete.",
@@ -88,15 +88,15 @@ int command_run(char *const *arguments)
 		.arguments = arguments,
 	};
 	int exit_status = 0;
-	if (!command_parse(&invocation, &exit_status))
+	if (!command_parse(&command_line, &exit_status))
 		return exit_status;
 
 	struct error error;
 	struct settings settings;
 	json_auto_t *catalog = NULL;
-	if (question_catalog(&catalog, &error) < 0)
+	if (worker_query_catalog(&catalog, &error) < 0)
 		return command_fail(&error, STATUS_INCOMPLETE);
-	if (invocation_settings(&invocation, config_path, true, catalog, &settings, &error) < 0)
+	if (command_line_settings(&command_line, config_path, true, catalog, &settings, &error) < 0)
 		return command_fail(&error, STATUS_USAGE);
 
 	struct runner runner = { 0 };

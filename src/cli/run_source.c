@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "report/saved_run.h"
 
-#define LARGEST_SAVED_RUN (64 * MIB)
+#define MAX_SAVED_RUN (64 * MIB)
 
 static int check(json_t *loaded, const char *name, json_t **run, struct error *error)
 {
@@ -21,7 +21,7 @@ static int check(json_t *loaded, const char *name, json_t **run, struct error *e
 int run_source_read(const char *path, json_t **run, struct error *error)
 {
 	char *text = NULL;
-	if (file_read_text(path, LARGEST_SAVED_RUN, &text, error) < 0)
+	if (file_read_text(path, MAX_SAVED_RUN, &text, error) < 0)
 		return -EINVAL;
 	const bool is_empty = !*text;
 	json_error_t trouble;

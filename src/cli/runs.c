@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/remote.h"
-#include "model/json_util.h"
 #include "report/lists.h"
 
 #define DEFAULT_LIMIT "20"
@@ -15,11 +15,11 @@ int command_runs(char *const *arguments)
 	const struct own_flag own_flags[] = { { "limit", "How many to list [" DEFAULT_LIMIT "]", NULL, &limit, "N" },
 					      REMOTE_FLAGS(remote),
 					      { 0 } };
-	const struct invocation invocation = { "svmsoak runs [--limit N] [--url URL] [--token-file FILE] [--json]",
-					       "List the daemon's runs, newest first.", own_flags, NO_OPTIONS,
-					       arguments };
+	const struct command_line command_line = { "svmsoak runs [--limit N] [--url URL] [--token-file FILE] [--json]",
+						   "List the daemon's runs, newest first.", own_flags, NO_OPTIONS,
+						   arguments };
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 	uint64_t most = 0;
 	if (units_parse_integer(limit, &most) < 0 || most == 0) {

@@ -7,15 +7,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "model/json_util.h"
 #include "model/run.h"
 #include "report/text.h"
-#include "supervisor/question.h"
-#include "supervisor/selection.h"
+#include "supervisor/device_selection.h"
 #include "supervisor/spawn.h"
+#include "supervisor/worker_query.h"
 
 #define LAYER_NAME "svmsoak-faults.so"
 
@@ -165,8 +165,8 @@ static void try_devices(struct selftest *test, const struct run *chosen)
 		for (size_t i = 0; i < COUNT_OF(trials); i++)
 			try_fault(test, &trials[i]);
 	}
-	for (size_t i = 0; i < json_array_size(chosen->shortfalls); i++) {
-		log_error("%s", element_text(chosen->shortfalls, i));
+	for (size_t i = 0; i < json_array_size(chosen->incomplete_reasons); i++) {
+		log_error("%s", element_text(chosen->incomplete_reasons, i));
 		test->verdict = larger(test->verdict, VERDICT_INCOMPLETE);
 	}
 	if (chosen->device_count == 0)
@@ -177,7 +177,7 @@ static int test_with_layer(const struct plan *plan, bool as_json, struct error *
 {
 	struct selftest test = { .as_json = as_json };
 	json_auto_t *inventory = NULL;
-	if (question_devices(&inventory, error) < 0)
+	if (worker_query_devices(&inventory, error) < 0)
 		return command_fail(error, STATUS_INCOMPLETE);
 	const char *temporary = getenv("TMPDIR");
 	TEXT_FORMAT(test.folder, "%s/svmsoak-XXXXXX", temporary ? temporary : P_tmpdir);
@@ -190,7 +190,7 @@ static int test_with_layer(const struct plan *plan, bool as_json, struct error *
 	setenv("OPENCL_LAYERS", layer, true);
 	setenv("FAULT_LOG", test.fault_log, true);
 	struct run *chosen = run_new(plan);
-	selection_apply(chosen, inventory);
+	device_selection_apply(chosen, inventory);
 	test.results = json_array();
 	try_devices(&test, chosen);
 	run_free(chosen);
@@ -214,14 +214,14 @@ int command_selftest(char *const *arguments)
 		{ "json", "Print JSON, and only that, on standard output", &as_json, NULL, NULL },
 		{ 0 },
 	};
-	const struct invocation invocation = {
+	const struct command_line command_line = {
 		"svmsoak selftest [--devices LIST] [--json]",
 		"Inject faults between svmsoak and the driver, and show that each is caught. Exit "
 		"status: 0 if all are, 1 if not, 3 if a device could not be tested.",
 		own_flags, NO_OPTIONS, arguments
 	};
 	int exit_status = 0;
-	if (!command_parse(&invocation, &exit_status))
+	if (!command_parse(&command_line, &exit_status))
 		return exit_status;
 	struct error error;
 	struct settings settings;

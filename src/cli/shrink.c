@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/heap.h"
+#include "base/json_util.h"
 #include "base/log.h"
-#include "model/json_util.h"
 
 struct search {
 	const struct rerun *rerun;
@@ -22,8 +22,8 @@ static int ask_worker(const struct search *search, const char *keep, bool descri
 	json_object_update_new(entry, json_pack("{sbsbss}", "as_script", true, "describe", describe, "keep", keep));
 	json_auto_t *entries = json_pack("[o]", entry);
 	const int r = rerun_rounds(search->rerun, entries, result, search->error);
-	if (r == 0 && json_array_size(result->shortfalls) > 0)
-		return error_set(search->error, -ESRCH, "%s", element_text(result->shortfalls, 0));
+	if (r == 0 && json_array_size(result->incomplete_reasons) > 0)
+		return error_set(search->error, -ESRCH, "%s", element_text(result->incomplete_reasons, 0));
 	return r;
 }
 

@@ -1,26 +1,26 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "cli/remote.h"
-#include "model/json_util.h"
 
 int command_start(char *const *arguments)
 {
 	struct remote remote = { 0 };
 	const struct own_flag own_flags[] = { REMOTE_FLAGS(remote), { 0 } };
-	const struct invocation invocation = {
+	const struct command_line command_line = {
 		"svmsoak start [--KEY VALUE]... [--url URL] [--token-file FILE] [--json]",
 		"Have the daemon start a run. 'svmsoak wait' then gives its verdict.", own_flags, REQUEST_OPTIONS,
 		arguments
 	};
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 
 	struct error error;
 	json_auto_t *options = json_object();
 	json_auto_t *run = NULL;
-	int r = invocation_layer(&invocation, options, &error);
+	int r = command_line_layer(&command_line, options, &error);
 	if (r == 0)
 		r = client_post(&remote.client, "/v1/runs", options, &run, &error);
 	if (r < 0)

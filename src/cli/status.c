@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "cli/remote.h"
-#include "model/json_util.h"
 #include "report/lists.h"
 #include "report/text.h"
 
@@ -29,12 +29,12 @@ int command_status(char *const *arguments)
 {
 	struct remote remote = { 0 };
 	const struct own_flag own_flags[] = { REMOTE_FLAGS(remote), { 0 } };
-	const struct invocation invocation = { "svmsoak status [--url URL] [--token-file FILE] [--json]",
-					       "Show the daemon's newest run. The exit status is 0 whatever its "
-					       "verdict, and 1 if the daemon does not answer.",
-					       own_flags, NO_OPTIONS, arguments };
+	const struct command_line command_line = { "svmsoak status [--url URL] [--token-file FILE] [--json]",
+						   "Show the daemon's newest run. The exit status is 0 whatever its "
+						   "verdict, and 1 if the daemon does not answer.",
+						   own_flags, NO_OPTIONS, arguments };
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 
 	struct error error;

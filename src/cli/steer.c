@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
 #include "cli/remote.h"
-#include "model/json_util.h"
 #include "report/text.h"
 
 /* The daemon holds its answer to a stop for a few seconds only, and the last check of a large card takes longer. */
@@ -32,9 +32,9 @@ static int steer(const char *verb, const char *summary, char *const *arguments)
 	char usage[128];
 	TEXT_FORMAT(usage, "svmsoak %s [ID] [--url URL] [--token-file FILE] [--json]", verb);
 	const struct own_flag own_flags[] = { REMOTE_RUN_ARGUMENT(remote), REMOTE_FLAGS(remote), { 0 } };
-	const struct invocation invocation = { usage, summary, own_flags, NO_OPTIONS, arguments };
+	const struct command_line command_line = { usage, summary, own_flags, NO_OPTIONS, arguments };
 	int exit_status = 0;
-	if (!remote_open(&remote, &invocation, &exit_status))
+	if (!remote_open(&remote, &command_line, &exit_status))
 		return exit_status;
 
 	struct error error;

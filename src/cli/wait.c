@@ -2,17 +2,17 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
 #include "model/checkpoint.h"
-#include "model/json_util.h"
 
 #define POLL_INTERVAL (250 * MSEC)
 /* A daemon that has never answered is more likely a wrong address than a restart. */
-#define FIRST_PATIENCE (5 * SECOND)
-#define DEFAULT_PATIENCE "30m"
+#define FIRST_TIMEOUT (5 * SECOND)
+#define DEFAULT_TIMEOUT "30m"
 
 struct waiter {
 	struct remote remote;
@@ -69,7 +69,7 @@ static int wait_for_end(struct waiter *waiter, bool patience_is_named, struct er
 			last_answer = clock_usec();
 			show_progress(waiter);
 		}
-		const uint64_t patience = waiter->run || patience_is_named ? waiter->patience_usec : FIRST_PATIENCE;
+		const uint64_t patience = waiter->run || patience_is_named ? waiter->patience_usec : FIRST_TIMEOUT;
 		if (r < 0 && (r != -EAGAIN || clock_usec() - last_answer >= patience))
 			return r;
 		if (r < 0 && !was_away)
@@ -85,18 +85,20 @@ int command_wait(char *const *arguments)
 	const struct own_flag own_flags[] = {
 		REMOTE_RUN_ARGUMENT(waiter.remote),
 		REMOTE_FLAGS(waiter.remote),
-		{ "patience", "How long the daemon may be away [" DEFAULT_PATIENCE "; 5s until it has answered once]",
+		{ "patience", "How long the daemon may be away [" DEFAULT_TIMEOUT "; 5s until it has answered once]",
 		  NULL, &patience, "TIME" },
 		{ 0 },
 	};
-	const struct invocation invocation = { "svmsoak wait [ID] [--url URL] [--token-file FILE] [--json]",
-					       "Wait for the daemon's run to end. Exit status: 0 pass, 1 fail, 2 usage "
-					       "error, 3 incomplete or unknown.",
-					       own_flags, NO_OPTIONS, arguments };
+	const struct command_line command_line = {
+		"svmsoak wait [ID] [--url URL] [--token-file FILE] [--json]",
+		"Wait for the daemon's run to end. Exit status: 0 pass, 1 fail, 2 usage "
+		"error, 3 incomplete or unknown.",
+		own_flags, NO_OPTIONS, arguments
+	};
 	int exit_status = 0;
-	if (!remote_open(&waiter.remote, &invocation, &exit_status))
+	if (!remote_open(&waiter.remote, &command_line, &exit_status))
 		return exit_status;
-	if (units_parse_duration(patience ? patience : DEFAULT_PATIENCE, &waiter.patience_usec) < 0) {
+	if (units_parse_duration(patience ? patience : DEFAULT_TIMEOUT, &waiter.patience_usec) < 0) {
 		log_error("bad patience '%.80s': expected a duration such as 90s or 1h", patience);
 		return STATUS_USAGE;
 	}

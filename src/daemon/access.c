@@ -5,11 +5,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "model/address.h"
-#include "supervisor/places.h"
+#include "config/address.h"
+#include "config/paths.h"
 
 enum {
-	SHORTEST_SOUND_TOKEN = 16
+	MIN_SOUND_TOKEN = 16
 };
 
 static int load_token(const struct path *file, struct token *token, struct error *error)
@@ -18,15 +18,15 @@ static int load_token(const struct path *file, struct token *token, struct error
 	struct stat status;
 	if (r == 0 && stat(file->text, &status) == 0 && (status.st_mode & S_IRWXO))
 		log_warning("%s is open to every user; run chmod o= on it", file->text);
-	if (r == 0 && strlen(token->text) < SHORTEST_SOUND_TOKEN)
+	if (r == 0 && strlen(token->text) < MIN_SOUND_TOKEN)
 		log_warning("the token in %s is short enough to be guessed", file->text);
 	return r;
 }
 
 int access_open(struct access *access, const struct settings *settings, const char *state_dir, struct error *error)
 {
-	const struct path file = places_file(settings->token_file, state_dir, TOKEN_NAME);
-	const struct path read_file = places_file(settings->read_token_file, state_dir, READ_TOKEN_NAME);
+	const struct path file = paths_file(settings->token_file, state_dir, TOKEN_NAME);
+	const struct path read_file = paths_file(settings->read_token_file, state_dir, READ_TOKEN_NAME);
 	access->on_loopback = address_is_loopback(&settings->listen);
 	if (load_token(&file, &access->token, error) < 0 || load_token(&read_file, &access->read_token, error) < 0)
 		return -EIO;
@@ -48,7 +48,7 @@ static unsigned int check_token(const struct access *access, struct request *req
 	static const char scheme[] = "Bearer ";
 	if (strncasecmp(header, scheme, strlen(scheme)) != 0)
 		return challenge(request, "the Authorization header must be 'Bearer TOKEN'");
-	char offered[2 * LONGEST_TOKEN];
+	char offered[2 * MAX_TOKEN];
 	snprintf(offered, sizeof offered, "%s", header + strlen(scheme));
 	const char *token = text_trim(offered);
 	const bool controls = token_matches(&access->token, token);

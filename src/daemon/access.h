@@ -1,8 +1,8 @@
 /* Who may do what. */
 #pragma once
 
+#include "config/token.h"
 #include "daemon/http.h"
-#include "supervisor/token.h"
 
 enum right {
 	RIGHT_TO_PROBE, /* to see that the daemon is well, and to load the dashboard's files */

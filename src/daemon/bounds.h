@@ -2,9 +2,9 @@
 #pragma once
 
 enum {
-	LARGEST_BODY = 64 * 1024,
-	MOST_CONNECTIONS = 256,
+	MAX_BODY = 64 * 1024,
+	MAX_CONNECTIONS = 256,
 	IDLE_SECONDS = 15, /* for a request to arrive whole */
 	DEFAULT_PAGE = 100,
-	LARGEST_PAGE = 1000,
+	MAX_PAGE_ITEMS = 1000,
 };

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "supervisor/saved_run.h"
 
 unsigned int call_answer(const struct call *call, json_t *body)

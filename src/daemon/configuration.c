@@ -5,8 +5,8 @@
 int configuration_read(const struct daemon *daemon, struct settings *settings, struct tls *tls, struct error *error)
 {
 	const char *path = daemon->config_path ? daemon->config_path : DEFAULT_CONFIG;
-	const int r = invocation_settings(daemon->invocation, path, daemon->config_path != NULL, daemon->catalog,
-					  settings, error);
+	const int r = command_line_settings(daemon->command_line, path, daemon->config_path != NULL, daemon->catalog,
+					    settings, error);
 	return r < 0 ? r : tls_load(settings, tls, error);
 }
 

@@ -6,12 +6,12 @@
 #include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "config/address.h"
 #include "daemon/configuration.h"
 #include "daemon/routes.h"
-#include "model/address.h"
-#include "model/json_util.h"
 #include "model/verdict.h"
 
 /* A first request should find the devices listed, but a driver that hangs must not keep the port shut. */
@@ -20,7 +20,7 @@
 
 static int open_state(struct daemon *daemon, struct error *error)
 {
-	const struct path folder = places_state_dir(&daemon->settings);
+	const struct path folder = paths_state_dir(&daemon->settings);
 	if (!*folder.text)
 		return error_set(error, -EINVAL, "HOME is not set, so state_dir must be");
 	if (store_open(folder.text, &daemon->store, error) < 0)
@@ -119,7 +119,7 @@ static int list_devices(struct daemon *daemon, struct error *error)
 		return supervisor_list_devices(&daemon->supervisor, daemon->settings.plan.hang_timeout_usec, error);
 	log_warning("the machine crashed %d times in the last run, so no driver is loaded and autostart is held "
 		    "until someone starts a run",
-		    MOST_MACHINE_CRASHES);
+		    MAX_MACHINE_CRASHES);
 	return become_ready(NULL, 0, daemon);
 }
 
@@ -140,7 +140,7 @@ static int read_hold(struct daemon *daemon, struct error *error)
 		return -EIO;
 	const struct run *run = daemon->supervisor.recorder.run;
 	daemon->autostart_held =
-		(run ? run->machine_crashes : member_count(stored, "machine_crashes")) >= MOST_MACHINE_CRASHES;
+		(run ? run->machine_crashes : member_count(stored, "machine_crashes")) >= MAX_MACHINE_CRASHES;
 	return 0;
 }
 

@@ -1,10 +1,10 @@
 /* svmsoakd's one object. Everything runs on one event loop, so nothing here is locked. */
 #pragma once
 
+#include "config/command_line.h"
+#include "config/paths.h"
 #include "daemon/access.h"
 #include "report/progress.h"
-#include "supervisor/invocation.h"
-#include "supervisor/places.h"
 #include "supervisor/supervisor.h"
 
 /* The answer to /v1/status, which many clients may ask for many times a second. */
@@ -16,7 +16,7 @@ struct status_cache {
 };
 
 struct daemon {
-	const struct invocation *invocation;
+	const struct command_line *command_line;
 	const char *config_path; /* NULL for the default one, which need not exist */
 	json_t *catalog;
 	struct settings settings;

@@ -7,13 +7,13 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/units.h"
+#include "config/address.h"
 #include "daemon/bounds.h"
+#include "daemon/connections.h"
 #include "daemon/problem.h"
-#include "daemon/roster.h"
-#include "model/address.h"
 
 #define RETRY_INTERVAL (50 * MSEC)
-#define LONGEST_HOLD (5 * SECOND)
+#define MAX_HOLD (5 * SECOND)
 
 enum {
 	CONNECTIONS_ON_THEIR_WAY_OUT = 128
@@ -26,7 +26,7 @@ struct http {
 	union socket_address address;
 	int socket; /* until the server takes it */
 	struct MHD_Daemon *server;
-	struct roster roster;
+	struct connections connections;
 	sd_event_source *on_readable;
 	sd_event_source *timer;
 	sd_event_source *patrol;
@@ -70,18 +70,18 @@ static enum MHD_Result queue_answer(const struct request *request, unsigned int 
 
 static enum MHD_Result handle(struct http *http, struct exchange *exchange, struct request *request)
 {
-	struct caller *caller = roster_find(request->connection);
+	struct caller *caller = connections_find(request->connection);
 	char *text = NULL;
 	size_t length = 0;
 	request->body = caller->state == CALLER_DISMISSED ? NULL : open_memstream(&text, &length);
 	if (!request->body)
 		return MHD_NO;
-	request->content_is_too_large = exchange->content_length > LARGEST_BODY;
+	request->content_is_too_large = exchange->content_length > MAX_BODY;
 	request->content = exchange->content;
 	request->content_length = request->content_is_too_large ? 0 : exchange->content_length;
 	request->is_retry = exchange->held_since != 0;
 	exchange->held_since = request->is_retry ? exchange->held_since : clock_usec();
-	request->can_wait = !http->closing && clock_usec() < exchange->held_since + LONGEST_HOLD;
+	request->can_wait = !http->closing && clock_usec() < exchange->held_since + MAX_HOLD;
 
 	const unsigned int status = http->handler(http->owner, request);
 	if (status >= MHD_HTTP_BAD_REQUEST) {
@@ -89,11 +89,11 @@ static enum MHD_Result handle(struct http *http, struct exchange *exchange, stru
 		problem_write(status, request->problem.message, request->body);
 	}
 	const bool written = fclose(request->body) == 0;
-	roster_set_state(&http->roster, caller, status == HTTP_LATER ? CALLER_ON_HOLD : CALLER_LISTENING);
+	connections_set_state(&http->connections, caller, status == HTTP_LATER ? CALLER_ON_HOLD : CALLER_LISTENING);
 	if (written && status != HTTP_LATER)
 		return queue_answer(request, status, text, length);
 	free(text);
-	if (status == HTTP_LATER && http->roster.on_hold == 1)
+	if (status == HTTP_LATER && http->connections.on_hold == 1)
 		loop_after(http->loop, &http->patrol, RETRY_INTERVAL, on_patrol, http);
 	return status == HTTP_LATER ? MHD_YES : MHD_NO;
 }
@@ -101,7 +101,7 @@ static enum MHD_Result handle(struct http *http, struct exchange *exchange, stru
 /* No answer can be queued in mid-upload, so what is past the limit is counted and dropped. */
 static void take_content(struct exchange *exchange, const char *part, size_t size)
 {
-	if (exchange->content_length + size <= LARGEST_BODY) {
+	if (exchange->content_length + size <= MAX_BODY) {
 		exchange->content = heap_resize(exchange->content, exchange->content_length + size, 1);
 		memcpy(exchange->content + exchange->content_length, part, size);
 	}
@@ -118,7 +118,7 @@ static enum MHD_Result on_request(void *userdata, struct MHD_Connection *connect
 		*state = exchange = heap_zeroed(1, sizeof *exchange);
 		const char *announced = http_header(&request, MHD_HTTP_HEADER_CONTENT_LENGTH);
 		uint64_t length = 0;
-		if (!announced || units_parse_integer(announced, &length) < 0 || length <= LARGEST_BODY)
+		if (!announced || units_parse_integer(announced, &length) < 0 || length <= MAX_BODY)
 			return MHD_YES;
 		exchange->content_length = length;
 	} else if (*upload_size) {
@@ -138,7 +138,7 @@ static void on_request_over(void *userdata, struct MHD_Connection *connection, v
 		free(exchange->content);
 	free(exchange);
 	*state = NULL;
-	roster_set_state(&http->roster, roster_find(connection), CALLER_ASKING);
+	connections_set_state(&http->connections, connections_find(connection), CALLER_ASKING);
 }
 
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
@@ -162,10 +162,10 @@ static int on_patrol(sd_event_source *source, uint64_t now, void *userdata)
 {
 	struct http *http = userdata;
 	loop_after(http->loop, &http->patrol, SECOND, on_patrol, http);
-	roster_wake_those_on_hold(&http->roster);
+	connections_wake_those_on_hold(&http->connections);
 	/* What has arrived is read first, lest a client be blamed for time that we spent elsewhere. */
 	on_timer(NULL, 0, http);
-	roster_dismiss_idle(&http->roster);
+	connections_dismiss_idle(&http->connections);
 	return 0;
 }
 
@@ -196,16 +196,17 @@ int http_serve(struct http *http, const struct tls *tls, struct error *error)
 		{ MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES },
 		{ MHD_OPTION_END, 0, NULL },
 	};
-	roster_init(&http->roster, encrypted);
-	/* The server's own limits lie beyond the roster's. Its timeout ends clients that have stopped reading. */
+	connections_init(&http->connections, encrypted);
+	/* The server's own limits lie beyond the connection list's. Its timeout ends clients that have stopped reading.
+	 */
 	if (listen(http->socket, SOMAXCONN) == 0)
 		http->server =
 			MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (encrypted ? MHD_USE_TLS : 0), 0,
 					 NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, http->socket,
-					 MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS + CONNECTIONS_ON_THEIR_WAY_OUT,
+					 MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS + CONNECTIONS_ON_THEIR_WAY_OUT,
 					 MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS + 3, MHD_OPTION_NOTIFY_CONNECTION,
-					 roster_notify, &http->roster, MHD_OPTION_NOTIFY_COMPLETED, on_request_over,
-					 http, MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
+					 connections_notify, &http->connections, MHD_OPTION_NOTIFY_COMPLETED,
+					 on_request_over, http, MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
 	if (!http->server)
 		return error_set(error, -EIO, "cannot listen on %s: %m", address_format(&http->address).text);
 	http->socket = -1;
@@ -220,7 +221,7 @@ void http_close(struct http *http)
 		return;
 	http->closing = true;
 	if (http->server) {
-		roster_wake_those_on_hold(&http->roster);
+		connections_wake_those_on_hold(&http->connections);
 		MHD_run(http->server);
 		MHD_stop_daemon(http->server);
 	}

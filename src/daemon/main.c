@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 		{ "version", "Print the version", &version, NULL, NULL },
 		{ 0 },
 	};
-	const struct invocation invocation = {
+	const struct command_line command_line = {
 		.usage = "svmsoakd [--config FILE] [--KEY VALUE]...",
 		.summary = "Soak OpenCL devices' shared virtual memory, and serve the results over HTTP. Stays in the "
 			   "foreground.",
@@ -41,17 +41,17 @@ int main(int argc, char **argv)
 		.reach = ALL_OPTIONS,
 		.arguments = argv + (argc > 0),
 	};
-	daemon.invocation = &invocation;
+	daemon.command_line = &command_line;
 
 	struct error error;
-	const int parsed = invocation_parse(&invocation, &error);
+	const int parsed = command_line_parse(&command_line, &error);
 	if (parsed != 0)
 		return parsed < 0 ? complain(&error, STATUS_USAGE) : EXIT_SUCCESS;
 	if (version) {
 		puts("svmsoakd " PACKAGE_VERSION);
 		return EXIT_SUCCESS;
 	}
-	if (question_catalog(&daemon.catalog, &error) < 0)
+	if (worker_query_catalog(&daemon.catalog, &error) < 0)
 		return complain(&error, EXIT_FAILURE);
 	const int exit_status = configure_and_run(&daemon, check_only);
 	tls_clear(&daemon.tls);

@@ -2,7 +2,7 @@
 
 #include <microhttpd.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 
 void problem_write(unsigned int status, const char *detail, FILE *out)
 {

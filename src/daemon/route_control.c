@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "config/catalog.h"
 #include "daemon/call.h"
-#include "model/catalog.h"
 
 /* No body counts as an empty object. */
 static json_t *read_object(struct request *request)
@@ -106,7 +106,7 @@ static unsigned int set_paused(const struct call *call, bool paused)
 static bool is_finishing_rounds(const struct run *run)
 {
 	for (size_t i = 0; i < run->device_count; i++)
-		if (run->paused && strcmp(run->devices[i].phase, "testing") == 0)
+		if (run->paused && run->devices[i].phase == PHASE_TESTING)
 			return true;
 	return false;
 }

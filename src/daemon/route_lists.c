@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "base/units.h"
 #include "daemon/bounds.h"
 #include "daemon/call.h"
-#include "model/json_util.h"
 
 struct page_reading {
 	struct page page;
@@ -23,8 +23,8 @@ static enum MHD_Result read_parameter(void *userdata, enum MHD_ValueKind kind, c
 					    "unknown parameter '%.80s'; there are limit and after", key);
 	else if (!value || units_parse_integer(value, place) < 0)
 		reading->result = error_set(reading->problem, -EINVAL, "%s must be a whole number", key);
-	else if (reading->page.limit < 1 || reading->page.limit > LARGEST_PAGE)
-		reading->result = error_set(reading->problem, -EINVAL, "limit must be from 1 to %d", LARGEST_PAGE);
+	else if (reading->page.limit < 1 || reading->page.limit > MAX_PAGE_ITEMS)
+		reading->result = error_set(reading->problem, -EINVAL, "limit must be from 1 to %d", MAX_PAGE_ITEMS);
 	return reading->result < 0 ? MHD_NO : MHD_YES;
 }
 
@@ -39,7 +39,7 @@ static int read_page(struct request *request, struct page *page)
 /* While the store is failing, the active run's newest records are in memory only. */
 static unsigned int answer_from_memory(const struct call *call, const struct run *run, struct page page)
 {
-	const uint64_t end = smaller(add_or_most(page.after, page.limit), run->failure_count);
+	const uint64_t end = smaller(add_saturating(page.after, page.limit), run->failure_count);
 	json_t *failures = json_array();
 	for (uint64_t i = page.after; i < end; i++)
 		json_array_append_new(failures, failure_to_json(&run->failures[i]));

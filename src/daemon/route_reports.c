@@ -1,8 +1,8 @@
 /* The routes that answer in other forms than JSON. */
 #include <errno.h>
 
+#include "base/json_util.h"
 #include "daemon/call.h"
-#include "model/json_util.h"
 #include "report/formats.h"
 #include "report/metrics.h"
 

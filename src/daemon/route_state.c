@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "daemon/call.h"
-#include "model/json_util.h"
 
 /* Counters come no more often than this. Whatever else changes is saved, which outdates the cache at once. */
 #define CACHE_LIFE (250 * MSEC)
@@ -81,7 +81,7 @@ unsigned int get_run(const struct call *call)
 
 static json_t *copy_inventory(const struct daemon *daemon)
 {
-	const struct question *listing = &daemon->supervisor.listing;
+	const struct worker_query *listing = &daemon->supervisor.listing;
 	if (listing->answer)
 		return json_deep_copy(listing->answer);
 	const char *problem = listing->child ? "the devices are still being listed" : listing->failure.message;

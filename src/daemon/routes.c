@@ -82,6 +82,6 @@ unsigned int routes_answer(void *owner, struct request *request)
 		return status;
 	if (request->content_is_too_large)
 		return error_set(&request->problem, HTTP_CONTENT_TOO_LARGE,
-				 "the body is larger than the limit of %d KiB", LARGEST_BODY / 1024);
+				 "the body is larger than the limit of %d KiB", MAX_BODY / 1024);
 	return route ? route->answer(&call) : refuse_unrouted(&call);
 }

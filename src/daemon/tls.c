@@ -5,14 +5,14 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "model/address.h"
+#include "config/address.h"
 
-#define LARGEST_PEM (256 * KIB)
+#define MAX_PEM (256 * KIB)
 
 static int read_pem(const char *option, const char *path, char **text, struct error *error)
 {
 	struct error cause;
-	const int r = file_read_text(path, LARGEST_PEM, text, &cause);
+	const int r = file_read_text(path, MAX_PEM, text, &cause);
 	return r < 0 ? error_set(error, r, "bad %s: %s", option, cause.message) : 0;
 }
 

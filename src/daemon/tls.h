@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/plan.h"
+#include "config/plan.h"
 
 /* The PEM texts. Both are NULL without TLS. */
 struct tls {

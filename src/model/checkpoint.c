@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
-#include "model/options.h"
+#include "config/options.h"
 
 static json_t *device_checkpoint(const struct run_device *device)
 {
@@ -13,12 +13,12 @@ static json_t *device_checkpoint(const struct run_device *device)
 	for (size_t i = 0; i < device->pair_count; i++)
 		json_array_append_new(workers_killed, json_integer(device->pairs[i].workers_killed));
 	json_t *object = json_pack("{sb sb sO so}", "finished", device->finished, "all_verified", device->all_verified,
-				   "shortfalls", device->shortfalls, "workers_killed", workers_killed);
+				   "shortfalls", device->incomplete_reasons, "workers_killed", workers_killed);
 	json_object_set_new(object, "is_stalled", json_boolean(device->is_stalled));
 	member_set_count(object, "next_round", device->next_round);
 	member_set_count(object, "tested_usec", device->tested_usec);
 	member_set_count(object, "kernel_log_from_usec", device->kernel_log_from_usec);
-	reading_write(&device->hardware.latest, object, "error_counts");
+	reading_write(&device->error_counts, object, "error_counts");
 	return object;
 }
 
@@ -28,7 +28,7 @@ json_t *checkpoint_make(const struct run *run)
 	for (size_t i = 0; i < run->device_count; i++)
 		json_array_append_new(devices, device_checkpoint(&run->devices[i]));
 	json_t *object = json_pack("{ss sb sb sO so}", "boot_id", run->boot_id, "stopping", run->stopping, "suspended",
-				   run->suspended, "shortfalls", run->shortfalls, "devices", devices);
+				   run->suspended, "shortfalls", run->incomplete_reasons, "devices", devices);
 	json_object_set_new(object, "store_failed", json_boolean(run->store_failed));
 	member_set_count(object, "sample_ticks", run->sample_ticks);
 	member_set_count(object, "samples_taken", run->samples_taken);
@@ -58,7 +58,7 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 		restore_pair(device, json_array_get(pairs, i),
 			     json_array_get(json_object_get(checkpoint, "workers_killed"), i));
 
-	TEXT_COPY(device->phase, member_text(object, "phase"));
+	device->phase = phase_from_name(member_text(object, "phase"));
 	device->threads = member_count(object, "threads");
 	device->budget_bytes = member_count(object, "budget_bytes");
 	device->covered_bytes = member_count(object, "covered_bytes");
@@ -75,8 +75,8 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 	device->is_stalled = member_flag(checkpoint, "is_stalled");
 	device->next_round = member_count(checkpoint, "next_round");
 	device->kernel_log_from_usec = member_count(checkpoint, "kernel_log_from_usec");
-	device->hardware.latest = reading_from_json(json_object_get(checkpoint, "error_counts"));
-	json_array_extend(device->shortfalls, json_object_get(checkpoint, "shortfalls"));
+	device->error_counts = reading_from_json(json_object_get(checkpoint, "error_counts"));
+	json_array_extend(device->incomplete_reasons, json_object_get(checkpoint, "shortfalls"));
 }
 
 int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct run **result, struct error *error)
@@ -109,7 +109,7 @@ int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct 
 	run->store_failed = member_flag(checkpoint, "store_failed");
 	run->sample_ticks = member_count(checkpoint, "sample_ticks");
 	run->samples_taken = member_count(checkpoint, "samples_taken");
-	json_array_extend(run->shortfalls, json_object_get(checkpoint, "shortfalls"));
+	json_array_extend(run->incomplete_reasons, json_object_get(checkpoint, "shortfalls"));
 	*result = run;
 	return 0;
 }

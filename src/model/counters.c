@@ -2,8 +2,8 @@
 
 #include <stddef.h>
 
+#include "base/json_util.h"
 #include "base/macros.h"
-#include "model/json_util.h"
 
 #define FIELD(name) .key = #name, .offset = offsetof(struct counters, name)
 

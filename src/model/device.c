@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 
 #define TEXT_FIELD(field) #field, offsetof(struct device, field), sizeof((struct device *)NULL)->field
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/bounds.h"
+#include "base/bounds.h"
 
 /* What a driver says of a device. Text that it does not give is empty. */
 struct device {

@@ -1,7 +1,7 @@
 #include "model/diagnosis.h"
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 static const char *const cause_names[CAUSE_COUNT] = { "", "unknown", "bad_read", "wrong_data", "stuck_cell" };
 

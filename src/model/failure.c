@@ -1,35 +1,37 @@
 #include "model/failure.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 static const struct {
 	const char *name;
 	const char *one;
 	const char *many;
-	bool is_warning;
 } classes[CLASS_COUNT] = {
-	[CLASS_MISCOMPARE] = { "miscompare", "miscompare", "miscompares", false },
-	[CLASS_ATOMICITY] = { "atomicity", "atomicity failure", "atomicity failures", false },
-	[CLASS_ORDERING] = { "ordering", "ordering failure", "ordering failures", false },
-	[CLASS_API_ERROR] = { "api_error", "API error", "API errors", false },
-	[CLASS_HANG] = { "hang", "hang", "hangs", false },
-	[CLASS_CRASH] = { "crash", "crash", "crashes", false },
-	[CLASS_DEVICE_LOST] = { "device_lost", "loss of the device", "losses of the device", false },
-	[CLASS_CONFORMANCE] = { "conformance", "conformance warning", "conformance warnings", true },
-	[CLASS_INTERRUPTED] = { "interrupted", "interruption", "interruptions", true },
-	[CLASS_HARDWARE] = { "hardware", "hardware error", "hardware errors", true },
-	[CLASS_LEAK] = { "leak", "leak", "leaks", true },
-	[CLASS_SLOWDOWN] = { "slowdown", "slowdown", "slowdowns", true },
+	[CLASS_MISCOMPARE] = { "miscompare", "miscompare", "miscompares" },
+	[CLASS_ATOMICITY] = { "atomicity", "atomicity failure", "atomicity failures" },
+	[CLASS_ORDERING] = { "ordering", "ordering failure", "ordering failures" },
+	[CLASS_API_ERROR] = { "api_error", "API error", "API errors" },
+	[CLASS_HANG] = { "hang", "hang", "hangs" },
+	[CLASS_CRASH] = { "crash", "crash", "crashes" },
+	[CLASS_DEVICE_LOST] = { "device_lost", "loss of the device", "losses of the device" },
+	[CLASS_CONFORMANCE] = { "conformance", "conformance warning", "conformance warnings" },
+	[CLASS_INTERRUPTED] = { "interrupted", "interruption", "interruptions" },
+	[CLASS_HARDWARE] = { "hardware", "hardware error", "hardware errors" },
+	[CLASS_LEAK] = { "leak", "leak", "leaks" },
+	[CLASS_SLOWDOWN] = { "slowdown", "slowdown", "slowdowns" },
 };
 
-struct failure failure_make(enum failure_class category, const char *check, const char *format, ...)
+struct failure failure_make(const char *check, const char *format, ...)
 {
-	struct failure failure = { .category = category, .count = 1 };
+	const struct check *row = check_find(check);
+	assert(row);
+	struct failure failure = { .category = row->category, .severity = row->severity, .count = 1 };
 	TEXT_COPY(failure.check, check);
 	va_list arguments;
 	va_start(arguments, format);
@@ -50,7 +52,7 @@ const char *failure_class_noun(enum failure_class category, uint64_t count)
 
 bool failure_is_warning(const struct failure *failure)
 {
-	return classes[failure->category].is_warning && !failure->escalated;
+	return failure->severity == SEVERITY_WARNING;
 }
 
 const char *failure_severity(const struct failure *failure)
@@ -69,7 +71,7 @@ struct failure_place failure_place(const struct failure *failure)
 
 bool failure_is_alike(const struct failure *first, const struct failure *second)
 {
-	return first->category == second->category && first->escalated == second->escalated &&
+	return first->category == second->category && first->severity == second->severity &&
 	       strcmp(first->device, second->device) == 0 && strcmp(first->workload, second->workload) == 0 &&
 	       strcmp(first->kind, second->kind) == 0;
 }
@@ -137,9 +139,10 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	if (category == CLASS_COUNT || member_count(object, "count") == 0)
 		return -EINVAL;
 
-	*failure = failure_make(category, member_text(object, "check"), "%s", member_text(object, "message"));
-	failure->escalated = failure_is_warning(failure) && member_is(object, "severity", "failure");
-	failure->count = member_count(object, "count");
+	*failure = (struct failure){ .category = category, .count = member_count(object, "count") };
+	failure->severity = member_is(object, "severity", "warning") ? SEVERITY_WARNING : SEVERITY_FAILURE;
+	TEXT_COPY(failure->check, member_text(object, "check"));
+	TEXT_COPY(failure->message, member_text(object, "message"));
 	TEXT_COPY(failure->workload, member_text(object, "workload"));
 	TEXT_COPY(failure->kind, member_text(object, "kind"));
 	failure->round = read_count(object, "round");

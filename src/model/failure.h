@@ -5,8 +5,9 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "base/bounds.h"
 #include "base/macros.h"
-#include "model/bounds.h"
+#include "model/checks.h"
 #include "model/diagnosis.h"
 #include "model/reading.h"
 
@@ -16,27 +17,11 @@ enum {
 	CELLS_PER_CHECK = 32,
 };
 
-enum failure_class {
-	CLASS_MISCOMPARE,
-	CLASS_ATOMICITY,
-	CLASS_ORDERING,
-	CLASS_API_ERROR,
-	CLASS_HANG,
-	CLASS_CRASH,
-	CLASS_DEVICE_LOST,
-	CLASS_CONFORMANCE,
-	CLASS_INTERRUPTED,
-	CLASS_HARDWARE, /* escalated, unless the card corrected the error */
-	CLASS_LEAK,
-	CLASS_SLOWDOWN,
-	CLASS_COUNT,
-};
-
 struct failure {
 	uint64_t id;
 	time_t time;
 	enum failure_class category;
-	bool escalated; /* a failure, though its class only warns */
+	enum severity severity;
 	uint64_t count;
 	char device[NAME_SIZE];
 	char workload[NAME_SIZE];
@@ -54,7 +39,8 @@ struct failure {
 	struct reading sensors; /* the latest, when the record was made */
 };
 
-struct failure failure_make(enum failure_class category, const char *check, const char *format, ...) PRINTF_LIKE(3);
+/* The check must have a row in model/checks.c, which gives the class and the severity. */
+struct failure failure_make(const char *check, const char *format, ...) PRINTF_LIKE(2);
 
 const char *failure_class_name(enum failure_class category);
 /* Such as "miscompare" or "miscompares". */

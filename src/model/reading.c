@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 enum form {
 	FORM_COUNT,

@@ -3,9 +3,9 @@
 
 #include <jansson.h>
 
+#include "base/bounds.h"
 #include "base/macros.h"
-#include "model/bounds.h"
-#include "model/maybe.h"
+#include "base/maybe.h"
 
 enum sensor {
 	SENSOR_CORE_CELSIUS,

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 struct run *run_new(const struct plan *plan)
 {
 	struct run *run = heap_zeroed(1, sizeof *run);
 	run->plan = *plan;
-	run->shortfalls = json_array();
+	run->incomplete_reasons = json_array();
 	return run;
 }
 
@@ -20,13 +20,13 @@ void run_free(struct run *run)
 		return;
 	for (size_t i = 0; i < run->device_count; i++) {
 		free(run->devices[i].pairs);
-		json_decref(run->devices[i].shortfalls);
+		json_decref(run->devices[i].incomplete_reasons);
 		json_decref(run->devices[i].notes);
 	}
 	free(run->devices);
 	free(run->failures);
 	free(run->groups);
-	json_decref(run->shortfalls);
+	json_decref(run->incomplete_reasons);
 	free(run);
 }
 
@@ -37,7 +37,7 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 	*added = (struct run_device){
 		.device = *device,
 		.pairs = heap_zeroed(json_array_size(offers), sizeof *added->pairs),
-		.shortfalls = json_array(),
+		.incomplete_reasons = json_array(),
 		.notes = json_array(),
 	};
 
@@ -107,20 +107,20 @@ static void count_in_group(struct run *run, const struct failure *record, uint64
 		run->groups = heap_resize(run->groups, ++run->group_count, sizeof *run->groups);
 		run->groups[index] = (struct failure_group){ .first = (size_t)(record - run->failures) };
 	}
-	run->groups[index].count = add_or_most(run->groups[index].count, count);
+	run->groups[index].count = add_saturating(run->groups[index].count, count);
 }
 
 static void count_in_device(struct run_device *device, const struct failure *failure)
 {
 	const uint64_t warnings = failure_is_warning(failure) ? failure->count : 0;
 	const uint64_t failures = failure->count - warnings;
-	device->failures = add_or_most(device->failures, failures);
+	device->failures = add_saturating(device->failures, failures);
 	struct pair *pair = run_find_pair(device, failure->workload, failure->kind);
 	if (!pair)
 		return;
 	pair_unskip(pair);
-	pair->failures = add_or_most(pair->failures, failures);
-	pair->warnings = add_or_most(pair->warnings, warnings);
+	pair->failures = add_saturating(pair->failures, failures);
+	pair->warnings = add_saturating(pair->warnings, warnings);
 }
 
 static struct failure *append_record(struct run *run, const struct failure *failure)
@@ -167,7 +167,7 @@ const struct failure *run_add_failure(struct run *run, const struct failure *fai
 	struct failure *record = find_record_to_fold_into(run, failure);
 	if (!record)
 		return append_record(run, failure);
-	record->count = add_or_most(record->count, failure->count);
+	record->count = add_saturating(record->count, failure->count);
 	count_in_group(run, record, failure->count);
 	return record;
 }

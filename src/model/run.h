@@ -1,16 +1,16 @@
 /* A run while the supervisor builds it. Its JSON is what is stored, served and rendered. */
 #pragma once
 
+#include "config/plan.h"
 #include "model/counters.h"
 #include "model/device.h"
 #include "model/failure.h"
-#include "model/hardware.h"
-#include "model/plan.h"
+#include "model/phase.h"
 
 enum {
 	FAILURES_IN_RUN = 100,
 	FAILURES_OF_EACH_DEVICE = 5, /* come first among those, so that one noisy card hides no other */
-	MOST_MACHINE_CRASHES = 3,
+	MAX_MACHINE_CRASHES = 3,
 };
 
 /* One workload on one memory kind. */
@@ -42,7 +42,7 @@ struct failure_group {
 
 struct run_device {
 	struct device device;
-	char phase[16];
+	enum phase phase;
 	struct pair *pairs;
 	size_t pair_count;
 	uint64_t threads;
@@ -55,15 +55,15 @@ struct run_device {
 
 	struct identity identity;
 	struct reading first_reading;
-	struct reading reading; /* the latest; empty if none has come for a while */
-	struct hardware_watch hardware;
+	struct reading reading;        /* the latest; empty if none has come for a while */
+	struct reading error_counts;   /* each as it was last known, so that a later daemon can tell new errors */
 	uint64_t kernel_log_from_usec; /* of this boot's monotonic clock: where reading goes on; 0 for now */
 
-	bool finished;      /* it gets no more workers, not after a restart either */
-	bool all_verified;  /* its last worker checked all that it had written, and said so */
-	bool is_stalled;    /* its worker is stuck, though not yet for so long as to have hung */
-	json_t *shortfalls; /* sentences on what could not be tested; any one rules out a pass */
-	json_t *notes;      /* sentences that are worth knowing and no fault */
+	bool finished;              /* it gets no more workers, not after a restart either */
+	bool all_verified;          /* its last worker checked all that it had written, and said so */
+	bool is_stalled;            /* its worker is stuck, though not yet for so long as to have hung */
+	json_t *incomplete_reasons; /* sentences on what could not be tested; any one rules out a pass */
+	json_t *notes;              /* sentences that are worth knowing and no fault */
 };
 
 struct run {
@@ -88,7 +88,7 @@ struct run {
 	size_t failure_count;
 	struct failure_group *groups;
 	size_t group_count;
-	json_t *shortfalls;
+	json_t *incomplete_reasons;
 };
 
 struct run *run_new(const struct plan *plan);

@@ -1,7 +1,7 @@
 #include "model/sample.h"
 
 #include "base/clock.h"
-#include "model/json_util.h"
+#include "base/json_util.h"
 
 static struct sampled read_totals(const struct run_device *device)
 {
@@ -28,7 +28,7 @@ static json_t *take_sample(struct run_device *device, uint64_t id, time_t time)
 	device->sampled = now;
 
 	json_t *sample = json_pack("{sI ss ss ss}", "id", (json_int_t)id, "time", clock_format(time).text, "device",
-				   device->device.id, "phase", device->phase);
+				   device->device.id, "phase", phase_name(device->phase));
 	member_set_seconds(sample, "tested_seconds", now.tested_usec);
 	member_set_count(sample, "operations", now.total.operations);
 	member_set_count(sample, "bytes_moved", now.total.bytes_moved);

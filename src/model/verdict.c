@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 
 /* Gathers the sentences against a pass, for one device or for the run as a whole. */
 struct objections {
@@ -114,7 +114,7 @@ enum verdict verdict_of_device(const struct run *run, const struct run_device *d
 
 	object_to_failures(&objections, run, device->device.id);
 	const bool failed = objections.count > 0;
-	object_to_each(&objections, device->shortfalls);
+	object_to_each(&objections, device->incomplete_reasons);
 	if (run->has_ended && !failed) {
 		object_to_unmet_names(&objections, device, &run->plan.workloads, false);
 		object_to_unmet_names(&objections, device, &run->plan.kinds, true);
@@ -128,7 +128,7 @@ enum verdict verdict_of_run(const struct run *run, json_t *reasons)
 	struct objections objections = { .reasons = reasons };
 	object_to_failures(&objections, run, "");
 	const bool failed = objections.count > 0;
-	object_to_each(&objections, run->shortfalls);
+	object_to_each(&objections, run->incomplete_reasons);
 	if (run->has_ended && run->device_count == 0 && objections.count == 0)
 		object(&objections, "no device was tested");
 	if (run->has_ended && run->device_count < run->plan.expect_devices)

@@ -1,8 +1,8 @@
-/* What a device can do: its limits, its kernel language and its memory extensions. */
+#include "opencl/abilities.h"
+
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "opencl/device_query.h"
 
 enum {
 	WIDEST_USUAL_GROUP = 256
@@ -56,7 +56,7 @@ static struct language ask_language(const struct query *query)
 	return language;
 }
 
-static const char *find_unified_obstacle(const struct query *query)
+static const char *find_unified_skip_reason(const struct query *query)
 {
 	struct target *target = query->target;
 	if (!has_extension(query, UNIFIED_EXTENSION))
@@ -81,8 +81,8 @@ static void ask_unified(const struct query *query)
 {
 	struct target *target = query->target;
 	struct unified_offer *offer = &target->unified;
-	offer->obstacle = find_unified_obstacle(query);
-	if (offer->obstacle)
+	offer->skip_reason = find_unified_skip_reason(query);
+	if (offer->skip_reason)
 		return;
 	size_t size = 0;
 	void *types = ask_any_size(query, UNIFIED_DEVICE_TYPES, &size);

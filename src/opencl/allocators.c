@@ -5,19 +5,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LARGEST_WRITE_COMBINED (16 * KIB) /* the host reads such memory very slowly */
+#define MAX_WRITE_COMBINED (16 * KIB) /* the host reads such memory very slowly */
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
-void allocator_enter(const struct lane *lane)
+void allocator_enter(const struct queues *queues)
 {
-	if (lane->context->avoids_known_bugs)
-		activity_lock(lane->activity, &turn);
+	if (queues->context->avoids_known_bugs)
+		activity_lock(queues->activity, &turn);
 }
 
-void allocator_leave(const struct lane *lane)
+void allocator_leave(const struct queues *queues)
 {
-	if (lane->context->avoids_known_bugs)
+	if (queues->context->avoids_known_bugs)
 		pthread_mutex_unlock(&turn);
 }
 
@@ -27,10 +27,10 @@ static uint32_t pick_way(const struct block *block, uint32_t ways)
 	return (uint32_t)(stream_word(ways, block->size) % ways);
 }
 
-static int judge_allocation(struct lane *lane, const void *result, cl_int status)
+static int judge_allocation(struct queues *queues, const void *result, cl_int status)
 {
 	const bool refused = opencl_lacks_resources(status);
-	const int r = context_check(lane->context, lane->activity, refused ? CL_SUCCESS : status);
+	const int r = context_check(queues->context, queues->activity, refused ? CL_SUCCESS : status);
 	return r == 0 && (refused || !result) ? -ENOMEM : r;
 }
 
@@ -41,36 +41,36 @@ static cl_mem_flags core_flags(const struct block *block)
 	return block->kind->selector | (block->denied & CAN_KERNELS_READ ? CL_MEM_WRITE_ONLY : CL_MEM_READ_WRITE);
 }
 
-static int svm_allocate(struct lane *lane, struct block *block)
+static int svm_allocate(struct queues *queues, struct block *block)
 {
-	allocator_enter(lane);
-	activity_enter_call(lane->activity, "clSVMAlloc");
-	block->pointer = clSVMAlloc(lane->context->handle, core_flags(block), block->size, block->alignment);
-	activity_leave_call(lane->activity);
-	allocator_leave(lane);
+	allocator_enter(queues);
+	activity_enter_call(queues->activity, "clSVMAlloc");
+	block->pointer = clSVMAlloc(queues->context->handle, core_flags(block), block->size, block->alignment);
+	activity_leave_call(queues->activity);
+	allocator_leave(queues);
 	return block->pointer ? 0 : -ENOMEM;
 }
 
-static void svm_release(struct lane *lane, const struct block *block)
+static void svm_release(struct queues *queues, const struct block *block)
 {
-	allocator_enter(lane);
-	activity_enter_call(lane->activity, "clSVMFree");
-	clSVMFree(lane->context->handle, block->pointer);
-	activity_leave_call(lane->activity);
-	allocator_leave(lane);
+	allocator_enter(queues);
+	activity_enter_call(queues->activity, "clSVMFree");
+	clSVMFree(queues->context->handle, block->pointer);
+	activity_leave_call(queues->activity);
+	allocator_leave(queues);
 }
 
-static int buffer_allocate(struct lane *lane, struct block *block)
+static int buffer_allocate(struct queues *queues, struct block *block)
 {
 	cl_int status = CL_SUCCESS;
-	activity_enter_call(lane->activity, "clCreateBuffer");
-	block->buffer = clCreateBuffer(lane->context->handle, core_flags(block), block->size, NULL, &status);
-	return judge_allocation(lane, block->buffer, status);
+	activity_enter_call(queues->activity, "clCreateBuffer");
+	block->buffer = clCreateBuffer(queues->context->handle, core_flags(block), block->size, NULL, &status);
+	return judge_allocation(queues, block->buffer, status);
 }
 
-static void buffer_release(struct lane *lane, const struct block *block)
+static void buffer_release(struct queues *queues, const struct block *block)
 {
-	LANE_CALL(lane, clReleaseMemObject, block->buffer);
+	QUEUES_CALL(queues, clReleaseMemObject, block->buffer);
 }
 
 size_t unified_properties(const struct target *target, const struct block *block, cl_properties *properties)
@@ -94,31 +94,31 @@ size_t unified_properties(const struct target *target, const struct block *block
 	return count ? count + 1 : 0;
 }
 
-static int unified_allocate(struct lane *lane, struct block *block)
+static int unified_allocate(struct queues *queues, struct block *block)
 {
-	const struct target *target = lane->context->target;
-	cl_properties properties[MOST_UNIFIED_PROPERTIES];
+	const struct target *target = queues->context->target;
+	cl_properties properties[MAX_UNIFIED_PROPERTIES];
 	const bool has_properties = unified_properties(target, block, properties) > 0;
 	cl_int status = CL_SUCCESS;
-	allocator_enter(lane);
-	activity_enter_call(lane->activity, "clSVMAllocWithPropertiesKHR");
+	allocator_enter(queues);
+	activity_enter_call(queues->activity, "clSVMAllocWithPropertiesKHR");
 	block->pointer = target->unified.functions.clSVMAllocWithPropertiesKHR(
-		lane->context->handle, has_properties ? properties : NULL, (cl_uint)block->kind->selector, block->size,
-		&status);
-	allocator_leave(lane);
-	return judge_allocation(lane, block->pointer, status);
+		queues->context->handle, has_properties ? properties : NULL, (cl_uint)block->kind->selector,
+		block->size, &status);
+	allocator_leave(queues);
+	return judge_allocation(queues, block->pointer, status);
 }
 
-static void unified_release(struct lane *lane, const struct block *block)
+static void unified_release(struct queues *queues, const struct block *block)
 {
 	if (pick_way(block, 5) == 0) {
-		svm_release(lane, block);
+		svm_release(queues, block);
 		return;
 	}
-	allocator_enter(lane);
-	LANE_CALL_VIA(lane, &lane->context->target->unified.functions, clSVMFreeWithPropertiesKHR,
-		      lane->context->handle, NULL, 0, block->pointer);
-	allocator_leave(lane);
+	allocator_enter(queues);
+	QUEUES_CALL_VIA(queues, &queues->context->target->unified.functions, clSVMFreeWithPropertiesKHR,
+			queues->context->handle, NULL, 0, block->pointer);
+	allocator_leave(queues);
 }
 
 static cl_mem_alloc_flags_intel usm_flags(const struct block *block)
@@ -127,23 +127,23 @@ static cl_mem_alloc_flags_intel usm_flags(const struct block *block)
 							       CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL };
 	if (block->kind->selector == USM_SHARED)
 		return placements[pick_way(block, COUNT_OF(placements))];
-	const bool combines = block->kind->selector == USM_HOST && block->size <= LARGEST_WRITE_COMBINED;
+	const bool combines = block->kind->selector == USM_HOST && block->size <= MAX_WRITE_COMBINED;
 	return combines && pick_way(block, 4) == 0 ? CL_MEM_ALLOC_WRITE_COMBINED_INTEL : 0;
 }
 
-static cl_int call_usm_allocator(struct lane *lane, struct block *block, cl_mem_alloc_flags_intel flags)
+static cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_alloc_flags_intel flags)
 {
 	static const char *const calls[] = { [USM_DEVICE] = "clDeviceMemAllocINTEL",
 					     [USM_HOST] = "clHostMemAllocINTEL",
 					     [USM_SHARED] = "clSharedMemAllocINTEL" };
-	const struct target *target = lane->context->target;
+	const struct target *target = queues->context->target;
 	const struct usm_offer *usm = &target->usm;
 	const uint64_t type = block->kind->selector;
 	const cl_mem_properties_intel list[] = { CL_MEM_ALLOC_FLAGS_INTEL, flags, 0 };
 	const cl_mem_properties_intel *properties = flags ? list : NULL;
-	cl_context context = lane->context->handle;
+	cl_context context = queues->context->handle;
 	cl_int status = CL_SUCCESS;
-	activity_enter_call(lane->activity, calls[type]);
+	activity_enter_call(queues->activity, calls[type]);
 	if (type == USM_HOST)
 		block->pointer = usm->clHostMemAllocINTEL(context, properties, block->size, block->alignment, &status);
 	else
@@ -152,23 +152,23 @@ static cl_int call_usm_allocator(struct lane *lane, struct block *block, cl_mem_
 	return status;
 }
 
-static int usm_allocate(struct lane *lane, struct block *block)
+static int usm_allocate(struct queues *queues, struct block *block)
 {
 	const cl_mem_alloc_flags_intel flags = block->gives_hints ? usm_flags(block) : 0;
-	cl_int status = call_usm_allocator(lane, block, flags);
+	cl_int status = call_usm_allocator(queues, block, flags);
 	if (flags && status == CL_INVALID_PROPERTY) {
-		struct failure failure = failure_make(CLASS_CONFORMANCE, "allocation.hint",
-						      "%s refused the valid hint 0x%x with CL_INVALID_PROPERTY",
-						      lane->activity->call, (unsigned)flags);
-		lane_report(lane, &failure);
-		status = call_usm_allocator(lane, block, 0);
+		struct failure failure =
+			failure_make("allocation.hint", "%s refused the valid hint 0x%x with CL_INVALID_PROPERTY",
+				     queues->activity->call, (unsigned)flags);
+		queues_report(queues, &failure);
+		status = call_usm_allocator(queues, block, 0);
 	}
-	return judge_allocation(lane, block->pointer, status);
+	return judge_allocation(queues, block->pointer, status);
 }
 
-static void usm_release(struct lane *lane, const struct block *block)
+static void usm_release(struct queues *queues, const struct block *block)
 {
-	LANE_CALL_VIA(lane, &lane->context->target->usm, clMemFreeINTEL, lane->context->handle, block->pointer);
+	QUEUES_CALL_VIA(queues, &queues->context->target->usm, clMemFreeINTEL, queues->context->handle, block->pointer);
 }
 
 static bool takes_whole_pages(const struct block *block)
@@ -182,7 +182,7 @@ static void *map_pages(size_t size)
 	return pages == MAP_FAILED ? NULL : pages;
 }
 
-static int malloc_allocate(struct lane *lane, struct block *block)
+static int malloc_allocate(struct queues *queues, struct block *block)
 {
 	void *pointer = NULL;
 	if (takes_whole_pages(block))
@@ -205,7 +205,7 @@ void allocator_free_plainly(cl_context context, const struct block *block)
 		free(block->pointer);
 }
 
-static void malloc_release(struct lane *lane, const struct block *block)
+static void malloc_release(struct queues *queues, const struct block *block)
 {
 	allocator_free_plainly(NULL, block);
 }
@@ -215,11 +215,11 @@ void block_seal(const struct block *block)
 	mprotect(block->pointer, block->size, PROT_READ);
 }
 
-void *block_allocate_before_fence(struct lane *lane, struct block *pages, uint64_t size)
+void *block_allocate_before_fence(struct queues *queues, struct block *pages, uint64_t size)
 {
 	const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
 	*pages = (struct block){ .kind = &host_pages, .size = round_up(size, page) + page };
-	if (malloc_allocate(lane, pages) < 0)
+	if (malloc_allocate(queues, pages) < 0)
 		return NULL;
 	uint8_t *fence = pages->pointer + pages->size - page;
 	mprotect(fence, page, PROT_NONE);

@@ -6,15 +6,15 @@
 extern const struct allocator svm_allocator, malloc_allocator, unified_allocator, usm_allocator, buffer_allocator;
 
 enum {
-	MOST_UNIFIED_PROPERTIES = 7
+	MAX_UNIFIED_PROPERTIES = 7
 };
 
 /* The list, ending in zero, that the block is allocated with. Returns its length, which is 0 if none is given. */
 size_t unified_properties(const struct target *target, const struct block *block, cl_properties *properties);
 
 /* Round whatever allocates or frees in a driver that must do so one thread at a time. */
-void allocator_enter(const struct lane *lane);
-void allocator_leave(const struct lane *lane);
+void allocator_enter(const struct queues *queues);
+void allocator_leave(const struct queues *queues);
 
 /* Frees a block of the SVM, unified or malloc family with the least that is possible, as a callback must. */
 void allocator_free_plainly(cl_context context, const struct block *block);

@@ -12,22 +12,22 @@ static uint8_t *address_of(struct place place)
 	return place.block->pointer + place.offset;
 }
 
-static const struct usm_offer *usm_of(const struct lane *lane)
+static const struct usm_offer *usm_of(const struct queues *queues)
 {
-	return &lane->context->target->usm;
+	return &queues->context->target->usm;
 }
 
-int block_bind(struct lane *lane, struct place place, cl_kernel kernel, cl_uint argument)
+int block_bind(struct queues *queues, struct place place, cl_kernel kernel, cl_uint argument)
 {
 	if (place.block->buffer)
-		return LANE_CALL(lane, clSetKernelArg, kernel, argument, sizeof(cl_mem), &place.block->buffer);
+		return QUEUES_CALL(queues, clSetKernelArg, kernel, argument, sizeof(cl_mem), &place.block->buffer);
 	if (is_usm(place))
-		return LANE_CALL_VIA(lane, usm_of(lane), clSetKernelArgMemPointerINTEL, kernel, argument,
-				     address_of(place));
-	return LANE_CALL(lane, clSetKernelArgSVMPointer, kernel, argument, address_of(place));
+		return QUEUES_CALL_VIA(queues, usm_of(queues), clSetKernelArgMemPointerINTEL, kernel, argument,
+				       address_of(place));
+	return QUEUES_CALL(queues, clSetKernelArgSVMPointer, kernel, argument, address_of(place));
 }
 
-int blocks_declare(struct lane *lane, const struct memory_kind *kind, cl_kernel kernel, void *const *pointers,
+int blocks_declare(struct queues *queues, const struct memory_kind *kind, cl_kernel kernel, void *const *pointers,
 		   size_t count, bool prefer_switch)
 {
 	static const cl_kernel_exec_info usm_switches[] = {
@@ -40,74 +40,75 @@ int blocks_declare(struct lane *lane, const struct memory_kind *kind, cl_kernel 
 	const bool usm = memory_kind_is(kind, FAMILY_USM);
 	/* Intel's CPU runtime wants the switch beside a list too. */
 	const bool switches = memory_kind_can(kind, CAN_GO_UNLISTED) && (prefer_switch || usm);
-	if (switches && LANE_CALL(lane, clSetKernelExecInfo, kernel,
-				  usm ? usm_switches[kind->selector] : UNIFIED_KERNEL_INDIRECT_ACCESS, sizeof(cl_bool),
-				  &(cl_bool){ CL_TRUE }) < 0)
+	if (switches && QUEUES_CALL(queues, clSetKernelExecInfo, kernel,
+				    usm ? usm_switches[kind->selector] : UNIFIED_KERNEL_INDIRECT_ACCESS,
+				    sizeof(cl_bool), &(cl_bool){ CL_TRUE }) < 0)
 		return -EIO;
 	if (switches && prefer_switch)
 		return 0;
-	return LANE_CALL(lane, clSetKernelExecInfo, kernel,
-			 usm ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL : CL_KERNEL_EXEC_INFO_SVM_PTRS,
-			 count * sizeof *pointers, pointers);
+	return QUEUES_CALL(queues, clSetKernelExecInfo, kernel,
+			   usm ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL : CL_KERNEL_EXEC_INFO_SVM_PTRS,
+			   count * sizeof *pointers, pointers);
 }
 
-int block_fill(struct lane *lane, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
+int block_fill(struct queues *queues, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
 	       size_t pattern_size)
 {
-	const int r = is_usm(to) ? LANE_ENQUEUE_VIA(lane, CL_COMMAND_MEMFILL_INTEL, usm_of(lane), clEnqueueMemFillINTEL,
-						    address_of(to), pattern, pattern_size, length)
-				 : LANE_ENQUEUE(lane, CL_COMMAND_SVM_MEMFILL, clEnqueueSVMMemFill, address_of(to),
-						pattern, pattern_size, length);
+	const int r = is_usm(to)
+			      ? QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MEMFILL_INTEL, usm_of(queues),
+						   clEnqueueMemFillINTEL, address_of(to), pattern, pattern_size, length)
+			      : QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MEMFILL, clEnqueueSVMMemFill, address_of(to),
+					       pattern, pattern_size, length);
 	for (volatile uint64_t *word = pattern; word < pattern + round_up(pattern_size, 8) / 8; word++)
 		*word = ~*word;
 	return r;
 }
 
-int block_copy(struct lane *lane, struct place to, struct place from, uint64_t length, bool blocking)
+int block_copy(struct queues *queues, struct place to, struct place from, uint64_t length, bool blocking)
 {
 	if (is_usm(to) || is_usm(from))
-		return LANE_ENQUEUE_VIA(lane, CL_COMMAND_MEMCPY_INTEL, usm_of(lane), clEnqueueMemcpyINTEL, blocking,
-					address_of(to), address_of(from), length);
-	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_MEMCPY, clEnqueueSVMMemcpy, blocking, address_of(to), address_of(from),
-			    length);
+		return QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MEMCPY_INTEL, usm_of(queues), clEnqueueMemcpyINTEL,
+					  blocking, address_of(to), address_of(from), length);
+	return QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MEMCPY, clEnqueueSVMMemcpy, blocking, address_of(to),
+			      address_of(from), length);
 }
 
-int block_map(struct lane *lane, struct place place, uint64_t length, cl_map_flags use, bool blocking)
+int block_map(struct queues *queues, struct place place, uint64_t length, cl_map_flags use, bool blocking)
 {
-	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_MAP, clEnqueueSVMMap, blocking, use, address_of(place), length);
+	return QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MAP, clEnqueueSVMMap, blocking, use, address_of(place), length);
 }
 
-int block_unmap(struct lane *lane, struct place place)
+int block_unmap(struct queues *queues, struct place place)
 {
-	return LANE_ENQUEUE(lane, CL_COMMAND_SVM_UNMAP, clEnqueueSVMUnmap, address_of(place));
+	return QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_UNMAP, clEnqueueSVMUnmap, address_of(place));
 }
 
 /* It is only a hint, so a refusal harms no data. A marker then keeps the commands around it in order. */
-static int migrate_usm(struct lane *lane, const void *pointer, size_t size, cl_mem_migration_flags flags)
+static int migrate_usm(struct queues *queues, const void *pointer, size_t size, cl_mem_migration_flags flags)
 {
-	const struct aim aim = lane->aim;
-	lane->expected_error = CL_INVALID_VALUE;
+	const struct aim aim = queues->aim;
+	queues->expected_error = CL_INVALID_VALUE;
 	/* The call takes no empty flags, so it can only move towards the host. */
-	const int r = LANE_ENQUEUE_VIA(lane, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(lane), clEnqueueMigrateMemINTEL,
-				       pointer, size, flags | CL_MIGRATE_MEM_OBJECT_HOST);
-	lane->expected_error = CL_SUCCESS;
+	const int r = QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(queues), clEnqueueMigrateMemINTEL,
+					 pointer, size, flags | CL_MIGRATE_MEM_OBJECT_HOST);
+	queues->expected_error = CL_SUCCESS;
 	if (r != -EAGAIN)
 		return r;
-	struct failure failure = failure_make(CLASS_CONFORMANCE, "migration.hint",
-					      "clEnqueueMigrateMemINTEL refused a valid range with CL_INVALID_VALUE");
-	lane_report(lane, &failure);
-	lane->aim = aim;
-	return LANE_ENQUEUE(lane, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
+	struct failure failure =
+		failure_make("migration.hint", "clEnqueueMigrateMemINTEL refused a valid range with CL_INVALID_VALUE");
+	queues_report(queues, &failure);
+	queues->aim = aim;
+	return QUEUES_ENQUEUE(queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
 }
 
-int block_migrate(struct lane *lane, struct place place, uint64_t length, cl_mem_migration_flags flags)
+int block_migrate(struct queues *queues, struct place place, uint64_t length, cl_mem_migration_flags flags)
 {
 	const void *pointer = address_of(place);
 	const size_t size = length;
 	if (is_usm(place))
-		return migrate_usm(lane, pointer, size, flags);
+		return migrate_usm(queues, pointer, size, flags);
 	/* Its event has a type of its own only from 3.0 on. */
-	const cl_command_type type = target_is_at_least(lane->context->target, 3, 0) ? CL_COMMAND_SVM_MIGRATE_MEM : 0;
-	return LANE_ENQUEUE(lane, type, clEnqueueSVMMigrateMem, 1, &pointer, length == place.block->size ? NULL : &size,
-			    flags);
+	const cl_command_type type = target_is_at_least(queues->context->target, 3, 0) ? CL_COMMAND_SVM_MIGRATE_MEM : 0;
+	return QUEUES_ENQUEUE(queues, type, clEnqueueSVMMigrateMem, 1, &pointer,
+			      length == place.block->size ? NULL : &size, flags);
 }

@@ -1,4 +1,4 @@
-/* The commands on blocks, each through the calls of its block's family. They go where the lane is aimed. */
+/* The commands on blocks, each through the calls of its block's family. They go where the queue set is aimed. */
 #pragma once
 
 #include "opencl/memory.h"
@@ -9,19 +9,19 @@ struct place {
 	uint64_t offset;
 };
 
-int block_bind(struct lane *lane, struct place place, cl_kernel kernel, cl_uint argument);
+int block_bind(struct queues *queues, struct place place, cl_kernel kernel, cl_uint argument);
 /*
  * Lets the kernel follow pointers into the listed blocks, all of one kind, in place of any before. With
  * `prefer_switch`, a kind that can do without the list does.
  */
-int blocks_declare(struct lane *lane, const struct memory_kind *kind, cl_kernel kernel, void *const *pointers,
+int blocks_declare(struct queues *queues, const struct memory_kind *kind, cl_kernel kernel, void *const *pointers,
 		   size_t count, bool prefer_switch);
 
 /* The pattern's storage is overwritten when the call returns: a driver that reads it late must find something else. */
-int block_fill(struct lane *lane, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
+int block_fill(struct queues *queues, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
 	       size_t pattern_size);
-int block_copy(struct lane *lane, struct place to, struct place from, uint64_t length, bool blocking);
-int block_map(struct lane *lane, struct place place, uint64_t length, cl_map_flags use, bool blocking);
-int block_unmap(struct lane *lane, struct place place);
+int block_copy(struct queues *queues, struct place to, struct place from, uint64_t length, bool blocking);
+int block_map(struct queues *queues, struct place place, uint64_t length, cl_map_flags use, bool blocking);
+int block_unmap(struct queues *queues, struct place place);
 /* The kind must be able to migrate. */
-int block_migrate(struct lane *lane, struct place place, uint64_t length, cl_mem_migration_flags flags);
+int block_migrate(struct queues *queues, struct place place, uint64_t length, cl_mem_migration_flags flags);

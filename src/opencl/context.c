@@ -51,8 +51,8 @@ int context_break(struct context *context, const struct activity *activity, stru
 int context_check(struct context *context, struct activity *activity, cl_int status)
 {
 	if (status != CL_SUCCESS) {
-		struct failure failure = failure_make(CLASS_API_ERROR, activity->call, "%s returned %s (%d)",
-						      activity->call, opencl_status_name(status), status);
+		struct failure failure = failure_make(activity->call, "%s returned %s (%d)", activity->call,
+						      opencl_status_name(status), status);
 		context_break(context, activity, &failure);
 	}
 	activity_leave_call(activity);

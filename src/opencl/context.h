@@ -7,7 +7,7 @@
 #include "opencl/target.h"
 
 enum {
-	MOST_KERNELS = 64
+	MAX_KERNELS = 64
 };
 
 enum dialect {
@@ -58,7 +58,7 @@ struct context {
 	struct context *principal; /* breaks with this one, if there is one */
 
 	/* One thread at a time may add one, while others use the rest. */
-	struct built_kernel kernels[MOST_KERNELS];
+	struct built_kernel kernels[MAX_KERNELS];
 	_Atomic size_t kernel_count;
 
 	bool avoids_known_bugs; /* the target has some, and the plan says to steer round them */

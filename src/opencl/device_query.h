@@ -18,6 +18,3 @@ void ask_text(const struct query *query, cl_device_info name, char *to, size_t r
 bool has_extension(const struct query *query, const char *extension);
 /* Looks a name up in a list that OpenCL 3.0 added. `version` may be NULL. */
 bool lists_name(const struct query *query, cl_device_info list, const char *name, cl_version *version);
-
-/* Fills in all of the target but its identity. */
-void ask_abilities(const struct query *query);

@@ -14,71 +14,73 @@ static size_t find_kernel(const struct context *context, const struct kernel_sou
 	return index;
 }
 
-uint32_t kernel_group_size(const struct lane *lane, const struct kernel_source *kernel)
+uint32_t kernel_group_size(const struct queues *queues, const struct kernel_source *kernel)
 {
-	return lane->context->kernels[find_kernel(lane->context, kernel)].group_size;
+	return queues->context->kernels[find_kernel(queues->context, kernel)].group_size;
 }
 
-int kernel_object(struct lane *lane, const struct kernel_source *kernel, const struct block *block, cl_kernel *object)
+int kernel_object(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
+		  cl_kernel *object)
 {
-	const size_t index = find_kernel(lane->context, kernel);
-	assert(index < lane->context->kernel_count);
-	cl_kernel *kept = &lane->kernels[2 * index + (block->buffer != NULL)];
-	const int r =
-		*kept ? 0
-		      : LANE_CREATE(lane, *kept, clCreateKernel, lane->context->kernels[index].program, kernel->name);
+	const size_t index = find_kernel(queues->context, kernel);
+	assert(index < queues->context->kernel_count);
+	cl_kernel *kept = &queues->kernels[2 * index + (block->buffer != NULL)];
+	const int r = *kept ? 0
+			    : QUEUES_CREATE(queues, *kept, clCreateKernel, queues->context->kernels[index].program,
+					    kernel->name);
 	*object = *kept;
 	return r;
 }
 
-int kernel_forget(struct lane *lane, const struct kernel_source *kernel)
+int kernel_forget(struct queues *queues, const struct kernel_source *kernel)
 {
-	cl_kernel *kept = &lane->kernels[2 * find_kernel(lane->context, kernel)];
+	cl_kernel *kept = &queues->kernels[2 * find_kernel(queues->context, kernel)];
 	for (size_t i = 0; i < 2; i++) {
-		if (lane->context->broken || (kept[i] && LANE_CALL(lane, clReleaseKernel, kept[i]) < 0))
+		if (queues->context->broken || (kept[i] && QUEUES_CALL(queues, clReleaseKernel, kept[i]) < 0))
 			return -EIO;
 		kept[i] = NULL;
 	}
 	return 0;
 }
 
-static int set_arguments(struct lane *lane, const struct kernel_source *source, cl_kernel kernel,
+static int set_arguments(struct queues *queues, const struct kernel_source *source, cl_kernel kernel,
 			 const struct block *block, const struct launch *launch)
 {
 	/* Kernels on several queues must not share a buffer that they might write. */
 	const bool bare = source->gives_no_receipt;
-	if (block_bind(lane, (struct place){ block, 0 }, kernel, 0) < 0 ||
-	    LANE_CALL(lane, clSetKernelArg, kernel, 1, sizeof(cl_mem), bare ? NULL : &lane->table_buffer) < 0 ||
-	    LANE_CALL(lane, clSetKernelArg, kernel, 2, sizeof(cl_mem), bare ? NULL : &lane->receipt_buffer) < 0)
+	if (block_bind(queues, (struct place){ block, 0 }, kernel, 0) < 0 ||
+	    QUEUES_CALL(queues, clSetKernelArg, kernel, 1, sizeof(cl_mem), bare ? NULL : &queues->table_buffer) < 0 ||
+	    QUEUES_CALL(queues, clSetKernelArg, kernel, 2, sizeof(cl_mem), bare ? NULL : &queues->receipt_buffer) < 0)
 		return -EIO;
-	return LANE_CALL(lane, clSetKernelArg, kernel, 3, sizeof *launch, launch);
+	return QUEUES_CALL(queues, clSetKernelArg, kernel, 3, sizeof *launch, launch);
 }
 
-static int launch_grid(struct lane *lane, const struct kernel_source *source, const struct block *block,
+static int launch_grid(struct queues *queues, const struct kernel_source *source, const struct block *block,
 		       const void *job, struct launch launch)
 {
-	static const struct receipt blank[LANE_MOST_LAUNCHES];
-	assert(lane->launch_count < LANE_MOST_LAUNCHES);
-	launch.slot = lane->launch_count;
-	launch.nonce = (uint32_t)stream_word(0, lane->nonce++) | 1;
+	static const struct receipt blank[QUEUES_MAX_LAUNCHES];
+	assert(queues->launch_count < QUEUES_MAX_LAUNCHES);
+	launch.slot = queues->launch_count;
+	launch.nonce = (uint32_t)stream_word(0, queues->nonce++) | 1;
 	if (source->program->widest_groups)
 		launch.groups = source->program->widest_groups;
 	cl_kernel kernel = NULL;
-	if (kernel_object(lane, source, block, &kernel) < 0 ||
-	    set_arguments(lane, source, kernel, block, &launch) < 0 ||
-	    LANE_CALL(lane, clSetKernelArg, kernel, 4, source->job_size, job) < 0)
+	if (kernel_object(queues, source, block, &kernel) < 0 ||
+	    set_arguments(queues, source, kernel, block, &launch) < 0 ||
+	    QUEUES_CALL(queues, clSetKernelArg, kernel, 4, source->job_size, job) < 0)
 		return -EIO;
 
 	int r = 0;
-	if (lane->launch_count == 0 && !source->gives_no_receipt)
-		r = LANE_ENQUEUE(lane, 0, clEnqueueWriteBuffer, lane->receipt_buffer, CL_FALSE, 0, sizeof blank, blank);
-	const size_t group_size = kernel_group_size(lane, source);
+	if (queues->launch_count == 0 && !source->gives_no_receipt)
+		r = QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, queues->receipt_buffer, CL_FALSE, 0, sizeof blank,
+				   blank);
+	const size_t group_size = kernel_group_size(queues, source);
 	const size_t grid_size = group_size * launch.groups;
 	if (r == 0)
-		r = LANE_ENQUEUE(lane, CL_COMMAND_NDRANGE_KERNEL, clEnqueueNDRangeKernel, kernel, 1, NULL, &grid_size,
-				 &group_size);
+		r = QUEUES_ENQUEUE(queues, CL_COMMAND_NDRANGE_KERNEL, clEnqueueNDRangeKernel, kernel, 1, NULL,
+				   &grid_size, &group_size);
 	if (r == 0 && !source->gives_no_receipt)
-		lane->launches[lane->launch_count++] = (struct pending_launch){ source->name, launch };
+		queues->launches[queues->launch_count++] = (struct pending_launch){ source->name, launch };
 	return r;
 }
 
@@ -86,108 +88,107 @@ static int launch_grid(struct lane *lane, const struct kernel_source *source, co
  * PoCL 3.1 aborts if threads launch one kernel with ever wider grids, so the widest goes first, with nothing to do.
  * Drivers that compile at the first launch get that over with too.
  */
-static int launch_widest_grid(struct lane *lane, const struct kernel_source *kernel)
+static int launch_widest_grid(struct queues *queues, const struct kernel_source *kernel)
 {
 	static const uint64_t zeros[32];
 	assert(kernel->job_size <= sizeof zeros);
-	const struct block unused = { .kind = &plain_buffer, .buffer = lane->relay_buffer };
+	const struct block unused = { .kind = &plain_buffer, .buffer = queues->relay_buffer };
 	cl_kernel object = NULL;
-	int r = kernel_object(lane, kernel, &unused, &object);
+	int r = kernel_object(queues, kernel, &unused, &object);
 	for (cl_uint i = 0; r == 0 && kernel->more_parameters && kernel->more_parameters[i]; i++)
 		r = kernel->more_parameters[i] == POINTER_PARAMETER
-			    ? block_bind(lane, (struct place){ &unused, 0 }, object, FIRST_EXTRA_PARAMETER + i)
-			    : LANE_CALL(lane, clSetKernelArg, object, FIRST_EXTRA_PARAMETER + i,
-					kernel->more_parameters[i], zeros);
+			    ? block_bind(queues, (struct place){ &unused, 0 }, object, FIRST_EXTRA_PARAMETER + i)
+			    : QUEUES_CALL(queues, clSetKernelArg, object, FIRST_EXTRA_PARAMETER + i,
+					  kernel->more_parameters[i], zeros);
 	if (r == 0)
-		r = launch_grid(lane, kernel, &unused, zeros, (struct launch){ .groups = MOST_GROUPS });
-	return r < 0 ? r : kernel_collect(lane);
+		r = launch_grid(queues, kernel, &unused, zeros, (struct launch){ .groups = MAX_GROUPS });
+	return r < 0 ? r : kernel_collect(queues);
 }
 
-static int build_or_share_program(struct lane *lane, struct built_kernel *built)
+static int build_or_share_program(struct queues *queues, struct built_kernel *built)
 {
-	const struct context *context = lane->context;
+	const struct context *context = queues->context;
 	for (size_t i = 0; i < context->kernel_count; i++)
 		if (context->kernels[i].source->program == built->source->program) {
 			built->program = context->kernels[i].program;
 			built->group_size = context->kernels[i].group_size;
-			return LANE_CALL(lane, clRetainProgram, built->program);
+			return QUEUES_CALL(queues, clRetainProgram, built->program);
 		}
-	return program_build(lane, built->source->program, &built->program, &built->group_size);
+	return program_build(queues, built->source->program, &built->program, &built->group_size);
 }
 
-int kernel_prepare(struct lane *lane, const struct kernel_source *kernel)
+int kernel_prepare(struct queues *queues, const struct kernel_source *kernel)
 {
-	struct context *context = lane->context;
+	struct context *context = queues->context;
 	if (find_kernel(context, kernel) < context->kernel_count)
 		return 0;
-	assert(context->kernel_count < MOST_KERNELS);
+	assert(context->kernel_count < MAX_KERNELS);
 
-	activity_set_state(lane->activity, ACTIVITY_COMPILING);
+	activity_set_state(queues->activity, ACTIVITY_COMPILING);
 	struct built_kernel built = { .source = kernel };
-	int r = build_or_share_program(lane, &built);
+	int r = build_or_share_program(queues, &built);
 	if (r == 0) {
 		context->kernels[context->kernel_count] = built;
 		context->kernel_count++;
-		r = launch_widest_grid(lane, kernel);
+		r = launch_widest_grid(queues, kernel);
 	}
-	activity_set_state(lane->activity, ACTIVITY_BUSY);
+	activity_set_state(queues->activity, ACTIVITY_BUSY);
 	return r == -EBADMSG ? 0 : r;
 }
 
-int kernel_send_table(struct lane *lane, size_t bytes)
+int kernel_send_table(struct queues *queues, size_t bytes)
 {
-	return LANE_ENQUEUE(lane, 0, clEnqueueWriteBuffer, lane->table_buffer, CL_FALSE, 0, bytes, lane->table);
+	return QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, queues->table_buffer, CL_FALSE, 0, bytes, queues->table);
 }
 
-int kernel_launch(struct lane *lane, const struct kernel_source *kernel, const struct block *block, const void *job,
+int kernel_launch(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 		  uint32_t tiles)
 {
-	return launch_grid(lane, kernel, block, job,
-			   (struct launch){ .groups = smaller(tiles, MOST_GROUPS), .tiles = tiles });
+	return launch_grid(queues, kernel, block, job,
+			   (struct launch){ .groups = smaller(tiles, MAX_GROUPS), .tiles = tiles });
 }
 
-static bool receipt_is_whole(const struct lane *lane, const struct pending_launch *pending)
+static bool receipt_is_whole(const struct queues *queues, const struct pending_launch *pending)
 {
 	const struct launch *launch = &pending->launch;
 	const uint64_t tiles = launch->tiles;
 	const uint32_t expected = (uint32_t)(launch->groups + tiles * launch->nonce + tiles * (tiles - 1) / 2);
-	const uint32_t stamp = lane->receipts[launch->slot].stamp;
+	const uint32_t stamp = queues->receipts[launch->slot].stamp;
 	if (stamp == expected)
 		return true;
 
 	struct failure failure =
-		failure_make(CLASS_MISCOMPARE, "kernel.receipt", "the kernel %s %s, though the driver reported success",
-			     pending->kernel,
+		failure_make("kernel.receipt", "the kernel %s %s, though the driver reported success", pending->kernel,
 			     stamp ? "did not run each of its work-groups exactly once" : "left no sign of having run");
 	failure.expected = known(expected);
 	failure.actual = known(stamp);
-	lane_report(lane, &failure);
+	queues_report(queues, &failure);
 	return false;
 }
 
-int kernel_collect(struct lane *lane)
+int kernel_collect(struct queues *queues)
 {
-	const uint32_t count = lane->launch_count;
-	lane->launch_count = 0;
-	memset(lane->receipts, 0, sizeof lane->receipts);
-	int r = LANE_ENQUEUE(lane, 0, clEnqueueReadBuffer, lane->receipt_buffer, CL_FALSE, 0, sizeof lane->receipts,
-			     lane->receipts);
+	const uint32_t count = queues->launch_count;
+	queues->launch_count = 0;
+	memset(queues->receipts, 0, sizeof queues->receipts);
+	int r = QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->receipt_buffer, CL_FALSE, 0,
+			       sizeof queues->receipts, queues->receipts);
 	if (r == 0)
-		r = lane_wait(lane);
+		r = queues_wait(queues);
 	for (uint32_t i = 0; i < count && r == 0; i++)
-		if (!receipt_is_whole(lane, &lane->launches[i]))
+		if (!receipt_is_whole(queues, &queues->launches[i]))
 			r = -EBADMSG;
 	return r;
 }
 
-int kernel_run(struct lane *lane, const struct kernel_source *kernel, const struct block *block, const void *job,
+int kernel_run(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 	       uint32_t tiles)
 {
-	const int r = kernel_launch(lane, kernel, block, job, tiles);
-	return r < 0 ? r : kernel_collect(lane);
+	const int r = kernel_launch(queues, kernel, block, job, tiles);
+	return r < 0 ? r : kernel_collect(queues);
 }
 
-int kernel_probe(struct lane *lane)
+int kernel_probe(struct queues *queues)
 {
-	return launch_widest_grid(lane, lane->context->kernels[0].source);
+	return launch_widest_grid(queues, queues->context->kernels[0].source);
 }

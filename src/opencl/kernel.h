@@ -8,29 +8,31 @@ enum {
 };
 
 /* Builds the kernel and launches it once. One thread at a time may call it. */
-int kernel_prepare(struct lane *lane, const struct kernel_source *kernel);
+int kernel_prepare(struct queues *queues, const struct kernel_source *kernel);
 
 /* Launches a prepared kernel with nothing to do, to see whether the device still answers. */
-int kernel_probe(struct lane *lane);
+int kernel_probe(struct queues *queues);
 
 /* The object that a launch on this block uses, for setting further arguments and lists first. */
-int kernel_object(struct lane *lane, const struct kernel_source *kernel, const struct block *block, cl_kernel *object);
-/* Releases the lane's objects of the kernel, and with them whatever was set on them. */
-int kernel_forget(struct lane *lane, const struct kernel_source *kernel);
-uint32_t kernel_group_size(const struct lane *lane, const struct kernel_source *kernel);
+int kernel_object(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
+		  cl_kernel *object);
+/* Releases the queue set's objects of the kernel, and with them whatever was set on them. */
+int kernel_forget(struct queues *queues, const struct kernel_source *kernel);
+uint32_t kernel_group_size(const struct queues *queues, const struct kernel_source *kernel);
 
-/* Sends the first bytes of lane->table ahead of the next launch. They must stay as they are until the next wait. */
-int kernel_send_table(struct lane *lane, size_t bytes);
+/* Sends the first bytes of queue set->table ahead of the next launch. They must stay as they are until the next wait.
+ */
+int kernel_send_table(struct queues *queues, size_t bytes);
 
-/* The nth launch since the last kernel_collect() answers in lane->receipts[n]. */
-int kernel_launch(struct lane *lane, const struct kernel_source *kernel, const struct block *block, const void *job,
+/* The nth launch since the last kernel_collect() answers in queue set->receipts[n]. */
+int kernel_launch(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 		  uint32_t tiles);
 
 /* Waits, and fetches the receipts. A kernel that did not run whole is reported, and spoils the result: -EBADMSG. */
-int kernel_collect(struct lane *lane);
+int kernel_collect(struct queues *queues);
 
 /* One launch and its collection. */
-int kernel_run(struct lane *lane, const struct kernel_source *kernel, const struct block *block, const void *job,
+int kernel_run(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 	       uint32_t tiles);
 
 static inline uint32_t kernel_tiles(uint64_t items, uint64_t items_per_tile)

@@ -46,14 +46,15 @@ static void add_kind(struct kind_list *list, const struct target *target, struct
 {
 	kind.capabilities &= ~granted_if(!target->has_host_sized_pointers, CAN_HOLD_POINTERS);
 	kind.capabilities &= ~granted_if(!target_is_at_least(target, 2, 1), CAN_MIGRATE);
-	if (!kind.obstacle && !block_is_usable(&(struct block){ .kind = &kind }))
-		kind.obstacle = "nothing could both write and read it";
+	if (!kind.skip_reason && !block_is_usable(&(struct block){ .kind = &kind }))
+		kind.skip_reason = "nothing could both write and read it";
 	list->kinds[list->count++] = kind;
 }
 
-static const char *unless_device_has(const struct target *target, cl_device_svm_capabilities bits, const char *obstacle)
+static const char *unless_device_has(const struct target *target, cl_device_svm_capabilities bits,
+				     const char *skip_reason)
 {
-	return (target->svm & bits) == bits ? NULL : obstacle;
+	return (target->svm & bits) == bits ? NULL : skip_reason;
 }
 
 static void add_core_kinds(struct kind_list *list, const struct target *target)
@@ -80,7 +81,7 @@ static void add_core_kinds(struct kind_list *list, const struct target *target)
 /* A kernel that may reach all memory of a type uses other threads' too, while their hosts may be touching it. */
 static bool indirect_access_is_harmless(const struct unified_offer *offer)
 {
-	for (uint32_t i = 0; i < smaller(offer->type_count, MOST_UNIFIED_TYPES); i++)
+	for (uint32_t i = 0; i < smaller(offer->type_count, MAX_UNIFIED_TYPES); i++)
 		if ((offer->types[i] & UNIFIED_INDIRECT_ACCESS) && !(offer->types[i] & UNIFIED_CONCURRENT_ACCESS) &&
 		    (offer->types[i] & (UNIFIED_HOST_READ | UNIFIED_HOST_WRITE | UNIFIED_HOST_MAP)))
 			return false;
@@ -103,7 +104,7 @@ static struct memory_kind unified_kind(const struct unified_offer *offer, uint32
 	};
 	const cl_bitfield bits = offer->types[index];
 	struct memory_kind kind = {
-		.obstacle = bits ? NULL : "the platform has this type and the device does not",
+		.skip_reason = bits ? NULL : "the platform has this type and the device does not",
 		.capabilities = CAN_BE_POINTED_AT | CAN_FREE_IN_QUEUE | CAN_MIGRATE |
 				granted_if((bits & UNIFIED_INDIRECT_ACCESS) && indirect_access_is_harmless(offer),
 					   CAN_GO_UNLISTED),
@@ -121,7 +122,7 @@ static struct memory_kind unified_kind(const struct unified_offer *offer, uint32
 static void add_unified_kinds(struct kind_list *list, const struct target *target)
 {
 	const struct unified_offer *offer = &target->unified;
-	for (uint32_t i = 0; i < smaller(offer->type_count, MOST_UNIFIED_TYPES); i++) {
+	for (uint32_t i = 0; i < smaller(offer->type_count, MAX_UNIFIED_TYPES); i++) {
 		struct memory_kind kind = unified_kind(offer, i);
 		add_kind(list, target, kind);
 		if (!(offer->types[i] & UNIFIED_SYSTEM_ALLOCATED))
@@ -132,11 +133,12 @@ static void add_unified_kinds(struct kind_list *list, const struct target *targe
 		kind.allocator = &malloc_allocator;
 		add_kind(list, target, kind);
 	}
-	const char *obstacle = offer->obstacle ? offer->obstacle : "the device lists no type of unified SVM";
-	if (offer->type_count > MOST_UNIFIED_TYPES)
-		obstacle = "only the first 32 types are tested";
-	if (offer->type_count == 0 || offer->type_count > MOST_UNIFIED_TYPES)
-		add_kind(list, target, (struct memory_kind){ "unified-N", obstacle, .allocator = &unified_allocator });
+	const char *skip_reason = offer->skip_reason ? offer->skip_reason : "the device lists no type of unified SVM";
+	if (offer->type_count > MAX_UNIFIED_TYPES)
+		skip_reason = "only the first 32 types are tested";
+	if (offer->type_count == 0 || offer->type_count > MAX_UNIFIED_TYPES)
+		add_kind(list, target,
+			 (struct memory_kind){ "unified-N", skip_reason, .allocator = &unified_allocator });
 }
 
 static void add_usm_kind(struct kind_list *list, const struct target *target, enum usm_type type, const char *name)
@@ -145,7 +147,7 @@ static void add_usm_kind(struct kind_list *list, const struct target *target, en
 	const bool reachable = type != USM_DEVICE;
 	const bool concurrent = reachable && (bits & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL);
 	struct memory_kind kind = {
-		.obstacle = bits & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL ? NULL : "the device has no such Intel USM",
+		.skip_reason = bits & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL ? NULL : "the device has no such Intel USM",
 		.capabilities =
 			CAN_BE_SHARED | CAN_HOLD_POINTERS | granted_if(reachable, CAN_HOST_TOUCH) |
 			granted_if(bits & CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL, CAN_DO_ATOMICS) |

@@ -4,12 +4,12 @@
 #include "opencl/memory.h"
 
 enum {
-	MOST_KINDS = 9 + 2 * MOST_UNIFIED_TYPES
+	MAX_KINDS = 9 + 2 * MAX_UNIFIED_TYPES
 };
 
-/* The one best fit to hold bulk comes first. Those that the device lacks are there too, with their obstacle. */
+/* The one best fit to hold bulk comes first. Those that the device lacks are there too, with their skip reason. */
 struct kind_list {
-	struct memory_kind kinds[MOST_KINDS];
+	struct memory_kind kinds[MAX_KINDS];
 	size_t count;
 };
 

@@ -25,9 +25,9 @@ static struct live_range range_of(const struct block *block)
 	return (struct live_range){ (uintptr_t)block->pointer, (uintptr_t)block->pointer + block->size };
 }
 
-static int claim_range(struct lane *lane, const struct block *block)
+static int claim_range(struct queues *queues, const struct block *block)
 {
-	struct context *context = lane->context;
+	struct context *context = queues->context;
 	struct live_range *range = heap_zeroed(1, sizeof *range);
 	*range = range_of(block);
 
@@ -43,17 +43,17 @@ static int claim_range(struct lane *lane, const struct block *block)
 		return -ENOMEM;
 
 	struct failure failure = failure_make(
-		CLASS_MISCOMPARE, "allocation.overlap",
+		"allocation.overlap",
 		"a new allocation of %" PRIu64 " bytes at %p overlaps a live one of %" PRIuPTR " bytes at 0x%" PRIxPTR,
 		block->size, (void *)block->pointer, other.end - other.begin, other.begin);
 	failure.address = known((uintptr_t)block->pointer);
-	lane_report(lane, &failure);
+	queues_report(queues, &failure);
 	return -EBADMSG;
 }
 
-void block_disown(struct lane *lane, const struct block *block)
+void block_disown(struct queues *queues, const struct block *block)
 {
-	struct context *context = lane->context;
+	struct context *context = queues->context;
 	const struct live_range wanted = range_of(block);
 	pthread_mutex_lock(&context->lock);
 	struct live_range *range = *(struct live_range **)tfind(&wanted, &context->live_ranges, compare_ranges);
@@ -62,43 +62,43 @@ void block_disown(struct lane *lane, const struct block *block)
 	free(range);
 }
 
-static int check_alignment(const struct lane *lane, const struct block *block)
+static int check_alignment(const struct queues *queues, const struct block *block)
 {
 	const uint32_t alignment = block->alignment ? block->alignment : WIDEST_ALIGNMENT;
 	if ((uintptr_t)block->pointer % alignment == 0)
 		return 0;
-	struct failure failure = failure_make(CLASS_API_ERROR, "allocation.alignment",
+	struct failure failure = failure_make("allocation.alignment",
 					      "an allocation of %" PRIu64 " bytes is at %p, and must be aligned to %u",
 					      block->size, (void *)block->pointer, alignment);
 	failure.address = known((uintptr_t)block->pointer);
-	lane_report(lane, &failure);
+	queues_report(queues, &failure);
 	return -EBADMSG;
 }
 
-int block_allocate(struct lane *lane, struct block *block)
+int block_allocate(struct queues *queues, struct block *block)
 {
-	int r = block->kind->allocator->allocate(lane, block);
+	int r = block->kind->allocator->allocate(queues, block);
 	if (r < 0 || !memory_kind_can(block->kind, CAN_BE_POINTED_AT))
 		return r;
 
 	/* One that overlaps is never freed, since that might free the other. */
-	r = claim_range(lane, block);
+	r = claim_range(queues, block);
 	if (r < 0) {
 		block->pointer = NULL;
 		return r;
 	}
-	r = check_alignment(lane, block);
+	r = check_alignment(queues, block);
 	if (r < 0)
-		block_free(lane, block);
+		block_free(queues, block);
 	return r;
 }
 
-void block_free(struct lane *lane, struct block *block)
+void block_free(struct queues *queues, struct block *block)
 {
-	if ((block->pointer || block->buffer) && lane_wait(lane) != -EIO) {
+	if ((block->pointer || block->buffer) && queues_wait(queues) != -EIO) {
 		if (memory_kind_can(block->kind, CAN_BE_POINTED_AT))
-			block_disown(lane, block);
-		block->kind->allocator->release(lane, block);
+			block_disown(queues, block);
+		block->kind->allocator->release(queues, block);
 	}
 	block->pointer = NULL;
 	block->buffer = NULL;

@@ -1,7 +1,7 @@
 /* Every kind of memory behind one interface. Workloads ask a kind for capabilities, never for its name. */
 #pragma once
 
-#include "opencl/lane.h"
+#include "opencl/queues.h"
 
 enum capability {
 	CAN_KERNELS_READ = 1 << 0,
@@ -49,13 +49,13 @@ struct block {
 
 struct allocator {
 	enum family family;
-	int (*allocate)(struct lane *lane, struct block *block);
-	void (*release)(struct lane *lane, const struct block *block);
+	int (*allocate)(struct queues *queues, struct block *block);
+	void (*release)(struct queues *queues, const struct block *block);
 };
 
 struct memory_kind {
 	char name[24];
-	const char *obstacle; /* why the device does not offer it, or NULL */
+	const char *skip_reason; /* why the device does not offer it, or NULL */
 	uint32_t capabilities;
 	uint32_t deniable;
 	uint32_t granule; /* host and device may write neighbouring pieces of this size at once; 0 if not */
@@ -97,12 +97,12 @@ static inline struct block block_on_host(const void *bytes, uint64_t size)
 }
 
 /* -ENOMEM is a refusal. An address that is misaligned or in use is reported and not kept: -EBADMSG. */
-int block_allocate(struct lane *lane, struct block *block);
-/* Waits for the lane's commands first. Does nothing to a block that is not allocated. */
-void block_free(struct lane *lane, struct block *block);
+int block_allocate(struct queues *queues, struct block *block);
+/* Waits for the queue set's commands first. Does nothing to a block that is not allocated. */
+void block_free(struct queues *queues, struct block *block);
 /* For a block that is about to be freed in some other way: from now on its address may come again. */
-void block_disown(struct lane *lane, const struct block *block);
+void block_disown(struct queues *queues, const struct block *block);
 /* Makes a block of host_pages read-only. */
 void block_seal(const struct block *block);
 /* Room on the host that ends at a page that cannot be read, or NULL. Free it by freeing `pages`. */
-void *block_allocate_before_fence(struct lane *lane, struct block *pages, uint64_t size);
+void *block_allocate_before_fence(struct queues *queues, struct block *pages, uint64_t size);

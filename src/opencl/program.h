@@ -1,6 +1,7 @@
 #pragma once
 
-#include "opencl/lane.h"
+#include "opencl/queues.h"
 
 /* Compiles the source for what the device has, and tells the size of work-group to launch its kernels with. */
-int program_build(struct lane *lane, const struct program_source *source, cl_program *program, uint32_t *group_size);
+int program_build(struct queues *queues, const struct program_source *source, cl_program *program,
+		  uint32_t *group_size);

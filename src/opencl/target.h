@@ -1,12 +1,12 @@
-/* The OpenCL devices of this machine, and what each can do. */
+/* One OpenCL device, and what it can do. */
 #pragma once
 
-#include "model/board.h"
+#include "model/activity.h"
 #include "model/device.h"
 #include "opencl/unified_svm.h"
 
 enum {
-	MOST_UNIFIED_TYPES = 32
+	MAX_UNIFIED_TYPES = 32
 };
 
 /* What the kernel compiler has beyond OpenCL C 1.2. */
@@ -24,10 +24,10 @@ struct language {
 };
 
 struct unified_offer {
-	const char *obstacle; /* why it cannot be used, or NULL */
+	const char *skip_reason; /* why it cannot be used, or NULL */
 	struct unified_functions functions;
 	uint32_t type_count; /* may be more than are kept */
-	cl_bitfield types[MOST_UNIFIED_TYPES];
+	cl_bitfield types[MAX_UNIFIED_TYPES];
 	uint32_t atom_size; /* of concurrent access; 0 for none */
 };
 
@@ -70,17 +70,6 @@ struct target {
 	struct unified_offer unified;
 	struct usm_offer usm;
 };
-
-struct target_list {
-	struct target *targets;
-	size_t count;
-	uint32_t platform_count;
-	char platforms[SENTENCE_SIZE / 2]; /* their names */
-	char problem[SENTENCE_SIZE / 2];   /* a platform that would not list its devices */
-};
-
-void target_list_find(struct target_list *list, struct activity *activity);
-void target_list_free(struct target_list *list);
 
 static inline bool target_is_at_least(const struct target *target, uint32_t major, uint32_t minor)
 {

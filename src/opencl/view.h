@@ -20,11 +20,12 @@ struct view {
 
 enum way view_way(const struct view *view);
 
-/* Between these two the host may use view->bytes. The lane is idle after either. */
-int view_open(struct lane *lane, struct view *view);
-int view_close(struct lane *lane, struct view *view);
+/* Between these two the host may use view->bytes. The queue set is idle after either. */
+int view_open(struct queues *queues, struct view *view);
+int view_close(struct queues *queues, struct view *view);
 
 /* Replaces all of its contents. */
-int block_write(struct lane *lane, const struct block *block, const void *from);
-/* Brings up to LANE_RELAY_BYTES to the host, from an idle lane. What the driver fails to deliver keeps its value. */
-int block_read(struct lane *lane, struct place from, uint64_t length, void *to);
+int block_write(struct queues *queues, const struct block *block, const void *from);
+/* Brings up to QUEUES_RELAY_BYTES to the host, from an idle queue set. What the driver fails to deliver keeps its
+ * value. */
+int block_read(struct queues *queues, struct place from, uint64_t length, void *to);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/heap.h"
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "report/statistics.h"
 
 /* To be marked, a device must lie beyond both the margin and the usual spread of its group. */
@@ -97,9 +97,9 @@ static struct typical find_typical(json_t *group, const char *key)
 
 static bool is_slow(const json_t *device, struct typical rate)
 {
-	const double shortfall = rate.median - json_number_value(json_object_get(device, "bytes_per_second"));
+	const double incomplete_reason = rate.median - json_number_value(json_object_get(device, "bytes_per_second"));
 	return rate.count >= FEWEST_PEERS && member_is(device, "verdict", "pass") &&
-	       shortfall > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
+	       incomplete_reason > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
 }
 
 static bool is_hot(const json_t *device, const char *sensor, struct typical peak)

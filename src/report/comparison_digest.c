@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
-#include "model/plan.h"
+#include "config/plan.h"
 #include "report/comparison.h"
 #include "report/saved_run.h"
 
@@ -28,7 +28,7 @@ static void append_option(char *text, size_t size, const char *key, const json_t
 	if (json_is_boolean(value))
 		text_append(text, size, "%s", json_is_true(value) ? "true" : "false");
 	/* The order of a list makes no difference to the load. */
-	const char *names[MOST_LIST_ITEMS];
+	const char *names[MAX_LIST_ITEMS];
 	const size_t count = smaller(json_array_size(value), COUNT_OF(names));
 	for (size_t i = 0; i < count; i++)
 		names[i] = element_text(value, i);

@@ -1,10 +1,10 @@
 #include <math.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "report/comparison.h"
 #include "report/statistics.h"
 
-#define LEAST_CHANGE 0.1
+#define MIN_CHANGE 0.1
 #define SPREADS 3.0
 
 /* Turns the devices' objects of this name into one, with an array of their values for each key. */
@@ -59,7 +59,7 @@ static json_t *changed_rates(json_t *older, const json_t *newer)
 		const struct typical before = typical_of(rates);
 		const struct typical after = typical_of(json_object_get(newer, pair));
 		const double noise = SPREADS * fmax(before.spread, after.spread);
-		if (before.median > 0 && fabs(after.median - before.median) > fmax(LEAST_CHANGE * before.median, noise))
+		if (before.median > 0 && fabs(after.median - before.median) > fmax(MIN_CHANGE * before.median, noise))
 			json_array_append_new(list,
 					      json_pack("{sssf}", "pair", pair, "ratio", after.median / before.median));
 	}

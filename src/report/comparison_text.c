@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/comparison.h"
 #include "report/text.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/formats.h"
 #include "report/markup.h"
 #include "report/records.h"

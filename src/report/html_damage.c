@@ -2,15 +2,15 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/diagnosis.h"
-#include "model/json_util.h"
 #include "report/html.h"
 #include "report/markup.h"
 
 enum {
-	MOST_ROWS = 24,
+	MAX_ROWS = 24,
 	ROW_HEIGHT = 20,
 	STRIP_LEFT = 230,
 	STRIP_WIDTH = 640,
@@ -74,12 +74,12 @@ static void draw_ranges(const json_t *record, int top, uint64_t span, FILE *out)
 /* `allocations` has the records of each, by its name. */
 static void draw_addresses(json_t *allocations, uint64_t span, FILE *out)
 {
-	const int rows = (int)smaller(json_object_size(allocations), MOST_ROWS);
+	const int rows = (int)smaller(json_object_size(allocations), MAX_ROWS);
 	markup(out,
 	       "<figure><figcaption><b>Bad addresses</b> <span class=\"quiet\">by offset within the allocation, up to "
 	       "%d ranges of each record",
 	       DIAGNOSIS_RANGES);
-	if (json_object_size(allocations) > MOST_ROWS)
+	if (json_object_size(allocations) > MAX_ROWS)
 		markup(out, "; the first %d of %zu places", rows, json_object_size(allocations));
 	markup(out, "</span></figcaption>\n<svg viewBox=\"0 0 900 %d\" role=\"img\" aria-label=\"Bad addresses\">\n",
 	       (rows + 1) * ROW_HEIGHT);
@@ -156,7 +156,8 @@ void html_damage(const json_t *failures, FILE *out)
 			json_object_set_new(allocations, name, json_array());
 		json_array_append(json_object_get(allocations, name), record);
 		for (size_t r = 0; r < DIAGNOSIS_RANGES; r++)
-			while (span < add_or_most(damage.ranges[r].offset, damage.ranges[r].length) && span < INT64_MAX)
+			while (span < add_saturating(damage.ranges[r].offset, damage.ranges[r].length) &&
+			       span < INT64_MAX)
 				span *= 2;
 		for (size_t bit = 0; bit < DIAGNOSIS_BITS; bit++) {
 			flips.to_one[bit] += damage.to_one[bit];

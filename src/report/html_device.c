@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/html.h"
 #include "report/markup.h"
 #include "report/pairs.h"
@@ -26,7 +26,7 @@ static void write_missing_records(const json_t *device, const json_t *failures, 
 {
 	uint64_t recorded = 0;
 	for (size_t i = 0; i < json_array_size(failures); i++)
-		recorded = add_or_most(recorded, member_count(json_array_get(failures, i), "count"));
+		recorded = add_saturating(recorded, member_count(json_array_get(failures, i), "count"));
 	if (member_count(device, "failures") > recorded)
 		markup(out,
 		       "<p>The device had %" PRIu64 " failures. The saved run holds the records of %" PRIu64 ".</p>\n",

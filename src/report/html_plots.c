@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/html.h"
 #include "report/markup.h"
 #include "report/saved_run.h"

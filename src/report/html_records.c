@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "report/html.h"
 #include "report/markup.h"
 #include "report/records.h"

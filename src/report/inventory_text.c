@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/text.h"
 
 static void print_fact(const char *label, const char *value, FILE *out)

@@ -1,7 +1,7 @@
 /* A suite for each device, with a case for each pair and one for its verdict; and a suite for the run's verdict. */
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 #include "report/formats.h"
 #include "report/markup.h"
 #include "report/records.h"

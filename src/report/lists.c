@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/records.h"
 #include "report/text.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 #include "report/saved_run.h"
 
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })

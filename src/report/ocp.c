@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
 #include "report/formats.h"
 #include "report/records.h"
 #include "report/saved_run.h"

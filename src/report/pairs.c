@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 struct remarks pair_remarks(const json_t *pair, const char *separator)
 {

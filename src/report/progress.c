@@ -32,15 +32,15 @@ void progress_update(struct progress *progress, const struct run *run)
 		const struct run_device *device = &run->devices[d];
 		const struct counters counters = run_device_total(device);
 		counters_add(&total, &counters);
-		failures = add_or_most(failures, device->failures);
+		failures = add_saturating(failures, device->failures);
 		tested_usec = larger(tested_usec, device->tested_usec);
-		if (d == 0 || strcmp(device->phase, "testing") == 0 || strcmp(phase, "ended") == 0)
-			phase = device->phase;
+		if (d == 0 || device->phase == PHASE_TESTING || strcmp(phase, "ended") == 0)
+			phase = phase_name(device->phase);
 	}
 	for (size_t i = 0; i < run->group_count; i++) {
 		const struct failure *record = &run->failures[run->groups[i].first];
 		if (!*record->device && !failure_is_warning(record))
-			failures = add_or_most(failures, run->groups[i].count);
+			failures = add_saturating(failures, run->groups[i].count);
 	}
 	update_rates(progress, &total, tested_usec);
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 bool record_is_warning(const json_t *record)
 {

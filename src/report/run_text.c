@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/device.h"
-#include "model/json_util.h"
 #include "report/pairs.h"
 #include "report/records.h"
 #include "report/saved_run.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 static const char *const verdicts[] = { "pass", "fail", "incomplete", "pending", NULL };
 
@@ -81,7 +81,7 @@ uint64_t saved_device_total(const json_t *device, const char *counter)
 	const json_t *pairs = json_object_get(device, "workloads");
 	uint64_t total = 0;
 	for (size_t i = 0; i < json_array_size(pairs); i++)
-		total = add_or_most(total, member_count(json_array_get(pairs, i), counter));
+		total = add_saturating(total, member_count(json_array_get(pairs, i), counter));
 	return total;
 }
 

@@ -7,10 +7,10 @@
 #include "base/text.h"
 #include "sensors/files.h"
 
-#define SHORTEST_ENERGY_INTERVAL (100 * MSEC) /* the counter moves in steps */
+#define MIN_ENERGY_INTERVAL (100 * MSEC) /* the counter moves in steps */
 
 enum {
-	MOST_CHANNELS = 4
+	MAX_CHANNELS = 4
 };
 
 /* Sought anew each time, as a reset may change its number. i915 adds one for each tile, which we pass over. */
@@ -31,7 +31,7 @@ static bool find_folder(const char *card_folder, char folder[PATH_MAX])
 /* No channel has the number 0, so that stands for none. A channel without a label has the empty one. */
 static uint32_t find_channel(const char *folder, const char *type, const char *label)
 {
-	for (uint32_t channel = 1; channel <= MOST_CHANNELS; channel++) {
+	for (uint32_t channel = 1; channel <= MAX_CHANNELS; channel++) {
 		char name[NAME_SIZE];
 		char text[NAME_SIZE];
 		TEXT_FORMAT(name, "%s%u_label", type, channel);
@@ -82,7 +82,7 @@ static struct maybe meter_power(struct energy_meter *meter, struct maybe microjo
 	const uint64_t elapsed = now - meter->looked_usec;
 	const bool continues =
 		microjoules.known && meter->microjoules.known && microjoules.value >= meter->microjoules.value;
-	if (continues && elapsed < SHORTEST_ENERGY_INTERVAL)
+	if (continues && elapsed < MIN_ENERGY_INTERVAL)
 		return meter->milliwatts;
 	meter->milliwatts = continues ? known((microjoules.value - meter->microjoules.value) * 1000 / elapsed)
 				      : (struct maybe){ 0 };

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <systemd/sd-journal.h>
 
-#include "model/bounds.h"
+#include "base/bounds.h"
 
 struct kernel_log {
 	sd_journal *journal;

@@ -6,7 +6,7 @@
 #include "sensors/nvml_abi.h"
 
 enum {
-	MOST_PROCESSES = 512
+	MAX_PROCESSES = 512
 };
 
 static const struct maybe unknown;
@@ -223,11 +223,11 @@ struct maybe nvml_process_memory(const struct nvml *nvml, pid_t pid)
 	int (*list)(void *device, uint32_t *count, struct nvml_process *processes) = newer_or_older(
 		nvml, "nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2");
 	/* Early 535 drivers wrote longer entries, so half of the room is spare. */
-	struct nvml_process processes[2 * MOST_PROCESSES] = { 0 };
-	uint32_t count = MOST_PROCESSES;
+	struct nvml_process processes[2 * MAX_PROCESSES] = { 0 };
+	uint32_t count = MAX_PROCESSES;
 	if (!list || list(nvml->device, &count, processes) != NVML_OK)
 		return unknown;
-	for (size_t i = 0; i < smaller(count, MOST_PROCESSES); i++)
+	for (size_t i = 0; i < smaller(count, MAX_PROCESSES); i++)
 		if (processes[i].pid == (uint32_t)pid && processes[i].bytes != UINT64_MAX)
 			return known(processes[i].bytes);
 	return unknown;

@@ -8,7 +8,7 @@
 #include "sensors/files.h"
 
 enum {
-	MOST_INSPECTED_DESCRIPTORS = 256 /* a process that leaks thousands must not hold up the temperature */
+	MAX_INSPECTED_DESCRIPTORS = 256 /* a process that leaks thousands must not hold up the temperature */
 };
 
 /* One opening of a DRM device. Several descriptors may share it. */
@@ -65,10 +65,10 @@ static int compare_as_numbers(const void *first, const void *second)
 static struct maybe sum_device_memory(const glob_t *descriptors, const char *pci)
 {
 	qsort(descriptors->gl_pathv, descriptors->gl_pathc, sizeof *descriptors->gl_pathv, compare_as_numbers);
-	uint64_t seen[MOST_INSPECTED_DESCRIPTORS];
+	uint64_t seen[MAX_INSPECTED_DESCRIPTORS];
 	size_t seen_count = 0;
 	struct maybe sum = { 0 };
-	for (size_t i = 0; i < smaller(descriptors->gl_pathc, MOST_INSPECTED_DESCRIPTORS); i++) {
+	for (size_t i = 0; i < smaller(descriptors->gl_pathc, MAX_INSPECTED_DESCRIPTORS); i++) {
 		const struct drm_client client = read_client(descriptors->gl_pathv[i], pci);
 		const struct maybe bytes = client.total_bytes.known ? client.total_bytes : client.legacy_bytes;
 		bool counts = client.is_of_card && bytes.known;

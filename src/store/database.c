@@ -12,7 +12,7 @@
 #include "base/text.h"
 
 enum {
-	BUSY_PATIENCE_MSEC = 1000
+	BUSY_TIMEOUT_MSEC = 1000
 };
 
 /* Closing would otherwise move the log into the main file. */
@@ -123,7 +123,7 @@ int store_open(const char *folder, struct store **result, struct error *error)
 	if (r == 0 && sqlite3_db_readonly(store->database, "main"))
 		r = error_set(error, -EROFS, "the store %s is not writable", store->path);
 	if (r == 0) {
-		sqlite3_busy_timeout(store->database, BUSY_PATIENCE_MSEC);
+		sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MSEC);
 		r = schema_adopt(store, error);
 	}
 	if (r == 0 && folder)

@@ -1,6 +1,6 @@
 /* A device's row keeps its newest run's share apart, so that each save of that run can replace it. */
 #include "base/clock.h"
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "store/database.h"
 
 /* clang-format off */

@@ -12,7 +12,7 @@
 #define IN_STEP_FILE "in-step"
 
 enum {
-	LONGEST_NAME_PART = 200
+	MAX_NAME_PART = 200
 };
 
 /* It lasts until the machine goes down, which under load rules out a pass by itself. */
@@ -25,7 +25,7 @@ static void name_mark_in_memory(struct store *store)
 		*slash = '-';
 	const char *folder = getenv("RUNTIME_DIRECTORY");
 	TEXT_FORMAT(store->mark_in_memory, "%s/svmsoak-behind%s", folder && *folder ? folder : "/dev/shm",
-		    name + subtract_or_zero(strlen(name), LONGEST_NAME_PART));
+		    name + subtract_or_zero(strlen(name), MAX_NAME_PART));
 }
 
 /* Anyone may write to /dev/shm. */

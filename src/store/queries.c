@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 #include "model/run.h"
 #include "store/database.h"
 
@@ -125,7 +125,7 @@ int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *sample
 	uint64_t kept = 0;
 	int at_full_rate = 2 * SAMPLES_AT_FULL_RATE;
 	int r = database_number(store, "SELECT max(tick) FROM samples WHERE run = ?1", run_id, &newest, error);
-	while (r == 0 && (at_full_rate > SAMPLES_AT_FULL_RATE || kept > MOST_PLOT_SAMPLES)) {
+	while (r == 0 && (at_full_rate > SAMPLES_AT_FULL_RATE || kept > MAX_PLOT_SAMPLES)) {
 		at_full_rate /= 2;
 		TEXT_FORMAT(sql, "SELECT count(DISTINCT tick) FROM samples WHERE run = ?1 AND NOT " IS_THINNED_OUT,
 			    at_full_rate, newest);
@@ -140,7 +140,7 @@ int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *sample
 static bool write_element(void *out, uint64_t index, const char *document)
 {
 	fprintf(out, "%s\n%s", index ? "," : "", document);
-	return (uint64_t)ftell(out) < LARGEST_PAGE_BYTES;
+	return (uint64_t)ftell(out) < MAX_PAGE_BYTES;
 }
 
 int store_write_page(struct store *store, enum store_list list, uint64_t run_id, struct page page, FILE *out,

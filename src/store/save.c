@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "store/database.h"
 
 static void bind_number(sqlite3_stmt *statement, const char *name, uint64_t number)

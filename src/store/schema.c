@@ -6,7 +6,7 @@
 
 #define APPLICATION_ID 0x53564D53 /* "SVMS" */
 /* Reading all of a larger store would hold up the start. Damage in the rest of it is found when that is read. */
-#define LARGEST_CHECKED_WHOLE (64 * MIB)
+#define MAX_CHECKED_WHOLE (64 * MIB)
 
 /* clang-format off */
 /* Entry n takes a store from schema version n to n + 1. Released entries never change. */
@@ -59,8 +59,7 @@ static int check_for_damage(struct store *store, struct error *error)
 	const int r = database_size(store, &bytes, error);
 	return r < 0 ? r
 		     : check_pages(store,
-				   bytes <= LARGEST_CHECKED_WHOLE ? "PRAGMA quick_check(1)"
-								  : "PRAGMA quick_check(runs)",
+				   bytes <= MAX_CHECKED_WHOLE ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(runs)",
 				   error);
 }
 

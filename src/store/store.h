@@ -10,7 +10,7 @@
 struct store;
 
 enum {
-	MOST_PLOT_SAMPLES = 600
+	MAX_PLOT_SAMPLES = 600
 };
 
 /* Takes the folder for this process alone. With NULL the store lives in memory. */
@@ -49,12 +49,12 @@ int store_load_run(struct store *store, uint64_t id, json_t **run, struct error 
 int store_load_checkpoint(struct store *store, uint64_t run_id, json_t **checkpoint, struct error *error);
 /* Adds all of the run's records to the array. They are numbered from 1. */
 int store_load_failures(struct store *store, uint64_t run_id, json_t *failures, struct error *error);
-/* Adds the run's samples to the array, oldest first, thinned to at most MOST_PLOT_SAMPLES for each device. */
+/* Adds the run's samples to the array, oldest first, thinned to at most MAX_PLOT_SAMPLES for each device. */
 int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *samples, struct error *error);
 /* Adds to the array what each device that was ever tested has been through. It outlasts the runs. */
 int store_load_history(struct store *store, json_t *devices, struct error *error);
 
-#define LARGEST_PAGE_BYTES (8 * MIB)
+#define MAX_PAGE_BYTES (8 * MIB)
 
 struct page {
 	uint64_t after; /* the id that the page before ended with, or 0 */

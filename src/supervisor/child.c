@@ -6,17 +6,17 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/json_util.h"
+#include "supervisor/hang_detector.h"
 #include "supervisor/spawn.h"
-#include "supervisor/watch.h"
 
 #define LOOK_INTERVAL (200 * MSEC)
-#define STOP_PATIENCE (5 * SECOND)
-#define EXIT_PATIENCE (3 * SECOND)
-#define DEATH_PATIENCE (30 * SECOND) /* the kernel takes its time over tens of GiB of pinned memory */
-#define LONGEST_MESSAGE (4 * MIB)
+#define STOP_TIMEOUT (5 * SECOND)
+#define EXIT_TIMEOUT (3 * SECOND)
+#define DEATH_TIMEOUT (30 * SECOND) /* the kernel takes its time over tens of GiB of pinned memory */
+#define MAX_MESSAGE (4 * MIB)
 #define READ_SIZE (64 * KIB)
 
 struct child {
@@ -31,7 +31,7 @@ struct child {
 	char *input;
 	size_t input_length;
 
-	struct watch watch;
+	struct hang_detector detector;
 	uint64_t hang_timeout_usec;
 	uint64_t last_look;
 	uint64_t cpu_ticks;
@@ -74,22 +74,22 @@ static void end(struct child *child, struct child_ending *ending)
 	child->ended = true;
 	child->ended_clean = member_flag(ending->last_message, "clean");
 	sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
-	ending->highest_round = watch_highest_round(&child->watch);
+	ending->highest_round = hang_detector_highest_round(&child->detector);
 	child->listener->ended(child->owner, ending);
 }
 
 static void end_by_force(struct child *child, enum child_fate fate, int slot, struct failure failure)
 {
 	struct child_ending ending = { .fate = fate, .failure = failure };
-	watch_describe(&child->watch, slot, &ending.failure);
+	hang_detector_describe(&child->detector, slot, &ending.failure);
 	kill_process(child);
 	end(child, &ending);
 }
 
 static void end_for_nonsense(struct child *child)
 {
-	end_by_force(child, CHILD_FAILED, watch_find_culprit(&child->watch),
-		     failure_make(CLASS_CRASH, "worker.protocol", "the worker sent something that is not a message"));
+	end_by_force(child, CHILD_FAILED, hang_detector_find_culprit(&child->detector),
+		     failure_make("worker.protocol", "the worker sent something that is not a message"));
 }
 
 static void take_line(struct child *child, const char *line, size_t length)
@@ -120,7 +120,7 @@ static bool read_some(struct child *child)
 		take_line(child, line, (size_t)(newline - line));
 	child->input_length = (size_t)(limit - line);
 	memmove(child->input, line, child->input_length);
-	if (!child->ended && child->input_length > LONGEST_MESSAGE)
+	if (!child->ended && child->input_length > MAX_MESSAGE)
 		end_for_nonsense(child);
 	return !child->ended;
 }
@@ -150,14 +150,14 @@ static void end_for_exit(struct child *child, const siginfo_t *info)
 	const bool stopped_with_us = child->stopping && signal != SIGKILL && is_sent_from_outside(signal);
 	struct child_ending ending = {
 		.fate = stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED,
-		.failure = exited ? failure_make(CLASS_CRASH, "worker.exit",
-						 "the worker exited unasked, with status %d", info->si_status)
-				  : failure_make(CLASS_CRASH, "worker.signal",
-						 "the worker was killed by signal %d (%s)%s", signal, strsignal(signal),
+		.failure = exited ? failure_make("worker.exit", "the worker exited unasked, with status %d",
+						 info->si_status)
+				  : failure_make("worker.signal", "the worker was killed by signal %d (%s)%s", signal,
+						 strsignal(signal),
 						 signal == SIGKILL ? ", perhaps for want of host memory" : ""),
 		.killed_from_outside = is_sent_from_outside(signal),
 	};
-	watch_describe(&child->watch, watch_find_culprit(&child->watch), &ending.failure);
+	hang_detector_describe(&child->detector, hang_detector_find_culprit(&child->detector), &ending.failure);
 	end(child, &ending);
 }
 
@@ -185,21 +185,20 @@ static int on_exited(sd_event_source *source, const siginfo_t *info, void *userd
 static void end_for_hang(struct child *child, int slot)
 {
 	end_by_force(child, CHILD_FAILED, slot,
-		     failure_make(CLASS_HANG, "worker.progress",
-				  "a thread made no progress within the hang_timeout of %s",
+		     failure_make("worker.progress", "a thread made no progress within the hang_timeout of %s",
 				  units_exact_duration(child->hang_timeout_usec).text));
 }
 
 static void look_for_hang(struct child *child, uint64_t elapsed)
 {
 	const uint64_t ticks_before = child->cpu_ticks;
-	if (watch_sees_compiler(&child->watch) && !child->stopping)
+	if (hang_detector_sees_compiler(&child->detector) && !child->stopping)
 		child->cpu_ticks = spawned_cpu_ticks(&child->process);
-	watch_look(&child->watch, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
+	hang_detector_look(&child->detector, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
 
-	const int hung = watch_find_hung(&child->watch, child->hang_timeout_usec);
-	const bool stop_is_overdue = child->stopping && clock_usec() >= child->stopping_since + STOP_PATIENCE;
-	const int slow = stop_is_overdue ? watch_find_hung(&child->watch, STOP_PATIENCE) : NO_SLOT;
+	const int hung = hang_detector_find_hung(&child->detector, child->hang_timeout_usec);
+	const bool stop_is_overdue = child->stopping && clock_usec() >= child->stopping_since + STOP_TIMEOUT;
+	const int slow = stop_is_overdue ? hang_detector_find_hung(&child->detector, STOP_TIMEOUT) : NO_SLOT;
 	if (hung == NO_SLOT && slow == NO_SLOT)
 		return;
 	read_what_is_left(child);
@@ -209,16 +208,16 @@ static void look_for_hang(struct child *child, uint64_t elapsed)
 		end_for_hang(child, hung);
 	else
 		end_by_force(child, CHILD_ABANDONED, slow,
-			     failure_make(CLASS_HANG, "worker.stop",
+			     failure_make("worker.stop",
 					  "the worker was killed, as it made no progress for %s when told to stop",
-					  units_exact_duration(STOP_PATIENCE).text));
+					  units_exact_duration(STOP_TIMEOUT).text));
 }
 
 static uint64_t patience_after_end(const struct child *child)
 {
 	if (child->stopping || !child->is_soaking)
-		return EXIT_PATIENCE;
-	return child->ended_clean ? larger(child->hang_timeout_usec, EXIT_PATIENCE) : DEATH_PATIENCE;
+		return EXIT_TIMEOUT;
+	return child->ended_clean ? larger(child->hang_timeout_usec, EXIT_TIMEOUT) : DEATH_TIMEOUT;
 }
 
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
@@ -260,7 +259,7 @@ int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, co
 		.listener = listener,
 		.owner = owner,
 		.process = process,
-		.watch = { .board = process.board },
+		.detector = { .heartbeat = process.heartbeat },
 		.hang_timeout_usec = hang_timeout_usec,
 		.last_look = clock_usec(),
 		.is_soaking = strcmp(mode, "soak") == 0,
@@ -292,12 +291,12 @@ pid_t child_pid(const struct child *child)
 
 uint64_t child_highest_round(const struct child *child)
 {
-	return watch_highest_round(&child->watch);
+	return hang_detector_highest_round(&child->detector);
 }
 
 bool child_is_stalled(const struct child *child)
 {
-	return watch_find_hung(&child->watch, STOP_PATIENCE) != NO_SLOT;
+	return hang_detector_find_hung(&child->detector, STOP_TIMEOUT) != NO_SLOT;
 }
 
 void child_stop(struct child *child)

@@ -11,8 +11,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 
 static int name_holder(int lock, const struct sockaddr *address, socklen_t length, struct error *error)
 {

@@ -1,11 +1,11 @@
 #include "supervisor/recorder.h"
 
 #include "base/clock.h"
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/checkpoint.h"
-#include "model/json_util.h"
 #include "model/sample.h"
 #include "supervisor/journal.h"
 
@@ -14,7 +14,7 @@
 
 enum {
 	EARLY_SAMPLES = 60, /* come sooner, so that a short run has enough for a plot */
-	MOST_SENTENCES = 64 /* of one kind on one device; workers that come and go for weeks could word ever more */
+	MAX_SENTENCES = 64  /* of one kind on one device; workers that come and go for weeks could word ever more */
 };
 
 static int write_run(struct recorder *recorder, const json_t *samples, struct error *error)
@@ -44,8 +44,8 @@ static int save(struct recorder *recorder, const json_t *samples)
 	const int r = write_run(recorder, samples, &error);
 	recorder->run->store_failed |= r < 0;
 	if (r < 0 && !recorder_is_failing(recorder))
-		recorder_shortfall(recorder, NULL, "results were not stored when they should have been: %s",
-				   error.message);
+		recorder_incomplete(recorder, NULL, "results were not stored when they should have been: %s",
+				    error.message);
 	if (r == 0 && recorder_is_failing(recorder))
 		log_info("results are being stored again");
 	recorder->store_error = error;
@@ -118,7 +118,7 @@ void recorder_end(struct recorder *recorder)
 	run->ended = time(NULL);
 	for (size_t i = 0; i < run->device_count; i++) {
 		run->devices[i].finished = true;
-		TEXT_COPY(run->devices[i].phase, "ended");
+		run->devices[i].phase = PHASE_ENDED;
 	}
 	json_auto_t *samples = samples_take(run, run->ended);
 	save(recorder, samples);
@@ -160,17 +160,17 @@ void recorder_failure(struct recorder *recorder, const struct run_device *device
 
 static bool add_sentence(json_t *sentences, const char *text)
 {
-	return json_array_size(sentences) < MOST_SENTENCES && sentences_add(sentences, text);
+	return json_array_size(sentences) < MAX_SENTENCES && sentences_add(sentences, text);
 }
 
-void recorder_shortfall(struct recorder *recorder, struct run_device *device, const char *format, ...)
+void recorder_incomplete(struct recorder *recorder, struct run_device *device, const char *format, ...)
 {
 	char text[SENTENCE_SIZE];
 	va_list arguments;
 	va_start(arguments, format);
 	text_vformat(text, sizeof text, format, arguments);
 	va_end(arguments);
-	if (!add_sentence(device ? device->shortfalls : recorder->run->shortfalls, text))
+	if (!add_sentence(device ? device->incomplete_reasons : recorder->run->incomplete_reasons, text))
 		return;
 	log_warning("%s%s%s", device ? device_title(&device->device).text : "", device ? ": " : "", text);
 	hurry(recorder);

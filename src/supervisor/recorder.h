@@ -29,7 +29,7 @@ void recorder_clear(struct recorder *recorder);
 
 /* `device` is NULL for what concerns the run as a whole. */
 void recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure);
-void recorder_shortfall(struct recorder *recorder, struct run_device *device, const char *format, ...) PRINTF_LIKE(3);
+void recorder_incomplete(struct recorder *recorder, struct run_device *device, const char *format, ...) PRINTF_LIKE(3);
 void recorder_note(struct run_device *device, const char *text);
 
 static inline bool recorder_is_failing(const struct recorder *recorder)

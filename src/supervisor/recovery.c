@@ -6,10 +6,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "model/checkpoint.h"
-#include "model/json_util.h"
 #include "model/verdict.h"
 
 struct boot_id recovery_boot_id(void)
@@ -25,8 +25,7 @@ struct boot_id recovery_boot_id(void)
 
 static int close_abandoned(struct store *store, json_t *run, size_t record_count, const char *why, struct error *error)
 {
-	struct failure record =
-		failure_make(CLASS_INTERRUPTED, "daemon.alive", "the run was cut off, and cannot be resumed: %s", why);
+	struct failure record = failure_make("daemon.alive", "the run was cut off, and cannot be resumed: %s", why);
 	record.id = record_count + 1;
 	record.time = time(NULL);
 	log_warning("run %" PRIu64 ": %s", member_count(run, "id"), record.message);
@@ -75,7 +74,7 @@ static int load_or_close(struct store *store, uint64_t id, struct run **run, str
 
 static bool was_under_load(const struct run *run, const struct run_device *device)
 {
-	return !device->finished && !(run->paused && strcmp(device->phase, "paused") == 0);
+	return !device->finished && !(run->paused && device->phase == PHASE_PAUSED);
 }
 
 /* Nobody can tell which card took the machine down, so none that was at work passes. Returns whether any was. */
@@ -84,10 +83,10 @@ static bool blame_devices(struct recorder *recorder)
 	struct run *run = recorder->run;
 	bool any = run->device_count == 0;
 	if (any)
-		recorder_shortfall(recorder, NULL, "the machine crashed while the devices were being listed");
+		recorder_incomplete(recorder, NULL, "the machine crashed while the devices were being listed");
 	for (size_t i = 0; i < run->device_count; i++)
 		if (was_under_load(run, &run->devices[i])) {
-			recorder_shortfall(recorder, &run->devices[i], "the machine crashed while it was under load");
+			recorder_incomplete(recorder, &run->devices[i], "the machine crashed while it was under load");
 			any = true;
 		}
 	return any;
@@ -97,16 +96,14 @@ static struct failure account_for_crash(struct recorder *recorder)
 {
 	struct run *run = recorder->run;
 	if (!blame_devices(recorder))
-		return failure_make(CLASS_INTERRUPTED, "machine.alive",
-				    "the machine went down while the run was paused");
+		return failure_make("machine.alive", "the machine went down while the run was paused");
 
-	struct failure record =
-		failure_make(CLASS_INTERRUPTED, "machine.alive",
-			     "the machine crashed or lost power: crash %" PRIu64 " of the %d that fail a run",
-			     ++run->machine_crashes, MOST_MACHINE_CRASHES);
-	if (run->machine_crashes >= MOST_MACHINE_CRASHES) {
+	struct failure record = failure_make(
+		"machine.alive", "the machine crashed or lost power: crash %" PRIu64 " of the %d that fail a run",
+		++run->machine_crashes, MAX_MACHINE_CRASHES);
+	if (run->machine_crashes >= MAX_MACHINE_CRASHES) {
 		TEXT_FORMAT(record.message, "the machine crashed %" PRIu64 " times in this run", run->machine_crashes);
-		record.escalated = true;
+		record.severity = SEVERITY_FAILURE;
 		run->stopping = true;
 	}
 	return record;
@@ -115,10 +112,10 @@ static struct failure account_for_crash(struct recorder *recorder)
 static struct failure account_for_interruption(struct recorder *recorder, const char *boot_id)
 {
 	if (recorder->run->suspended)
-		return failure_make(CLASS_INTERRUPTED, "daemon.stopped", "the daemon was stopped and started again");
+		return failure_make("daemon.stopped", "the daemon was stopped and started again");
 	/* Without a boot id, the worse case is assumed. */
 	if (*boot_id && strcmp(boot_id, recorder->run->boot_id) == 0)
-		return failure_make(CLASS_INTERRUPTED, "daemon.alive", "the run was cut off: the daemon was killed");
+		return failure_make("daemon.alive", "the run was cut off: the daemon was killed");
 	return account_for_crash(recorder);
 }
 
@@ -127,8 +124,8 @@ static void take_up(struct recorder *recorder, struct run *run)
 	recorder_adopt(recorder, run);
 	run->store_failed |= store_is_behind(recorder->store);
 	if (store_is_behind(recorder->store))
-		recorder_shortfall(recorder, NULL,
-				   "results were not stored when the daemon last ran, and failures may be among them");
+		recorder_incomplete(recorder, NULL,
+				    "results were not stored when the daemon last ran, and failures may be among them");
 
 	const struct boot_id boot_id = recovery_boot_id();
 	const struct failure record = account_for_interruption(recorder, boot_id.text);
@@ -141,10 +138,10 @@ static void take_up(struct recorder *recorder, struct run *run)
 		if (device->finished)
 			continue;
 		if (device->is_stalled)
-			recorder_shortfall(recorder, device,
-					   "its worker was stuck, and may have hung, when the run was cut off");
+			recorder_incomplete(recorder, device,
+					    "its worker was stuck, and may have hung, when the run was cut off");
 		device->is_stalled = false;
-		TEXT_COPY(device->phase, "preparing");
+		device->phase = PHASE_PREPARING;
 		device->reading = (struct reading){ 0 };
 		device->kernel_log_from_usec = kernel_log_goes_on ? device->kernel_log_from_usec : 0;
 	}
@@ -172,7 +169,7 @@ int recovery_take_up(struct recorder *recorder, struct error *error)
 static void compare_device(struct recorder *recorder, struct run_device *device, const struct device *listed)
 {
 	if (strcmp(listed->name, device->device.name) != 0) {
-		recorder_shortfall(recorder, device, "after the restart, %s is in its place", listed->name);
+		recorder_incomplete(recorder, device, "after the restart, %s is in its place", listed->name);
 		device->finished = true;
 	} else if (strcmp(listed->driver, device->device.driver) != 0) {
 		char note[SENTENCE_SIZE];
@@ -211,7 +208,7 @@ void recovery_compare_devices(struct recorder *recorder, const json_t *inventory
 			device_from_json(&listed, found);
 			compare_device(recorder, device, &listed);
 		} else if (!find_listed(inventory, "platform", device->device.platform)) {
-			recorder_shortfall(
+			recorder_incomplete(
 				recorder, device,
 				"after the restart, %s lists no device: the card is gone, or its driver is not "
 				"up; see 'svmsoak devices'",

@@ -1,13 +1,13 @@
 #include "supervisor/sensor_feed.h"
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
 #include "supervisor/recorder.h"
 
 #define FIRST_BACK_OFF (250 * MSEC)
 
 enum {
-	MOST_BACK_OFF_DOUBLINGS = 8
+	MAX_BACK_OFF_DOUBLINGS = 8
 };
 
 static void start_child(struct sensor_feed *feed);
@@ -30,7 +30,7 @@ static int on_back_off_over(sd_event_source *source, uint64_t now, void *feed)
 
 static void replace_later(struct sensor_feed *feed)
 {
-	const uint32_t doublings = smaller(feed->losses, MOST_BACK_OFF_DOUBLINGS);
+	const uint32_t doublings = smaller(feed->losses, MAX_BACK_OFF_DOUBLINGS);
 	feed->losses++;
 	if (!feed->is_closing)
 		loop_after(feed->loop, &feed->back_off, FIRST_BACK_OFF << doublings, on_back_off_over, feed);
@@ -73,14 +73,14 @@ static void start_child(struct sensor_feed *feed)
 {
 	static const struct child_listener listener = { on_message, on_ended, on_gone };
 	struct error error;
-	if (child_start(feed->loop, "sensors", SENSORS_PATIENCE, &listener, feed, &feed->child, &error) < 0) {
+	if (child_start(feed->loop, "sensors", SENSORS_TIMEOUT, &listener, feed, &feed->child, &error) < 0) {
 		note_gap(feed, error.message);
 		replace_later(feed);
 		return;
 	}
-	json_t *order = json_pack("{ssso}", "type", "order", "device", device_to_json(&feed->device->device));
-	member_set_count(order, "since_usec", feed->device->kernel_log_from_usec);
-	child_send(feed->child, order);
+	json_t *assignment = json_pack("{ssso}", "type", "order", "device", device_to_json(&feed->device->device));
+	member_set_count(assignment, "since_usec", feed->device->kernel_log_from_usec);
+	child_send(feed->child, assignment);
 	sensor_feed_follow(feed, feed->worker);
 	if (feed->is_closing)
 		child_stop(feed->child);

@@ -5,7 +5,7 @@
 #include "model/run.h"
 #include "supervisor/child.h"
 
-#define SENSORS_PATIENCE (10 * SECOND)
+#define SENSORS_TIMEOUT (10 * SECOND)
 
 struct sensor_feed {
 	/* The owner sets these. */

@@ -29,15 +29,15 @@ void spawn_find_private_file(const char *name, char path[PATH_MAX])
 	snprintf(path, PATH_MAX, "%s/%s", PKGLIBEXECDIR, name);
 }
 
-static int start_process(const char *path, const char *mode, int socket, int board, pid_t *pid)
+static int start_process(const char *path, const char *mode, int socket, int heartbeat, pid_t *pid)
 {
-	/* The board goes by way of a spare descriptor, since it may be sitting in the socket's place. */
-	const int spare = (int)larger(socket, larger(board, WORKER_BOARD_FD)) + 1;
+	/* The heartbeat page goes by way of a spare descriptor, since it may be sitting in the socket's place. */
+	const int spare = (int)larger(socket, larger(heartbeat, WORKER_HEARTBEAT_FD)) + 1;
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, board, spare);
+	posix_spawn_file_actions_adddup2(&actions, heartbeat, spare);
 	posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET_FD);
-	posix_spawn_file_actions_adddup2(&actions, spare, WORKER_BOARD_FD);
+	posix_spawn_file_actions_adddup2(&actions, spare, WORKER_HEARTBEAT_FD);
 	posix_spawn_file_actions_addclose(&actions, spare);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
@@ -56,14 +56,14 @@ static int start_process(const char *path, const char *mode, int socket, int boa
 	return -code;
 }
 
-static int spawn_with_board(const char *mode, int board, struct spawned *spawned, struct error *error)
+static int spawn_with_heartbeat(const char *mode, int heartbeat, struct spawned *spawned, struct error *error)
 {
-	void *shared = ftruncate(board, sizeof(struct board)) == 0
-			       ? mmap(NULL, sizeof(struct board), PROT_READ, MAP_SHARED, board, 0)
+	void *shared = ftruncate(heartbeat, sizeof(struct heartbeat)) == 0
+			       ? mmap(NULL, sizeof(struct heartbeat), PROT_READ, MAP_SHARED, heartbeat, 0)
 			       : MAP_FAILED;
 	if (shared == MAP_FAILED)
 		return error_set(error, -EIO, "cannot share memory with a worker: %m");
-	spawned->board = shared;
+	spawned->heartbeat = shared;
 
 	int sockets[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
@@ -72,7 +72,7 @@ static int spawn_with_board(const char *mode, int board, struct spawned *spawned
 
 	char path[PATH_MAX];
 	spawn_find_private_file(WORKER_NAME, path);
-	const int r = start_process(path, mode, sockets[1], board, &spawned->pid);
+	const int r = start_process(path, mode, sockets[1], heartbeat, &spawned->pid);
 	close(sockets[1]);
 	return r < 0 ? error_set(error, r, "cannot start %s: %s", path, strerror(-r)) : 0;
 }
@@ -80,11 +80,11 @@ static int spawn_with_board(const char *mode, int board, struct spawned *spawned
 int spawn_worker(const char *mode, struct spawned *spawned, struct error *error)
 {
 	*spawned = (struct spawned){ .socket = -1 };
-	const int board = memfd_create("svmsoak-board", MFD_CLOEXEC);
-	if (board < 0)
+	const int heartbeat = memfd_create("svmsoak-heartbeat", MFD_CLOEXEC);
+	if (heartbeat < 0)
 		return error_set(error, -EIO, "cannot share memory with a worker: %m");
-	const int r = spawn_with_board(mode, board, spawned, error);
-	close(board);
+	const int r = spawn_with_heartbeat(mode, heartbeat, spawned, error);
+	close(heartbeat);
 	if (r < 0)
 		spawned_release(spawned);
 	return r;
@@ -94,8 +94,8 @@ void spawned_release(struct spawned *spawned)
 {
 	if (spawned->socket >= 0)
 		close(spawned->socket);
-	if (spawned->board)
-		munmap(spawned->board, sizeof *spawned->board);
+	if (spawned->heartbeat)
+		munmap(spawned->heartbeat, sizeof *spawned->heartbeat);
 }
 
 uint64_t spawned_cpu_ticks(const struct spawned *spawned)

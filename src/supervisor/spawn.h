@@ -4,12 +4,12 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "model/board.h"
+#include "protocol/heartbeat.h"
 
 struct spawned {
 	pid_t pid; /* leads a process group of its own, out of reach of the terminal's signals */
 	int socket;
-	struct board *board;
+	struct heartbeat *heartbeat;
 };
 
 /* The worker, or a file that is installed beside it. */
@@ -17,7 +17,7 @@ void spawn_find_private_file(const char *name, char path[PATH_MAX]);
 
 /* Starts `svmsoak-worker MODE` with our environment. */
 int spawn_worker(const char *mode, struct spawned *spawned, struct error *error);
-/* Closes the socket and the board. The process is the caller's to reap. */
+/* Closes the socket and the heartbeat page. The process is the caller's to reap. */
 void spawned_release(struct spawned *spawned);
 /* The processor time that it and its finished children have used, in clock ticks. */
 uint64_t spawned_cpu_ticks(const struct spawned *spawned);

@@ -7,13 +7,13 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "model/json_util.h"
 #include "model/verdict.h"
+#include "supervisor/device_selection.h"
+#include "supervisor/device_supervisor.h"
 #include "supervisor/recovery.h"
-#include "supervisor/selection.h"
-#include "supervisor/tender.h"
 
 #define LISTING_INTERVAL (2 * SECOND)
 
@@ -30,7 +30,7 @@ static void keep_run(struct supervisor *supervisor)
 	supervisor->changed(supervisor->owner);
 }
 
-static void on_tender_changed(void *owner)
+static void on_device_supervisor_changed(void *owner)
 {
 	struct supervisor *supervisor = owner;
 	struct run *run = supervisor->recorder.run;
@@ -38,12 +38,12 @@ static void on_tender_changed(void *owner)
 		run->stopping = true;
 
 	bool all_done = true;
-	for (size_t i = 0; i < supervisor->tender_count; i++) {
+	for (size_t i = 0; i < supervisor->device_supervisor_count; i++) {
 		if (run->stopping)
-			tender_stop(&supervisor->tenders[i]);
+			device_supervisor_stop(&supervisor->device_supervisors[i]);
 		else if (supervisor->suspending)
-			tender_suspend(&supervisor->tenders[i]);
-		all_done &= supervisor->tenders[i].done;
+			device_supervisor_suspend(&supervisor->device_supervisors[i]);
+		all_done &= supervisor->device_supervisors[i].done;
 	}
 	if (all_done && supervisor->suspending && !run->stopping)
 		keep_run(supervisor);
@@ -51,27 +51,27 @@ static void on_tender_changed(void *owner)
 		end_run(supervisor);
 }
 
-static void start_tenders(struct supervisor *supervisor)
+static void start_device_supervisors(struct supervisor *supervisor)
 {
 	struct run *run = supervisor->recorder.run;
 	const json_t *inventory = supervisor->listing.answer;
 	if (run->device_count == 0)
-		selection_apply(run, inventory);
+		device_selection_apply(run, inventory);
 	else
 		recovery_compare_devices(&supervisor->recorder, inventory);
 	recorder_save(&supervisor->recorder);
 
-	supervisor->tenders = heap_zeroed(run->device_count, sizeof *supervisor->tenders);
-	supervisor->tender_count = run->device_count;
+	supervisor->device_supervisors = heap_zeroed(run->device_count, sizeof *supervisor->device_supervisors);
+	supervisor->device_supervisor_count = run->device_count;
 	for (size_t i = 0; i < run->device_count; i++) {
-		supervisor->tenders[i] = (struct tender){
+		supervisor->device_supervisors[i] = (struct device_supervisor){
 			.recorder = &supervisor->recorder,
 			.device = &run->devices[i],
 			.host_share = member_count(inventory, "host_available_bytes") / run->device_count,
-			.changed = on_tender_changed,
+			.changed = on_device_supervisor_changed,
 			.owner = supervisor,
 		};
-		tender_start(&supervisor->tenders[i], inventory);
+		device_supervisor_start(&supervisor->device_supervisors[i], inventory);
 	}
 }
 
@@ -102,7 +102,7 @@ static bool waits_for_devices(struct supervisor *supervisor)
 static bool withdraw_listing(struct supervisor *supervisor)
 {
 	const bool was_listing = supervisor->listing.child || supervisor->next_listing;
-	question_withdraw(&supervisor->listing);
+	worker_query_withdraw(&supervisor->listing);
 	supervisor->next_listing = sd_event_source_disable_unref(supervisor->next_listing);
 	return was_listing;
 }
@@ -114,10 +114,10 @@ static void on_listed(void *owner)
 		struct failure failure = supervisor->listing.failure;
 		TEXT_FORMAT(failure.message, "while listing the devices, %s", supervisor->listing.failure.message);
 		if (supervisor->listing.answer)
-			start_tenders(supervisor);
+			start_device_supervisors(supervisor);
 		else
 			recorder_failure(&supervisor->recorder, NULL, &failure);
-		on_tender_changed(supervisor);
+		on_device_supervisor_changed(supervisor);
 		if (!supervisor_is_running(supervisor))
 			return;
 	}
@@ -138,21 +138,21 @@ void supervisor_init(struct supervisor *supervisor, sd_event *loop, struct store
 static void forget_run(struct supervisor *supervisor)
 {
 	recorder_clear(&supervisor->recorder);
-	free(supervisor->tenders);
-	supervisor->tenders = NULL;
-	supervisor->tender_count = 0;
+	free(supervisor->device_supervisors);
+	supervisor->device_supervisors = NULL;
+	supervisor->device_supervisor_count = 0;
 }
 
 void supervisor_clear(struct supervisor *supervisor)
 {
 	withdraw_listing(supervisor);
-	question_clear(&supervisor->listing);
+	worker_query_clear(&supervisor->listing);
 	forget_run(supervisor);
 }
 
 int supervisor_list_devices(struct supervisor *supervisor, uint64_t timeout_usec, struct error *error)
 {
-	return question_ask(&supervisor->listing, supervisor->recorder.loop, "devices", timeout_usec, error);
+	return worker_query_ask(&supervisor->listing, supervisor->recorder.loop, "devices", timeout_usec, error);
 }
 
 /* The run is on disk by now, so that a driver which takes the machine down as it loads is noticed too. */
@@ -162,7 +162,7 @@ static void set_to_work(struct supervisor *supervisor)
 	if (supervisor_list_devices(supervisor, supervisor->recorder.run->plan.hang_timeout_usec, &error) == 0)
 		return;
 	withdraw_listing(supervisor);
-	recorder_shortfall(&supervisor->recorder, NULL, "%s", error.message);
+	recorder_incomplete(&supervisor->recorder, NULL, "%s", error.message);
 	end_run(supervisor);
 }
 
@@ -208,10 +208,10 @@ void supervisor_stop_run(struct supervisor *supervisor)
 		return;
 	supervisor->recorder.run->stopping = true;
 	if (withdraw_listing(supervisor))
-		recorder_shortfall(&supervisor->recorder, NULL,
-				   "the run was stopped while the devices were being listed");
+		recorder_incomplete(&supervisor->recorder, NULL,
+				    "the run was stopped while the devices were being listed");
 	recorder_save(&supervisor->recorder);
-	on_tender_changed(supervisor);
+	on_device_supervisor_changed(supervisor);
 }
 
 void supervisor_suspend_run(struct supervisor *supervisor)
@@ -223,10 +223,10 @@ void supervisor_suspend_run(struct supervisor *supervisor)
 	/* The last check loads a paused device too, so a crash from here on counts. */
 	struct run *run = supervisor->recorder.run;
 	for (size_t i = 0; i < run->device_count; i++)
-		if (strcmp(run->devices[i].phase, "paused") == 0)
-			TEXT_COPY(run->devices[i].phase, "releasing");
+		if (run->devices[i].phase == PHASE_PAUSED)
+			run->devices[i].phase = PHASE_RELEASING;
 	recorder_save(&supervisor->recorder);
-	on_tender_changed(supervisor);
+	on_device_supervisor_changed(supervisor);
 }
 
 void supervisor_set_paused(struct supervisor *supervisor, bool paused)
@@ -235,6 +235,6 @@ void supervisor_set_paused(struct supervisor *supervisor, bool paused)
 		return;
 	supervisor->recorder.run->paused = paused;
 	recorder_save(&supervisor->recorder);
-	for (size_t i = 0; i < supervisor->tender_count; i++)
-		tender_update_pause(&supervisor->tenders[i]);
+	for (size_t i = 0; i < supervisor->device_supervisor_count; i++)
+		device_supervisor_update_pause(&supervisor->device_supervisors[i]);
 }

@@ -1,18 +1,18 @@
-/* Runs a plan: lists the devices, gives each a tender, and ends the run when they are done. */
+/* Runs a plan: lists the devices, gives each a device supervisor, and ends the run when they are done. */
 #pragma once
 
-#include "supervisor/question.h"
 #include "supervisor/recorder.h"
+#include "supervisor/worker_query.h"
 
-struct tender;
+struct device_supervisor;
 
 struct supervisor {
 	struct recorder recorder;      /* its run is the newest, active or ended, or NULL */
-	struct question listing;       /* its answer is the newest inventory, or NULL */
+	struct worker_query listing;   /* its answer is the newest inventory, or NULL */
 	sd_event_source *next_listing; /* while a resumed run waits for its devices */
 	uint64_t listing_deadline;
-	struct tender *tenders;
-	size_t tender_count;
+	struct device_supervisor *device_supervisors;
+	size_t device_supervisor_count;
 	bool suspending;
 	/* The devices have been listed, or the run has ended or been suspended. */
 	void (*changed)(void *owner);

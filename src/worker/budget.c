@@ -3,10 +3,10 @@
 #include <errno.h>
 
 #include "base/units.h"
-#include "workloads/field.h"
+#include "harness/resident.h"
 
-#define SMALLEST_BUDGET MIB
-#define LARGEST_HOST_PLOT (128 * MIB) /* a CPU takes its time over each */
+#define MIN_BUDGET MIB
+#define MAX_HOST_CHUNK_BYTES (128 * MIB) /* a CPU takes its time over each */
 #define AMPLE_SHARE (256 * MIB)
 
 /* We leave the host at least half of what it has available, unless told to take more. */
@@ -40,17 +40,18 @@ static uint64_t amount_free(const struct budget_request *request)
  * The first kind holds the bulk and each other one a sample. A card's SVM may take as much host memory again, so it
  * stops at `svm_room`, and a kind that the host cannot point at covers the rest.
  */
-static void divide_field(const struct budget_request *request, struct budget *budget, uint64_t left, uint64_t svm_room)
+static void divide_resident(const struct budget_request *request, struct budget *budget, uint64_t left,
+			    uint64_t svm_room)
 {
 	const uint64_t sample =
-		smaller(smaller(left, svm_room) / larger(16, 2 * request->field_kind_count), AMPLE_SHARE);
+		smaller(smaller(left, svm_room) / larger(16, 2 * request->resident_kind_count), AMPLE_SHARE);
 	for (size_t pass = 0; pass < 2; pass++)
-		for (size_t i = 0; i < request->field_kind_count; i++) {
-			const bool is_svm = memory_kind_can(request->field_kinds[i], CAN_BE_POINTED_AT);
-			const uint64_t wish = pass == 0 ? larger(sample, FIELD_GRAIN) : left;
+		for (size_t i = 0; i < request->resident_kind_count; i++) {
+			const bool is_svm = memory_kind_can(request->resident_kinds[i], CAN_BE_POINTED_AT);
+			const uint64_t wish = pass == 0 ? larger(sample, CHUNK_GRAIN) : left;
 			const uint64_t share =
-				round_down(smaller(wish, is_svm ? smaller(left, svm_room) : left), FIELD_GRAIN);
-			budget->field[i] += share;
+				round_down(smaller(wish, is_svm ? smaller(left, svm_room) : left), CHUNK_GRAIN);
+			budget->resident[i] += share;
 			left -= share;
 			svm_room -= is_svm ? share : 0;
 		}
@@ -62,33 +63,33 @@ int budget_divide(const struct budget_request *request, struct budget *budget, s
 	*budget = (struct budget){ .wanted = amount_wanted(request) };
 	const uint64_t free_bytes = amount_free(request);
 	const uint64_t total = smaller(budget->wanted, free_bytes);
-	if (total < SMALLEST_BUDGET || (total < budget->wanted && !memory_request_is_auto(request->memory)))
+	if (total < MIN_BUDGET || (total < budget->wanted && !memory_request_is_auto(request->memory)))
 		return error_set(error, -ENOMEM, "%s of memory was asked for, and only %s is to be had",
-				 units_size(larger(budget->wanted, SMALLEST_BUDGET)).text, units_size(total).text);
+				 units_size(larger(budget->wanted, MIN_BUDGET)).text, units_size(total).text);
 
 	budget->overhead = smaller(request->overhead, total / 2);
 	const uint64_t usable = total - budget->overhead;
 	const uint64_t svm_room = target->device.in_host_memory ? usable : smaller(usable, host_can_spare(request));
-	if (request->needs_pool && svm_room < SMALLEST_BUDGET / 2)
+	if (request->needs_pool && svm_room < MIN_BUDGET / 2)
 		return error_set(error, -ENOMEM, "the host can spare only %s to back SVM with",
 				 units_size(svm_room).text);
-	if (request->needs_pool && request->field_kind_count == 0)
+	if (request->needs_pool && request->resident_kind_count == 0)
 		budget->pool = svm_room;
 	else if (request->needs_pool)
 		budget->pool = smaller(larger(total / 64, smaller(total / 5, AMPLE_SHARE)), svm_room / 2);
 
-	const uint64_t field = usable - budget->pool;
-	divide_field(request, budget, field, svm_room - budget->pool);
-	const uint64_t largest_plot =
-		smaller(target->max_allocation, target->device.in_host_memory ? LARGEST_HOST_PLOT : LARGEST_PLOT);
-	budget->plot_size =
-		larger(FIELD_GRAIN, smaller(round_up(field / 8, FIELD_GRAIN), round_down(largest_plot, FIELD_GRAIN)));
+	const uint64_t resident = usable - budget->pool;
+	divide_resident(request, budget, resident, svm_room - budget->pool);
+	const uint64_t largest_chunk =
+		smaller(target->max_allocation, target->device.in_host_memory ? MAX_HOST_CHUNK_BYTES : MAX_CHUNK_BYTES);
+	budget->chunk_size = larger(
+		CHUNK_GRAIN, smaller(round_up(resident / 8, CHUNK_GRAIN), round_down(largest_chunk, CHUNK_GRAIN)));
 
 	budget->total = budget->overhead + budget->pool;
-	for (size_t i = 0; i < request->field_kind_count; i++)
-		budget->total += budget->field[i];
+	for (size_t i = 0; i < request->resident_kind_count; i++)
+		budget->total += budget->resident[i];
 	/* What rounding leaves over still counts, so that a plan which names this total is divided in just this way. */
-	if (total - budget->total < FIELD_GRAIN)
+	if (total - budget->total < CHUNK_GRAIN)
 		budget->total = total;
 	return 0;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "config/plan.h"
 #include "model/failure.h"
-#include "model/plan.h"
 #include "opencl/kinds.h"
 
 /* Left free on a card, for the driver's own needs. */
@@ -17,8 +17,8 @@ struct budget_request {
 	uint64_t overhead;   /* the threads' own buffers */
 	bool needs_pool;
 	const struct memory_kind
-		*field_kinds[MOST_KINDS]; /* in the order of their list; none if nothing covers the field */
-	size_t field_kind_count;
+		*resident_kinds[MAX_KINDS]; /* in the order of their list; none if nothing covers the resident set */
+	size_t resident_kind_count;
 };
 
 struct budget {
@@ -26,8 +26,8 @@ struct budget {
 	uint64_t total;  /* what can be had of that, and is divided below */
 	uint64_t overhead;
 	uint64_t pool;
-	uint64_t field[MOST_KINDS]; /* for each of the request's kinds */
-	uint64_t plot_size;
+	uint64_t resident[MAX_KINDS]; /* for each of the request's kinds */
+	uint64_t chunk_size;
 };
 
 /* -ENOMEM if the plan names an amount that is not to be had. */

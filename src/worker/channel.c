@@ -7,9 +7,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/board.h"
-#include "model/json_util.h"
+#include "protocol/heartbeat.h"
 
 static void write_all(const char *bytes, size_t count)
 {

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
+#include "opencl/target_list.h"
 #include "sensors/host_memory.h"
-#include "workloads/workload.h"
+#include "workloads/list.h"
 
 static json_t *describe_kind(const struct kind_summary *kind)
 {
@@ -15,7 +16,7 @@ static json_t *describe_kind(const struct kind_summary *kind)
 	if (!kind->member_suffix)
 		return object;
 	json_t *members = json_array();
-	for (uint32_t type = 0; type < MOST_UNIFIED_TYPES; type++)
+	for (uint32_t type = 0; type < MAX_UNIFIED_TYPES; type++)
 		json_array_append_new(members, json_sprintf("unified-%u%s", type, kind->member_suffix));
 	json_object_set_new(object, "members", members);
 	return object;
@@ -41,13 +42,14 @@ json_t *inventory_catalog(void)
 static json_t *describe_offer(const struct target *target, const struct workload *workload,
 			      const struct memory_kind *kind)
 {
-	const char *obstacle = *target->device.unusable ? "the device is unusable" : workload_obstacle(workload, kind);
+	const char *skip_reason =
+		*target->device.unusable ? "the device is unusable" : workload_skip_reason(workload, kind);
 	json_t *offer = json_pack("{ssssss}", "name", workload->name, "kind", kind->name, "state",
-				  obstacle ? "skipped" : "ready");
-	member_set_text(offer, "reason", obstacle);
-	if (!obstacle && workload->host_role != HOST_APART && can_race_host(kind, target))
+				  skip_reason ? "skipped" : "ready");
+	member_set_text(offer, "reason", skip_reason);
+	if (!skip_reason && workload->host_role != HOST_APART && can_race_host(kind, target))
 		member_set_text(offer, "mode", "concurrent");
-	else if (!obstacle && workload->host_role == HOST_RACES_OR_RELAYS)
+	else if (!skip_reason && workload->host_role == HOST_RACES_OR_RELAYS)
 		member_set_text(offer, "mode", "relay");
 	return offer;
 }

@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "model/board.h"
+#include "model/activity.h"
 
 /* The workloads and memory kinds that this worker has. Loads no driver. */
 json_t *inventory_catalog(void);

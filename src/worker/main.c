@@ -8,33 +8,34 @@
 #include "base/log.h"
 #include "model/verdict.h"
 #include "worker/channel.h"
-#include "worker/culprit.h"
+#include "worker/crash_marker.h"
 #include "worker/inventory.h"
-#include "worker/sensing.h"
+#include "worker/sensor_reader.h"
 #include "worker/soak.h"
 
 int main(int argc, char **argv)
 {
-	struct board *board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_BOARD_FD, 0);
-	if (argc != 2 || board == MAP_FAILED) {
+	struct heartbeat *heartbeat =
+		mmap(NULL, sizeof *heartbeat, PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_HEARTBEAT_FD, 0);
+	if (argc != 2 || heartbeat == MAP_FAILED) {
 		log_error("this program is started by svmsoak and svmsoakd; try 'svmsoak --help'");
 		return STATUS_USAGE;
 	}
 	/* A supervisor that died before this line has closed the socket, which ends us as well. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	fcntl(WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC);
-	fcntl(WORKER_BOARD_FD, F_SETFD, FD_CLOEXEC);
+	fcntl(WORKER_HEARTBEAT_FD, F_SETFD, FD_CLOEXEC);
 
-	culprit_install();
-	culprit_enter_thread(&board->slots[0]);
-	activity_set_state(&board->slots[0], ACTIVITY_BUSY);
+	crash_marker_install();
+	crash_marker_enter_thread(&heartbeat->slots[0]);
+	activity_set_state(&heartbeat->slots[0], ACTIVITY_BUSY);
 
 	if (strcmp(argv[1], "soak") == 0)
-		soak_run(board);
+		soak_run(heartbeat);
 	else if (strcmp(argv[1], "sensors") == 0)
-		sensing_run(&board->slots[0]);
+		sensor_reader_run(&heartbeat->slots[0]);
 	else if (strcmp(argv[1], "devices") == 0)
-		channel_send("end", inventory_devices(&board->slots[0]));
+		channel_send("end", inventory_devices(&heartbeat->slots[0]));
 	else if (strcmp(argv[1], "catalog") == 0)
 		channel_send("end", inventory_catalog());
 	else

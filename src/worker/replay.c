@@ -4,28 +4,29 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
+#include "harness/borrow.h"
+#include "harness/repro/script.h"
 #include "worker/channel.h"
-#include "worker/lineup.h"
-#include "workloads/loan.h"
-#include "workloads/script.h"
+#include "worker/workload_selection.h"
 
-bool replay_includes(const struct order *order, const struct workload *workload, const struct memory_kind *kind)
+bool replay_includes(const struct assignment *assignment, const struct workload *workload,
+		     const struct memory_kind *kind)
 {
-	for (size_t i = 0; i < json_array_size(order->replay); i++) {
-		const json_t *entry = json_array_get(order->replay, i);
+	for (size_t i = 0; i < json_array_size(assignment->replay); i++) {
+		const json_t *entry = json_array_get(assignment->replay, i);
 		if (member_is(entry, "workload", workload->name) && (!kind || member_is(entry, "kind", kind->name)))
 			return true;
 	}
 	return false;
 }
 
-bool replay_needs_field(const struct soak *soak)
+bool replay_needs_resident(const struct soak *soak)
 {
 	for (const struct workload *const *workload = workloads; *workload; workload++)
-		if (((*workload)->covers_field || (*workload)->runs_alone) &&
-		    replay_includes(&soak->order, *workload, NULL))
+		if (((*workload)->covers_resident || (*workload)->runs_alone) &&
+		    replay_includes(&soak->assignment, *workload, NULL))
 			return true;
 	return false;
 }
@@ -44,8 +45,8 @@ static void send_script(const struct round *round, const struct script *script, 
 		json_array_append_new(steps, json_string(text));
 	}
 	TEXT_FORMAT(text, "round %" PRIu64 " of svmsoak's workload %s on %s memory, with the seed 0x%" PRIx64,
-		    round->number, round->workload, round->kind->name, round->ground->plan->seed.value);
-	char *program = script_as_c(script, round->lane->context->target, text);
+		    round->number, round->workload, round->kind->name, round->state->plan->seed.value);
+	char *program = script_as_c(script, round->queues->context->target, text);
 	channel_send("script", json_pack("{soss}", "steps", steps, "c", program));
 	free(program);
 }
@@ -60,9 +61,9 @@ static int run_as_script(struct round *round, const struct workload *workload, c
 	if (member_flag(entry, "describe")) {
 		send_script(round, &script, entry);
 	} else {
-		r = kernel_prepare(round->lane, mirror_kernels[0]);
+		r = kernel_prepare(round->queues, shadow_kernels[0]);
 		for (uint32_t i = 0; i < script.block_count; i++)
-			round->lane->activity->bulk_bytes += script.blocks[i].size;
+			round->queues->activity->bulk_bytes += script.blocks[i].size;
 		if (r == 0)
 			r = script_run(round, &script);
 	}
@@ -84,30 +85,31 @@ static int run_part(struct soak *soak, const struct workload *workload, struct r
 static int run_entry(struct soak *soak, const struct workload *workload, const struct memory_kind *kind,
 		     const json_t *entry)
 {
-	struct round round = { .ground = &soak->ground,
-			       .lane = &soak->lane,
+	struct round round = { .state = &soak->state,
+			       .queues = &soak->queues,
 			       .workload = workload->name,
 			       .kind = kind,
 			       .number = member_count(entry, "round") };
-	if (!workload->covers_field)
+	if (!workload->covers_resident)
 		return run_part(soak, workload, round, entry);
 	/* The whole round, since this time the faulty memory may lie in another block. */
 	int r = 0;
-	for (; round.part < field_count_plots(&soak->field, kind) && r == 0; round.part++)
+	for (; round.part < resident_count_chunks(&soak->resident, kind) && r == 0; round.part++)
 		r = run_part(soak, workload, round, entry);
 	return r;
 }
 
-static const char *find_obstacle(const struct soak *soak, const struct workload *workload,
-				 const struct memory_kind *kind, const json_t *entry)
+static const char *find_skip_reason(const struct soak *soak, const struct workload *workload,
+				    const struct memory_kind *kind, const json_t *entry)
 {
-	if (!workload || !kind || !lineup_includes(soak, workload, kind))
+	if (!workload || !kind || !workload_selection_includes(soak, workload, kind))
 		return "this device or this build of svmsoak does not offer it";
 	if (member_flag(entry, "as_script") && !workload->write_script)
 		return "only rounds of fill, copy and random can be shrunk or written as C";
-	if (workload->covers_field && field_count_plots(&soak->field, kind) == 0)
+	if (workload->covers_resident && resident_count_chunks(&soak->resident, kind) == 0)
 		return "there is no memory of that kind";
-	return lineup_budget_obstacle(soak, workload, loan_limit(&soak->field, soak->context.target));
+	return workload_selection_budget_skip_reason(soak, workload,
+						     borrow_limit(&soak->resident, soak->context.target));
 }
 
 static int replay_entry(struct soak *soak, const json_t *entry)
@@ -116,21 +118,21 @@ static int replay_entry(struct soak *soak, const json_t *entry)
 	while (*workload && !member_is(entry, "workload", (*workload)->name))
 		workload++;
 	const struct memory_kind *kind = NULL;
-	for (size_t k = 0; k < soak->ground.kind_count; k++)
-		kind = member_is(entry, "kind", soak->ground.kinds[k]->name) ? soak->ground.kinds[k] : kind;
-	const char *obstacle = find_obstacle(soak, *workload, kind, entry);
-	if (obstacle || !kind) {
+	for (size_t k = 0; k < soak->state.kind_count; k++)
+		kind = member_is(entry, "kind", soak->state.kinds[k]->name) ? soak->state.kinds[k] : kind;
+	const char *skip_reason = find_skip_reason(soak, *workload, kind, entry);
+	if (skip_reason || !kind) {
 		channel_send_sentence("shortfall", "%s on %s memory cannot be repeated: %s",
-				      member_text(entry, "workload"), member_text(entry, "kind"), obstacle);
+				      member_text(entry, "workload"), member_text(entry, "kind"), skip_reason);
 		return 0;
 	}
 
 	int r = 0;
-	const uint64_t failures_before = soak->ledger.failure_count;
+	const uint64_t failures_before = soak->stats.failure_count;
 	for (uint64_t try = 0;
-	     try < member_count(entry, "tries") && r == 0 && soak->ledger.failure_count == failures_before; try++)
+	     try < member_count(entry, "tries") && r == 0 && soak->stats.failure_count == failures_before; try++)
 		r = run_entry(soak, *workload, kind, entry);
-	if (r == 0 && (*workload)->is_steered && soak->ledger.failure_count == failures_before)
+	if (r == 0 && (*workload)->is_steered && soak->stats.failure_count == failures_before)
 		channel_send_sentence("shortfall", "a round of %s alone does not heat the card as the run did",
 				      (*workload)->name);
 	return r;
@@ -139,7 +141,7 @@ static int replay_entry(struct soak *soak, const json_t *entry)
 int replay_work(struct soak *soak)
 {
 	int r = 0;
-	for (size_t i = 0; i < json_array_size(soak->order.replay) && r == 0 && !soak->ground.stopping; i++)
-		r = replay_entry(soak, json_array_get(soak->order.replay, i));
+	for (size_t i = 0; i < json_array_size(soak->assignment.replay) && r == 0 && !soak->state.stopping; i++)
+		r = replay_entry(soak, json_array_get(soak->assignment.replay, i));
 	return r;
 }

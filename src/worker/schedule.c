@@ -5,7 +5,7 @@
 /* The first lap is brisk, so that every pair has a round early. */
 #define FIRST_LAP_TURN (100 * MSEC)
 /* Of a workload that works in the pool. */
-#define LONGEST_TURN SECOND
+#define MAX_TURN SECOND
 /* In the mixed turn, each thread moves on to the next workload this often. */
 #define MIXED_STINT (50 * MSEC)
 #define FAVOURED_FOR (2 * SECOND)
@@ -25,27 +25,28 @@ void schedule_add(struct schedule *schedule, const struct workload *workload, co
 	course->parts += parts;
 }
 
-/* How many turns in the pool one turn on the field is worth, so that the field gets its share of a lap. */
-static uint64_t weigh_field_turn(const struct schedule *schedule, enum emphasis emphasis)
+/* How many turns in the pool one turn on the resident set is worth, so that the resident set gets its share of a lap.
+ */
+static uint64_t weigh_resident_turn(const struct schedule *schedule, enum emphasis emphasis)
 {
 	static const uint64_t sevenths[] = { [EMPHASIS_EVEN] = 7, [EMPHASIS_MEMORY] = 49, [EMPHASIS_API] = 1 };
-	uint64_t on_field = 0;
+	uint64_t on_resident = 0;
 	for (size_t c = 0; c < schedule->course_count; c++)
-		on_field += schedule->courses[c].workload->covers_field;
-	const uint64_t in_pool = schedule->course_count - on_field + 1;
+		on_resident += schedule->courses[c].workload->covers_resident;
+	const uint64_t in_pool = schedule->course_count - on_resident + 1;
 	const uint64_t least = emphasis == EMPHASIS_API ? 1 : 4;
-	return larger(least, in_pool * sevenths[emphasis] / 7 / larger(on_field, 1));
+	return larger(least, in_pool * sevenths[emphasis] / 7 / larger(on_resident, 1));
 }
 
 void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emphasis emphasis)
 {
-	const uint64_t field_weight = weigh_field_turn(schedule, emphasis);
+	const uint64_t resident_weight = weigh_resident_turn(schedule, emphasis);
 	uint64_t lap_weight = 1;
 	for (size_t c = 0; c < schedule->course_count; c++)
-		lap_weight += schedule->courses[c].workload->covers_field ? field_weight : 1;
-	const uint64_t unit = duration_usec ? smaller(LONGEST_TURN, duration_usec / 3 / lap_weight) : LONGEST_TURN;
+		lap_weight += schedule->courses[c].workload->covers_resident ? resident_weight : 1;
+	const uint64_t unit = duration_usec ? smaller(MAX_TURN, duration_usec / 3 / lap_weight) : MAX_TURN;
 	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++)
-		course->turn_usec = course->workload->covers_field ? field_weight * unit : unit;
+		course->turn_usec = course->workload->covers_resident ? resident_weight * unit : unit;
 	schedule->mixed_turn_usec = unit;
 	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
 }
@@ -140,7 +141,7 @@ static struct course *course_in_turn(struct schedule *schedule, uint64_t now, ui
 	return schedule->courses[place].is_busy ? NULL : &schedule->courses[place];
 }
 
-static void assign(const struct schedule *schedule, struct course *course, struct assignment *assignment)
+static void assign(const struct schedule *schedule, struct course *course, struct task *task)
 {
 	const uint64_t number = course->parts_issued++;
 	uint64_t part = number % course->parts;
@@ -148,14 +149,14 @@ static void assign(const struct schedule *schedule, struct course *course, struc
 	for (; part >= stage->parts; stage++)
 		part -= stage->parts;
 	course->is_busy = course->workload->runs_alone;
-	*assignment = (struct assignment){
+	*task = (struct task){
 		course->workload, stage->kind, schedule->first_round + number / course->parts, (uint32_t)part, 0,
 		course,           stage
 	};
 }
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
-				   struct assignment *assignment)
+				   struct task *task)
 {
 	pthread_mutex_lock(&schedule->lock);
 	struct course *course = NULL;
@@ -168,28 +169,28 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 		answer = choose_in_overtime(schedule, failed, &course);
 	}
 	if (answer == SCHEDULE_WORK) {
-		assign(schedule, course, assignment);
+		assign(schedule, course, task);
 		/* With one workload, the mixed turn is its own too. */
-		assignment->own_turn = schedule->course_count == 1 ? 1 : own_turn;
+		task->own_turn = schedule->course_count == 1 ? 1 : own_turn;
 	}
 	pthread_mutex_unlock(&schedule->lock);
 	return answer;
 }
 
-bool schedule_finish(struct schedule *schedule, const struct assignment *assignment, bool verified)
+bool schedule_finish(struct schedule *schedule, const struct task *task, bool verified)
 {
 	pthread_mutex_lock(&schedule->lock);
-	assignment->course->is_busy = false;
-	const bool whole = verified && ++assignment->stage->parts_verified % assignment->stage->parts == 0;
+	task->course->is_busy = false;
+	const bool whole = verified && ++task->stage->parts_verified % task->stage->parts == 0;
 	pthread_mutex_unlock(&schedule->lock);
 	return whole;
 }
 
-bool schedule_give_up(struct schedule *schedule, const struct assignment *assignment)
+bool schedule_give_up(struct schedule *schedule, const struct task *task)
 {
 	pthread_mutex_lock(&schedule->lock);
-	const bool first = !assignment->stage->given_up;
-	assignment->stage->given_up = true;
+	const bool first = !task->stage->given_up;
+	task->stage->given_up = true;
 	pthread_mutex_unlock(&schedule->lock);
 	return first;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "workloads/workload.h"
+#include "harness/workload.h"
 
 struct stage {
 	const struct memory_kind *kind;
@@ -15,7 +15,7 @@ struct stage {
 
 struct course {
 	const struct workload *workload;
-	struct stage stages[MOST_KINDS];
+	struct stage stages[MAX_KINDS];
 	size_t stage_count;
 	uint64_t parts; /* of one round on every kind */
 	uint64_t parts_issued;
@@ -25,7 +25,7 @@ struct course {
 
 struct schedule {
 	pthread_mutex_t lock;
-	struct course courses[MOST_WORKLOADS];
+	struct course courses[MAX_WORKLOADS];
 	size_t course_count;
 	uint64_t first_round;
 	uint64_t deadline;
@@ -37,7 +37,7 @@ struct schedule {
 	uint64_t suspect_until;
 };
 
-struct assignment {
+struct task {
 	const struct workload *workload;
 	const struct memory_kind *kind;
 	uint64_t round;
@@ -64,8 +64,8 @@ void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emph
 void schedule_favour(struct schedule *schedule, const char *workload, uint64_t now);
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
-				   struct assignment *assignment);
+				   struct task *task);
 /* Call it after each assignment. Returns whether that part completed a round. */
-bool schedule_finish(struct schedule *schedule, const struct assignment *assignment, bool verified);
+bool schedule_finish(struct schedule *schedule, const struct task *task, bool verified);
 /* Returns whether it is the first time for that pair. It still gets rounds, but the run no longer waits for one. */
-bool schedule_give_up(struct schedule *schedule, const struct assignment *assignment);
+bool schedule_give_up(struct schedule *schedule, const struct task *task);

@@ -1,14 +1,17 @@
 /* One worker's life on one device: set up, run the threads, verify what is left, tear down. */
 #pragma once
 
+#include "harness/resident.h"
+#include "opencl/target_list.h"
+#include "protocol/heartbeat.h"
 #include "sensors/card.h"
 #include "worker/budget.h"
-#include "worker/ledger.h"
 #include "worker/schedule.h"
-#include "workloads/field.h"
+#include "worker/stats.h"
+#include "workloads/list.h"
 
 /* What the supervisor asks of this worker. */
-struct order {
+struct assignment {
 	struct plan plan; /* its duration is the time that is left, and its threads are a number */
 	char device_id[NAME_SIZE];
 	uint64_t host_share;
@@ -19,27 +22,27 @@ struct order {
 	json_t *replay;    /* the only rounds to run, or NULL */
 };
 
-/* How far the field has come. */
+/* How far the resident set has come. */
 struct supply {
 	struct budget_request request;
-	struct budget budget; /* its `field` is what is still to be allocated */
+	struct budget budget; /* its `resident set` is what is still to be allocated */
 	bool was_refused;
 };
 
 struct soak {
-	struct order order;
-	struct board *board;
+	struct assignment assignment;
+	struct heartbeat *heartbeat;
 	struct target_list targets;
 	struct kind_list kinds;
 	struct card card;
 	struct context context;
-	struct lane lane; /* the first thread's, for set-up and the last check */
-	struct ground ground;
-	struct field field;
+	struct queues queues; /* the first thread's, for set-up and the last check */
+	struct device_state state;
+	struct resident_set resident;
 	struct supply supply;
 	struct schedule schedule;
-	struct ledger ledger;
+	struct stats stats;
 };
 
 /* Takes its order from the channel, and tells the outcome there. */
-void soak_run(struct board *board);
+void soak_run(struct heartbeat *heartbeat);

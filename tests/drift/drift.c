@@ -1,5 +1,5 @@
 /*
- * An OpenCL layer for what only the lookout can find: a driver that harms no data, but gets worse as it runs.
+ * An OpenCL layer for what only the health monitor can find: a driver that harms no data, but gets worse as it runs.
  *
  *   DRIFT        memory (10 MiB a second), descriptors (2 a second), or rate (it falls to a fifth)
  *   DRIFT_AFTER  seconds from the first wait for a command

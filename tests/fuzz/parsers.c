@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "base/json_util.h"
+#include "config/options.h"
 #include "model/checkpoint.h"
-#include "model/json_util.h"
-#include "model/options.h"
 #include "model/verdict.h"
-#include "supervisor/shift.h"
+#include "supervisor/worker_session.h"
 
 #define REQUIRE(rule) require(rule, #rule, text)
 
@@ -102,14 +102,14 @@ static void try_as_message(const json_t *message, const char *text)
 	settings_init(&settings, true);
 	struct run *run = run_new(&settings.plan);
 	json_auto_t *offers = json_pack("[{ssss}]", "name", "fill", "kind", "coarse");
-	struct shift shift = { .recorder = &recorder,
-			       .device =
-				       run_add_device(run, &(struct device){ .id = "card", .has_svm = true }, offers) };
+	struct worker_session session = { .recorder = &recorder,
+					  .device = run_add_device(
+						  run, &(struct device){ .id = "card", .has_svm = true }, offers) };
 	recorder_adopt(&recorder, run);
 
 	bool recorded = false;
 	for (int i = 0; i <= RECORDS_PER_CHECK; i++)
-		recorded |= shift_take_message(&shift, message);
+		recorded |= worker_session_take_message(&session, message);
 	fuzz_tally.messages += !recorded;
 	REQUIRE(recorded == (run->failure_count > 0) && run->failure_count <= RECORDS_PER_CHECK);
 	require_resumable(run, text);

@@ -117,7 +117,7 @@ test_unit_under_a_real_systemd() {
 	[[ -z ${SANITIZED-} ]] || skip "the unit's sandbox leaves a sanitizer no room to work"
 	[[ $PREFIX == /usr || $PREFIX == /usr/local ]] || skip "systemd does not look under $PREFIX"
 	install_into tree
-	install -D "$BUILD_DIR/tests/layer/faults.so" tree/usr/lib/faults.so
+	install -D "$BUILD_DIR/svmsoak-faults.so" tree/usr/lib/faults.so
 	local status=0
 	"$SOURCE_DIR/tests/systemd-sandbox" tree "$SOURCE_DIR/tests/integration/inside-systemd.sh" </dev/null || status=$?
 	return "$status"

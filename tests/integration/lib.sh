@@ -84,7 +84,7 @@ eventually() { # COMMAND...
 }
 
 use_layer() {
-	export OPENCL_LAYERS=$BUILD_DIR/tests/layer/faults.so
+	export OPENCL_LAYERS=$BUILD_DIR/svmsoak-faults.so
 }
 
 inject() { # FAULT [AT [EVERY]]

@@ -69,7 +69,7 @@ test_sound_nodes_pass_and_are_compared() {
 
 test_one_failed_node_fails_the_partition() {
 	use_partition 'n1 idle (null)' 'n2 down (null)' 'n3 idle (null)'
-	echo "export OPENCL_LAYERS='$BUILD_DIR/tests/layer/faults.so' FAULT=dropped-fill FAULT_EVERY=1" >n1.sh
+	echo "export OPENCL_LAYERS='$BUILD_DIR/svmsoak-faults.so' FAULT=dropped-fill FAULT_EVERY=1" >n1.sh
 	burn_in 1 --stop-on-failure
 	expect_node n1 fail
 	expect_node n3 pass

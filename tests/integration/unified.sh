@@ -17,7 +17,7 @@ expect_only_warnings() { # CHECKS, as JSON
 
 test_every_workload_passes_on_every_way_of_access() {
 	use_unified
-	OPENCL_LAYERS+=:$BUILD_DIR/tests/layer/faults.so DISGUISE_MAX_ALLOCATION=$((6 << 20)) DISGUISE_HOST_ATOMICS=1 \
+	OPENCL_LAYERS+=:$BUILD_DIR/svmsoak-faults.so DISGUISE_MAX_ALLOCATION=$((6 << 20)) DISGUISE_HOST_ATOMICS=1 \
 		soak 0 --kinds "$GUARDED" --duration 6s
 	expect_only_warnings '[]'
 	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and .name != "pulse") | "\(.name) \(.kind)"]
@@ -30,7 +30,7 @@ test_host_races_the_device_only_on_a_type_with_concurrent_atomics() {
 	need_two_cores
 	use_unified
 	local racing='[.devices[0].workloads[] | select(.mode == "concurrent" or .inconclusive > 0) | .kind]'
-	OPENCL_LAYERS+=:$BUILD_DIR/tests/layer/faults.so DISGUISE_HOST_ATOMICS=1 \
+	OPENCL_LAYERS+=:$BUILD_DIR/svmsoak-faults.so DISGUISE_HOST_ATOMICS=1 \
 		soak_until 'any(.devices[0].workloads[]; .mode == "concurrent")' --workloads atomics --kinds "$GUARDED" --threads 1
 	expect_json out "$racing == [\"$DIRECT\"]"
 }

@@ -26,7 +26,7 @@ enum {
 
 enum {
 	TEXT_SIZE = 128,
-	MOST_HANDLES = 64,
+	MAX_HANDLES = 64,
 };
 
 EXPORTED int nvmlInit_v2(void);
@@ -95,7 +95,7 @@ static int answer(const char *card, const char *name, uint32_t *value)
 
 static int find_card(const char *name, const char *wanted, const char **card)
 {
-	static char handles[MOST_HANDLES][PATH_MAX];
+	static char handles[MAX_HANDLES][PATH_MAX];
 	static size_t handles_given;
 	const char *cards = getenv("NVML_CARDS");
 	char pattern[PATH_MAX];
@@ -107,7 +107,7 @@ static int find_card(const char *name, const char *wanted, const char **card)
 		char text[TEXT_SIZE];
 		if (!read_file(found.gl_pathv[i], name, text, sizeof text) || strcmp(text, wanted) != 0)
 			continue;
-		char *handle = handles[handles_given++ % MOST_HANDLES];
+		char *handle = handles[handles_given++ % MAX_HANDLES];
 		snprintf(handle, PATH_MAX, "%s", found.gl_pathv[i]);
 		*card = handle;
 		result = SUCCESS;

@@ -7,13 +7,13 @@
 
 enum {
 	WIDEST_ALIGNMENT = 128,
-	MOST_DEVICES = 64,
+	MAX_DEVICES = 64,
 };
 
 /* The given device if the context has it, or the context's first if none is given. Otherwise NULL. */
 static cl_device_id find_device(cl_context context, cl_device_id wanted)
 {
-	cl_device_id devices[MOST_DEVICES];
+	cl_device_id devices[MAX_DEVICES];
 	size_t size = 0;
 	if (driver->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, &size) != CL_SUCCESS)
 		return NULL;
@@ -49,8 +49,7 @@ static cl_int take_properties(struct allocation *allocation, const cl_properties
 		for (size_t earlier = 0; earlier < count; earlier += 2)
 			if (properties[earlier] == properties[count])
 				return CL_INVALID_PROPERTY;
-		if (count + 2 >= MOST_PROPERTIES ||
-		    !take_property(allocation, properties[count], properties[count + 1]))
+		if (count + 2 >= MAX_PROPERTIES || !take_property(allocation, properties[count], properties[count + 1]))
 			return CL_INVALID_PROPERTY;
 	}
 	allocation->property_count = count + 1;

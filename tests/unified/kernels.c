@@ -6,14 +6,14 @@
 #include "unified.h"
 
 enum {
-	MOST_PARAMETERS = 64
+	MAX_PARAMETERS = 64
 };
 
 /* The lock guards only the list: one thread at a time may use a kernel. */
 struct reach {
 	cl_kernel kernel;
 	struct reach *next;
-	const void *arguments[MOST_PARAMETERS];
+	const void *arguments[MAX_PARAMETERS];
 	const void **listed;
 	size_t listed_count;
 	bool is_indirect;
@@ -59,7 +59,7 @@ static cl_int release_kernel(cl_kernel kernel)
 
 static cl_int remember_argument(cl_int status, cl_kernel kernel, cl_uint index, const void *pointer)
 {
-	if (status == CL_SUCCESS && index < MOST_PARAMETERS)
+	if (status == CL_SUCCESS && index < MAX_PARAMETERS)
 		reach_of(kernel)->arguments[index] = pointer;
 	return status;
 }
@@ -97,7 +97,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 {
 	const struct reach *reach = reach_of(kernel);
 	struct lease lease = { 0 };
-	for (size_t i = 0; i < MOST_PARAMETERS; i++)
+	for (size_t i = 0; i < MAX_PARAMETERS; i++)
 		if (reach->arguments[i])
 			lease_add(&lease, reach->arguments[i], USE_UNKNOWN);
 	for (size_t i = 0; i < reach->listed_count; i++)

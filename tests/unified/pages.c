@@ -143,7 +143,7 @@ void pages_map(const void *pointer, cl_map_flags use)
 		const bool writes = use != CL_MAP_READ;
 		if (allocation->access_flags & ((use & CL_MAP_READ ? HOST_NOREAD : 0) | (writes ? HOST_NOWRITE : 0)))
 			reject_program("mapped an allocation against its access flags");
-		if (allocation->map_count == MOST_MAPS)
+		if (allocation->map_count == MAX_MAPS)
 			reject_program("has more maps of one allocation than this layer can keep");
 		allocation->maps[allocation->map_count++] = (struct map){ pointer, writes };
 		protect(allocation);

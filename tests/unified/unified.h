@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tests/layer/entry.h"
+#include "src/faults/entry.h"
 
 enum name {
 	PLATFORM_TYPES = 0x0909,
@@ -52,8 +52,8 @@ enum type {
 };
 
 enum {
-	MOST_PROPERTIES = 7,
-	MOST_MAPS = 16,
+	MAX_PROPERTIES = 7,
+	MAX_MAPS = 16,
 };
 
 struct map {
@@ -70,7 +70,7 @@ struct allocation {
 	cl_device_id device;
 	cl_bitfield access_flags;
 	size_t alignment;
-	cl_properties properties[MOST_PROPERTIES];
+	cl_properties properties[MAX_PROPERTIES];
 	size_t property_count;
 
 	void *real;     /* as the driver knows it */
@@ -81,7 +81,7 @@ struct allocation {
 	struct allocation *next;
 	int protection;
 	uint32_t users;
-	struct map maps[MOST_MAPS];
+	struct map maps[MAX_MAPS];
 	uint32_t map_count;
 	bool is_freed;
 };

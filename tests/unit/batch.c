@@ -1,10 +1,10 @@
-#include "workloads/batch.h"
+#include "workloads/transfer/batch.h"
 
 #include "unit.h"
 
 static struct plan plan;
-static struct ground ground = { .plan = &plan };
-static struct round some_round = { .ground = &ground };
+static struct device_state device_state = { .plan = &plan };
+static struct round some_round = { .state = &device_state };
 static struct batch batch;
 
 static void assert_legal_layout(const struct batch_request *request)
@@ -18,20 +18,20 @@ static void assert_legal_layout(const struct batch_request *request)
 		assert_true(range->span.begin % range->span.period == 0 && range->length % range->span.period == 0);
 		assert_true(i == 0 || range->span.begin > end);
 		end = range->span.begin + range->length;
-		assert_true(batch.image.plant_offset < range->span.begin || batch.image.plant_offset >= end);
+		assert_true(batch.image.canary_offset < range->span.begin || batch.image.canary_offset >= end);
 	}
-	assert_true(end <= batch.size && batch.image.plant_offset < batch.size);
+	assert_true(end <= batch.size && batch.image.canary_offset < batch.size);
 }
 
 static void layouts_are_legal_whatever_the_limits(void **state)
 {
-	struct dice *dice = &some_round.dice;
+	struct rng *rng = &some_round.rng;
 	for (uint64_t number = 0; number < 4000; number++) {
-		plan.max_size = dice_one_in(dice, 2) ? 0 : dice_size(dice, GIB);
+		plan.max_size = rng_one_in(rng, 2) ? 0 : rng_size(rng, GIB);
 		some_round.number = number;
 		const struct batch_request request = { batch_size_class(&some_round),
-						       32 * KIB + dice_size(dice, 16 * GIB),
-						       dice_one_in(dice, 2) ? 1 : 128, false };
+						       32 * KIB + rng_size(rng, 16 * GIB), rng_one_in(rng, 2) ? 1 : 128,
+						       false };
 		batch_lay_out(&batch, &some_round, &request);
 		assert_legal_layout(&request);
 	}

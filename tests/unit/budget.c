@@ -1,9 +1,9 @@
 #include "worker/budget.h"
 
+#include "harness/round.h"
 #include "sensors/card.h"
 #include "sensors/host_memory.h"
 #include "unit.h"
-#include "workloads/round.h"
 
 static const struct target card = { .device = { .memory_bytes = 80 * GIB }, .max_allocation = 20 * GIB };
 static const struct memory_kind coarse = { .capabilities = CAN_BE_SHARED };
@@ -20,8 +20,8 @@ static struct budget_request request_for(const struct target *target, uint64_t h
 	return (struct budget_request){ .target = target,
 					.host_share = host_share,
 					.needs_pool = true,
-					.field_kinds = { &coarse, &plain_buffer },
-					.field_kind_count = 2 };
+					.resident_kinds = { &coarse, &plain_buffer },
+					.resident_kind_count = 2 };
 }
 
 static void auto_takes_nine_tenths_of_a_card(void **state)
@@ -30,7 +30,7 @@ static void auto_takes_nine_tenths_of_a_card(void **state)
 	assert_int_equal(budget_divide(&request, &budget, &error), 0);
 	assert_int_equal(budget.total, 72 * GIB);
 	assert_true(budget.total - budget.pool > 80 * GIB / 100 * 88);
-	assert_int_equal(budget.field[BUFFER], 256 * MIB);
+	assert_int_equal(budget.resident[BUFFER], 256 * MIB);
 }
 
 static void buffers_cover_what_the_host_cannot_back(void **state)
@@ -38,7 +38,7 @@ static void buffers_cover_what_the_host_cannot_back(void **state)
 	const struct budget_request request = request_for(&card, 16 * GIB);
 	assert_int_equal(budget_divide(&request, &budget, &error), 0);
 	assert_int_equal(budget.total, 72 * GIB);
-	assert_int_equal(budget.pool + budget.field[COARSE], 8 * GIB);
+	assert_int_equal(budget.pool + budget.resident[COARSE], 8 * GIB);
 }
 
 static void never_more_than_the_card_has_free(void **state)
@@ -99,10 +99,10 @@ static struct maybe grow_by_a_gibibyte(void *free_bytes)
 static void memory_that_is_slow_to_show_as_free_is_waited_for(void **state)
 {
 	static uint64_t free_bytes;
-	static const struct ground ground = { .gauges = { &free_bytes, grow_by_a_gibibyte } };
+	static const struct device_state device_state = { .gauges = { &free_bytes, grow_by_a_gibibyte } };
 	static struct activity activity;
-	assert_true(ground_has_room(&ground, &activity, 3 * GIB));
-	assert_false(ground_has_room(&ground, &activity, 80 * GIB));
+	assert_true(device_state_has_room(&device_state, &activity, 3 * GIB));
+	assert_false(device_state_has_room(&device_state, &activity, 80 * GIB));
 }
 
 int main(void)

@@ -1,11 +1,11 @@
 #include "model/checkpoint.h"
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
-#include "model/options.h"
+#include "config/options.h"
 #include "model/verdict.h"
 #include "supervisor/recovery.h"
-#include "supervisor/shift.h"
+#include "supervisor/worker_session.h"
 #include "unit.h"
 
 static struct recorder recorder;
@@ -53,14 +53,14 @@ static void run_comes_back_as_it_was(void **state)
 	device->pairs[1].set_aside = true;
 	device->pairs[1].workers_killed = 2;
 	TEXT_COPY(device->pairs[1].reason, "it ended the worker");
-	TEXT_COPY(device->phase, "preparing");
+	device->phase = PHASE_PREPARING;
 	device->tested_usec = 35 * DAY + 1;
 	device->next_round = 77;
 	recorder.run->devices[1].finished = recorder.run->devices[1].all_verified = true;
 	recorder_note(device, "a note");
-	recorder_shortfall(&recorder, device, "one shortfall");
-	recorder_shortfall(&recorder, NULL, "another");
-	struct failure failure = failure_make(CLASS_MISCOMPARE, "check", "message");
+	recorder_incomplete(&recorder, device, "one shortfall");
+	recorder_incomplete(&recorder, NULL, "another");
+	struct failure failure = failure_make("fill.range", "message");
 	TEXT_COPY(failure.workload, "fill");
 	TEXT_COPY(failure.kind, "coarse");
 	failure.offset = known(UINT64_C(5) << 32);
@@ -81,8 +81,7 @@ static void run_comes_back_as_it_was(void **state)
 static void failure_beyond_the_first_hundred_records_still_counts(void **state)
 {
 	for (int i = 0; i <= FAILURES_IN_RUN; i++) {
-		struct failure failure =
-			failure_make(i < FAILURES_IN_RUN ? CLASS_CONFORMANCE : CLASS_MISCOMPARE, "", "message");
+		struct failure failure = failure_make(i < FAILURES_IN_RUN ? "event.type" : "fill.range", "message");
 		TEXT_FORMAT(failure.check, "check %d", i);
 		recorder_failure(&recorder, &recorder.run->devices[0], &failure);
 	}
@@ -101,7 +100,7 @@ static void assert_store_carries(const json_t *records)
 static void one_device_never_crowds_out_another(void **state)
 {
 	for (int i = 1; i <= 150; i++) {
-		struct failure failure = failure_make(CLASS_MISCOMPARE, "", "message");
+		struct failure failure = failure_make("fill.range", "message");
 		TEXT_FORMAT(failure.check, "check %d", i);
 		recorder_failure(&recorder, &recorder.run->devices[i > 140], &failure);
 	}
@@ -115,7 +114,7 @@ static void one_device_never_crowds_out_another(void **state)
 
 static void new_cells_get_records_up_to_a_limit(void **state)
 {
-	struct failure failure = failure_make(CLASS_MISCOMPARE, "sweep.pattern", "message");
+	struct failure failure = failure_make("sweep.pattern", "message");
 	failure.block = known(1);
 	for (uint64_t i = 0; i < 200; i++) {
 		failure.offset = known(i < 10 || i % 2 ? 0 : i);
@@ -132,7 +131,7 @@ static void new_cells_get_records_up_to_a_limit(void **state)
 static void warnings_never_crowd_out_a_failure(void **state)
 {
 	for (int i = 1; i <= 150; i++) {
-		struct failure failure = failure_make(i % 60 ? CLASS_CONFORMANCE : CLASS_MISCOMPARE, "", "message");
+		struct failure failure = failure_make(i % 60 ? "event.type" : "fill.range", "message");
 		TEXT_FORMAT(failure.check, "check %d", i);
 		recorder_failure(&recorder, &recorder.run->devices[0], &failure);
 	}
@@ -146,7 +145,7 @@ static void warnings_never_crowd_out_a_failure(void **state)
 
 static void broken_rule_makes_one_record_for_each_pair(void **state)
 {
-	struct failure failure = failure_make(CLASS_CONFORMANCE, "check", "message");
+	struct failure failure = failure_make("event.type", "message");
 	for (int i = 0; i < 14; i++) {
 		TEXT_COPY(failure.kind, i % 2 ? "coarse" : "fine");
 		run_add_failure(recorder.run, &failure);
@@ -157,10 +156,10 @@ static void broken_rule_makes_one_record_for_each_pair(void **state)
 
 static const struct pair *hear_of_fill(const char *line)
 {
-	struct shift shift = { .recorder = &recorder, .device = &recorder.run->devices[0] };
+	struct worker_session session = { .recorder = &recorder, .device = &recorder.run->devices[0] };
 	json_auto_t *message = json_loads(line, 0, NULL);
-	assert_false(shift_take_message(&shift, message));
-	return run_find_pair(shift.device, "fill", "coarse");
+	assert_false(worker_session_take_message(&session, message));
+	return run_find_pair(session.device, "fill", "coarse");
 }
 
 static void skip_outlasts_a_restart_but_not_a_round(void **state)
@@ -183,23 +182,23 @@ static void crash_blames_only_the_devices_at_work(void **state)
 {
 	TEXT_COPY(recorder.run->boot_id, "an earlier boot");
 	recorder.run->paused = true;
-	TEXT_COPY(recorder.run->devices[0].phase, "paused");
-	TEXT_COPY(recorder.run->devices[1].phase, "paused");
+	recorder.run->devices[0].phase = PHASE_PAUSED;
+	recorder.run->devices[1].phase = PHASE_PAUSED;
 	restart();
 	assert_int_equal(recorder.run->machine_crashes, 0);
 
 	TEXT_COPY(recorder.run->boot_id, "an earlier boot");
-	TEXT_COPY(recorder.run->devices[0].phase, "paused");
-	TEXT_COPY(recorder.run->devices[1].phase, "testing");
+	recorder.run->devices[0].phase = PHASE_PAUSED;
+	recorder.run->devices[1].phase = PHASE_TESTING;
 	restart();
 	assert_int_equal(recorder.run->machine_crashes, 1);
-	assert_int_equal(json_array_size(recorder.run->devices[0].shortfalls), 0);
-	assert_int_equal(json_array_size(recorder.run->devices[1].shortfalls), 1);
+	assert_int_equal(json_array_size(recorder.run->devices[0].incomplete_reasons), 0);
+	assert_int_equal(json_array_size(recorder.run->devices[1].incomplete_reasons), 1);
 }
 
 static void million_miscompares_make_five_records(void **state)
 {
-	const struct failure failure = failure_make(CLASS_MISCOMPARE, "check", "message");
+	const struct failure failure = failure_make("fill.range", "message");
 	for (int i = 0; i < 1000000; i++)
 		run_add_failure(recorder.run, &failure);
 	assert_int_equal(recorder.run->failure_count, RECORDS_PER_CHECK);

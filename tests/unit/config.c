@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "model/options.h"
-#include "supervisor/config_file.h"
+#include "config/config_file.h"
+#include "config/options.h"
 #include "unit.h"
 
 static struct settings settings;

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/options.h"
+#include "config/options.h"
 #include "unit.h"
 
 static void assert_logged(const struct failure *failures, size_t count, const char *expected)
@@ -34,9 +34,24 @@ static void assert_logged(const struct failure *failures, size_t count, const ch
 static void broken_rule_is_logged_once_whatever_the_kind(void **state)
 {
 	const struct failure failures[] = {
-		{ .category = CLASS_CONFORMANCE, .check = "a", .workload = "query", .kind = "coarse", .message = "A" },
-		{ .category = CLASS_CONFORMANCE, .check = "a", .workload = "query", .kind = "fine", .message = "A" },
-		{ .category = CLASS_CONFORMANCE, .check = "b", .workload = "query", .kind = "fine", .message = "B" },
+		{ .category = CLASS_CONFORMANCE,
+		  .severity = SEVERITY_WARNING,
+		  .check = "a",
+		  .workload = "query",
+		  .kind = "coarse",
+		  .message = "A" },
+		{ .category = CLASS_CONFORMANCE,
+		  .severity = SEVERITY_WARNING,
+		  .check = "a",
+		  .workload = "query",
+		  .kind = "fine",
+		  .message = "A" },
+		{ .category = CLASS_CONFORMANCE,
+		  .severity = SEVERITY_WARNING,
+		  .check = "b",
+		  .workload = "query",
+		  .kind = "fine",
+		  .message = "B" },
 	};
 	assert_logged(failures, COUNT_OF(failures),
 		      "journal: conformance in query on coarse memory: A\n"

@@ -1,7 +1,7 @@
-#include "model/leak.h"
+#include "health/leak.h"
 
+#include "harness/rng.h"
 #include "unit.h"
-#include "workloads/dice.h"
 
 #define TICK (500 * MSEC)
 #define TURN (2 * SECOND)
@@ -12,11 +12,11 @@ enum {
 	TURNS_IN_LAP = 18,
 };
 
-/* A worker whose field grows for up to a minute, that compiles now and then, and whose rounds come and go. */
+/* A worker whose resident set grows for up to a minute, that compiles now and then, and whose rounds come and go. */
 struct scene {
 	enum sensor sensor;
 	uint64_t length;
-	uint64_t leak_from; /* counted from when the field is whole */
+	uint64_t leak_from; /* counted from when the resident set is whole */
 	uint64_t leak_a_second;
 	bool leaks_in_one_turn; /* as much a lap, but all at once */
 	bool always_allocates;
@@ -25,44 +25,44 @@ struct scene {
 static struct symptom symptoms[LEAK_RESOURCES];
 
 /* A third of the workloads hold up to 4 GiB, a third up to 32 MiB. Each takes its memory anew for half of the ticks. */
-static uint64_t held_by_rounds(struct dice *dice, const struct scene *scene, uint64_t turn, uint64_t before)
+static uint64_t held_by_rounds(struct rng *rng, const struct scene *scene, uint64_t turn, uint64_t before)
 {
 	const uint64_t appetite = scene->always_allocates ? 0 : turn % 9 / 3;
 	if (appetite == 2)
 		return 0;
 	const uint64_t largest = appetite == 0 ? 4 * GIB : 32 * MIB;
-	return before <= largest && dice_one_in(dice, 2) ? before : dice_size(dice, largest / MIB) * MIB;
+	return before <= largest && rng_one_in(rng, 2) ? before : rng_size(rng, largest / MIB) * MIB;
 }
 
 /* How long after the leak began it was found. */
 static uint64_t play(const struct scene *scene, uint64_t seed)
 {
-	struct dice dice = { 0 };
-	dice_stir(&dice, seed);
-	struct leak_watch watch = { 0 };
-	const uint64_t field_whole = dice_below(&dice, MINUTE);
-	const uint64_t leak_from = field_whole + scene->leak_from + (scene->leak_from ? dice_below(&dice, MINUTE) : 0);
+	struct rng rng = { 0 };
+	rng_mix(&rng, seed);
+	struct leak_detector detector = { 0 };
+	const uint64_t field_whole = rng_below(&rng, MINUTE);
+	const uint64_t leak_from = field_whole + scene->leak_from + (scene->leak_from ? rng_below(&rng, MINUTE) : 0);
 	uint64_t compiled = 200 * MIB;
 	uint64_t compiles_left = 20;
 	uint64_t held = 0;
-	for (uint64_t now = 0; now < leak_from + scene->length; now += TICK + dice_below(&dice, 50 * MSEC)) {
+	for (uint64_t now = 0; now < leak_from + scene->length; now += TICK + rng_below(&rng, 50 * MSEC)) {
 		const uint64_t turn = now / TURN % TURNS_IN_LAP;
-		if (compiles_left > 0 && dice_one_in(&dice, now < 2 * MINUTE ? 24 : 240)) {
-			compiled += (15 + dice_below(&dice, 11)) * MIB;
+		if (compiles_left > 0 && rng_one_in(&rng, now < 2 * MINUTE ? 24 : 240)) {
+			compiled += (15 + rng_below(&rng, 11)) * MIB;
 			compiles_left--;
 		}
-		held = held_by_rounds(&dice, scene, turn, held);
-		const uint64_t lent = turn == 2 && now > field_whole ? dice_below(&dice, 2 * GIB) : 0;
+		held = held_by_rounds(&rng, scene, turn, held);
+		const uint64_t lent = turn == 2 && now > field_whole ? rng_below(&rng, 2 * GIB) : 0;
 		const uint64_t leaking = subtract_or_zero(now, leak_from);
 		const uint64_t leaked = round_down(leaking, scene->leaks_in_one_turn ? TURNS_IN_LAP * TURN : 1) / MSEC *
 					scene->leak_a_second / 1000;
-		const uint64_t field = 4 * GIB + smaller(now, field_whole) * KIB;
+		const uint64_t resident = 4 * GIB + smaller(now, field_whole) * KIB;
 
 		struct reading reading = { 0 };
 		reading.of[scene->sensor] =
-			known(scene->sensor == SENSOR_WORKER_DESCRIPTORS ? 20 + dice_below(&dice, 4) + leaked
-									 : compiled + field + held + leaked - lent);
-		if (leak_watch_take(&watch, &reading, now, now < field_whole, symptoms) > 0) {
+			known(scene->sensor == SENSOR_WORKER_DESCRIPTORS ? 20 + rng_below(&rng, 4) + leaked
+									 : compiled + resident + held + leaked - lent);
+		if (leak_detector_take(&detector, &reading, now, now < field_whole, symptoms) > 0) {
 			assert_true(now > leak_from);
 			return leaking;
 		}
@@ -125,12 +125,12 @@ static void slower_and_uneven_leaks_show_later(void **state)
 
 static size_t count_alarms(uint64_t bytes_a_second, uint64_t reading_interval)
 {
-	struct leak_watch watch = { 0 };
+	struct leak_detector detector = { 0 };
 	size_t alarms = 0;
 	for (uint64_t now = 0; now < 20 * MINUTE; now += reading_interval) {
 		const struct reading reading = { .of[SENSOR_WORKER_RESIDENT_BYTES] =
 							 known(now / SECOND * bytes_a_second) };
-		alarms += leak_watch_take(&watch, &reading, now, false, symptoms);
+		alarms += leak_detector_take(&detector, &reading, now, false, symptoms);
 	}
 	return alarms;
 }

@@ -12,13 +12,13 @@
 
 enum {
 	MUTANTS_PER_SEED = 250,
-	LONGEST_MUTANT = 512
+	MAX_MUTANT = 512
 };
 
 static uint64_t draw(uint64_t bound)
 {
-	static unsigned short dice[3] = { 0x5eed, 1, 2 };
-	return (uint64_t)nrand48(dice) % bound;
+	static unsigned short rng[3] = { 0x5eed, 1, 2 };
+	return (uint64_t)nrand48(rng) % bound;
 }
 
 static size_t mutate(char *text, size_t length)
@@ -35,8 +35,8 @@ static size_t mutate(char *text, size_t length)
 static void try_mutants(const char *seed)
 {
 	for (int i = 0; i < MUTANTS_PER_SEED; i++) {
-		char text[LONGEST_MUTANT + 8];
-		size_t length = strnlen(seed, LONGEST_MUTANT);
+		char text[MAX_MUTANT + 8];
+		size_t length = strnlen(seed, MAX_MUTANT);
 		memcpy(text, seed, length);
 		for (int changes = i % 4; changes > 0; changes--)
 			length = mutate(text, length);

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "harness/rng.h"
 #include "unit.h"
-#include "workloads/dice.h"
-#include "workloads/host_atomics.h"
+#include "workloads/sync/host_atomics.h"
 
 enum {
 	STEPS = 16,
@@ -12,17 +12,17 @@ enum {
 	SORTS = 4 * RACE_OPERATION_COUNT,
 };
 
-static struct race make_race(struct dice *dice, uint32_t sort)
+static struct race make_race(struct rng *rng, uint32_t sort)
 {
-	struct race race = { .key = dice_roll(dice),
+	struct race race = { .key = rng_next(rng),
 			     .operation = sort % RACE_OPERATION_COUNT,
 			     .is_signed = sort / RACE_OPERATION_COUNT % 2,
 			     .bits = sort < SORTS / 2 ? 32 : 64,
 			     .words = 8,
 			     .steps = STEPS,
 			     .with_host = true,
-			     .planted_word = UINT32_MAX };
-	race.rank_shift = 8 + (uint32_t)dice_below(dice, race.bits - 11);
+			     .word_with_canary = UINT32_MAX };
+	race.rank_shift = 8 + (uint32_t)rng_below(rng, race.bits - 11);
 	return race;
 }
 
@@ -30,13 +30,13 @@ static struct race make_race(struct dice *dice, uint32_t sort)
  * Takes the steps in a random order that keeps each stride's. The `lost`th step that would change the word returns as
  * usual and stores nothing. Returns how many would change it.
  */
-static uint32_t play(struct dice *dice, struct race race, uint32_t lost, uint64_t *final, uint64_t returned[STEPS])
+static uint32_t play(struct rng *rng, struct race race, uint32_t lost, uint64_t *final, uint64_t returned[STEPS])
 {
 	uint32_t taken[STEPS / 2] = { 0 };
 	uint32_t changes = 0;
 	*final = race_initial(race, WORD);
 	for (uint32_t done = 0; done < STEPS;) {
-		const uint64_t stride = dice_below(dice, STEPS / 2);
+		const uint64_t stride = rng_below(rng, STEPS / 2);
 		if (taken[stride] == 2)
 			continue;
 		const uint32_t step = 2 * (uint32_t)stride + taken[stride]++;
@@ -57,17 +57,17 @@ static uint64_t flaw_of(struct race race, uint64_t final, const uint64_t *return
 
 static void any_order_is_sound_and_any_lost_update_is_not(void **state)
 {
-	struct dice dice = { 1 };
+	struct rng rng = { 1 };
 	uint32_t losses[SORTS] = { 0 };
 	for (uint32_t i = 0; i < 500 * SORTS; i++) {
-		const struct race race = make_race(&dice, i % SORTS);
+		const struct race race = make_race(&rng, i % SORTS);
 		uint64_t returned[STEPS];
 		uint64_t final = 0;
-		play(&dice, race, UINT32_MAX, &final, returned);
+		play(&rng, race, UINT32_MAX, &final, returned);
 		assert_int_equal(flaw_of(race, final, returned), RACE_SOUND);
 
-		const uint32_t lost = (uint32_t)dice_below(&dice, 2);
-		if (play(&dice, race, lost, &final, returned) > lost) {
+		const uint32_t lost = (uint32_t)rng_below(&rng, 2);
+		if (play(&rng, race, lost, &final, returned) > lost) {
 			assert_int_not_equal(flaw_of(race, final, returned), RACE_SOUND);
 			losses[i % SORTS]++;
 		}
@@ -78,12 +78,12 @@ static void any_order_is_sound_and_any_lost_update_is_not(void **state)
 
 static void planted_word_is_always_flawed(void **state)
 {
-	struct dice dice = { 2 };
+	struct rng rng = { 2 };
 	for (uint32_t i = 0; i < 500 * SORTS; i++) {
-		const struct race race = make_race(&dice, i % SORTS);
+		const struct race race = make_race(&rng, i % SORTS);
 		uint64_t returned[STEPS];
 		uint64_t final = 0;
-		play(&dice, race, UINT32_MAX, &final, returned);
+		play(&rng, race, UINT32_MAX, &final, returned);
 		assert_int_not_equal(race_audit_word(race, WORD, race_initial(race, WORD) ^ 1, final, returned).flaw,
 				     RACE_SOUND);
 	}
@@ -101,8 +101,8 @@ static void operations_are_what_their_names_say(void **state)
 
 static void host_racing_nobody_sees_no_overlap(void **state)
 {
-	struct dice dice = { 3 };
-	const struct race race = make_race(&dice, RACE_ADD);
+	struct rng rng = { 3 };
+	const struct race race = make_race(&rng, RACE_ADD);
 	uint8_t *data = calloc(race_returned_offset(race, race.words), 1);
 	assert_int_equal(host_race(race, data), 0);
 

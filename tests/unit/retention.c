@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "model/json_util.h"
+#include "base/json_util.h"
 #include "store/database.h"
 #include "unit.h"
 
@@ -121,7 +121,7 @@ static void plots_get_a_bounded_number_of_samples_that_span_the_run(void **state
 		0);
 	json_auto_t *samples = json_array();
 	assert_int_equal(store_load_plot_samples(store, 1, samples, &error), 0);
-	assert_in_range(json_array_size(samples) / 2, MOST_PLOT_SAMPLES / 2, MOST_PLOT_SAMPLES);
+	assert_in_range(json_array_size(samples) / 2, MAX_PLOT_SAMPLES / 2, MAX_PLOT_SAMPLES);
 	assert_int_equal(member_count(json_array_get(samples, 0), "tick"), 0);
 	assert_int_equal(member_count(json_array_get(samples, json_array_size(samples) - 1), "tick"), 49999);
 	store_close(store);
@@ -150,7 +150,7 @@ static void page_ends_early_once_it_is_large(void **state)
 		save_run(id, "pass", 0, 0);
 	FILE *out = tmpfile();
 	assert_int_equal(store_write_page(store, LIST_RUNS, 0, (struct page){ .limit = 1000 }, out, &error), 0);
-	assert_in_range(ftell(out), LARGEST_PAGE_BYTES, LARGEST_PAGE_BYTES + 32 * KIB);
+	assert_in_range(ftell(out), MAX_PAGE_BYTES, MAX_PAGE_BYTES + 32 * KIB);
 	rewind(out);
 	json_auto_t *page = json_loadf(out, 0, NULL);
 	assert_int_equal(member_count(page, "next"), 301 - json_array_size(json_object_get(page, "runs")));

@@ -2,18 +2,18 @@
 
 #include "unit.h"
 
-static const struct workload on_field = { .name = "field", .covers_field = true };
+static const struct workload on_resident = { .name = "field", .covers_resident = true };
 static const struct workload in_pool = { .name = "pool" };
 static const struct workload alone = { .name = "alone", .runs_alone = true };
 static const struct memory_kind kinds[2];
 static struct schedule schedule;
-static struct assignment assignment;
+static struct task task;
 
 static int start_two_workloads(void **state)
 {
 	schedule_init(&schedule, 10);
-	schedule_add(&schedule, &on_field, &kinds[0], 2);
-	schedule_add(&schedule, &on_field, &kinds[1], 1);
+	schedule_add(&schedule, &on_resident, &kinds[0], 2);
+	schedule_add(&schedule, &on_resident, &kinds[1], 1);
 	schedule_add(&schedule, &in_pool, &kinds[0], 1);
 	schedule_start(&schedule, HOUR, EMPHASIS_EVEN);
 	return 0;
@@ -21,25 +21,25 @@ static int start_two_workloads(void **state)
 
 static const struct workload *next(uint64_t now, uint32_t thread)
 {
-	return schedule_next(&schedule, now, thread, false, &assignment) == SCHEDULE_WORK ? assignment.workload : NULL;
+	return schedule_next(&schedule, now, thread, false, &task) == SCHEDULE_WORK ? task.workload : NULL;
 }
 
 static void workloads_take_turns_and_then_mix(void **state)
 {
 	/* However late it gets, a turn first gives all its kinds a round. */
 	for (uint32_t thread = 0; thread < 3; thread++)
-		assert_ptr_equal(next(thread * SECOND, thread), &on_field);
-	assert_ptr_equal(assignment.kind, &kinds[1]);
-	assert_int_equal(assignment.round, 10);
+		assert_ptr_equal(next(thread * SECOND, thread), &on_resident);
+	assert_ptr_equal(task.kind, &kinds[1]);
+	assert_int_equal(task.round, 10);
 
 	assert_ptr_equal(next(3 * SECOND, 0), &in_pool);
 	assert_ptr_equal(next(3 * SECOND, 1), &in_pool);
-	assert_int_equal(assignment.round, 11);
-	assert_int_not_equal(assignment.own_turn, 0);
+	assert_int_equal(task.round, 11);
+	assert_int_not_equal(task.own_turn, 0);
 
 	const struct workload *first = next(4 * SECOND, 0);
 	assert_ptr_not_equal(next(4 * SECOND, 1), first);
-	assert_int_equal(assignment.own_turn, 0);
+	assert_int_equal(task.own_turn, 0);
 }
 
 static void overtime_lasts_until_every_pair_has_had_a_round(void **state)
@@ -47,7 +47,7 @@ static void overtime_lasts_until_every_pair_has_had_a_round(void **state)
 	uint32_t rounds = 0;
 	uint32_t parts = 0;
 	for (; next(HOUR, 0); parts++)
-		rounds += schedule_finish(&schedule, &assignment, true);
+		rounds += schedule_finish(&schedule, &task, true);
 	assert_int_equal(parts, 4);
 	assert_int_equal(rounds, 3);
 }
@@ -56,16 +56,16 @@ static void suspect_gets_every_other_second_for_a_while(void **state)
 {
 	schedule_favour(&schedule, "pool", 0);
 	assert_ptr_equal(next(0, 0), &in_pool);
-	assert_int_not_equal(assignment.own_turn, 0);
-	assert_ptr_equal(next(SECOND, 0), &on_field);
-	assert_ptr_equal(next(2 * SECOND, 0), &on_field);
+	assert_int_not_equal(task.own_turn, 0);
+	assert_ptr_equal(next(SECOND, 0), &on_resident);
+	assert_ptr_equal(next(2 * SECOND, 0), &on_resident);
 }
 
 static void failed_run_owes_each_pair_one_try(void **state)
 {
 	uint32_t parts = 0;
-	for (; schedule_next(&schedule, HOUR, 0, true, &assignment) == SCHEDULE_WORK; parts++)
-		schedule_finish(&schedule, &assignment, false);
+	for (; schedule_next(&schedule, HOUR, 0, true, &task) == SCHEDULE_WORK; parts++)
+		schedule_finish(&schedule, &task, false);
 	assert_int_equal(parts, 4);
 }
 
@@ -77,19 +77,19 @@ static void one_thread_runs_a_lone_workload_while_the_others_go_on(void **state)
 	schedule_add(&schedule, &in_pool, &kinds[0], 1);
 	schedule_start(&schedule, HOUR, EMPHASIS_EVEN);
 	assert_ptr_equal(next(0, 0), &alone);
-	struct assignment lone = assignment;
+	struct task lone = task;
 	for (uint64_t now = 0; now < MINUTE; now += 10 * MSEC) {
 		assert_ptr_equal(next(now, 1), &in_pool);
-		assert_int_equal(assignment.own_turn, 0);
-		schedule_finish(&schedule, &assignment, true);
+		assert_int_equal(task.own_turn, 0);
+		schedule_finish(&schedule, &task, true);
 	}
-	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &assignment), SCHEDULE_WAIT);
+	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &task), SCHEDULE_WAIT);
 
 	schedule_finish(&schedule, &lone, true);
 	assert_ptr_equal(next(MINUTE, 0), &alone);
-	assert_ptr_equal(assignment.kind, &kinds[1]);
-	schedule_finish(&schedule, &assignment, true);
-	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &assignment), SCHEDULE_OVER);
+	assert_ptr_equal(task.kind, &kinds[1]);
+	schedule_finish(&schedule, &task, true);
+	assert_int_equal(schedule_next(&schedule, HOUR, 1, false, &task), SCHEDULE_OVER);
 }
 
 static void lone_workload_waits_while_there_is_a_suspect(void **state)
@@ -102,31 +102,31 @@ static void lone_workload_waits_while_there_is_a_suspect(void **state)
 	for (; now < 20 * SECOND; now += 10 * MSEC) {
 		schedule_favour(&schedule, "pool", now);
 		assert_ptr_equal(next(now, 0), &in_pool);
-		schedule_finish(&schedule, &assignment, true);
+		schedule_finish(&schedule, &task, true);
 	}
 	for (; next(now, 0) != &alone; now += 10 * MSEC)
 		assert_true(now < 30 * SECOND);
 }
 
-static uint64_t percent_on_field(enum emphasis emphasis)
+static uint64_t percent_on_resident(enum emphasis emphasis)
 {
 	schedule_init(&schedule, 0);
-	schedule_add(&schedule, &on_field, &kinds[0], 1);
+	schedule_add(&schedule, &on_resident, &kinds[0], 1);
 	static const struct workload others[13];
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		schedule_add(&schedule, &others[i], &kinds[0], 1);
 	schedule_start(&schedule, 0, emphasis);
 	uint64_t count = 0;
 	for (uint64_t now = 0; now < HOUR; now += 100 * MSEC)
-		count += next(now, 0) == &on_field;
+		count += next(now, 0) == &on_resident;
 	return count * 100 / (HOUR / (100 * MSEC));
 }
 
 static void emphasis_sets_the_fields_share_of_the_time(void **state)
 {
-	assert_in_range(percent_on_field(EMPHASIS_API), 11, 14);
-	assert_in_range(percent_on_field(EMPHASIS_EVEN), 48, 52);
-	assert_in_range(percent_on_field(EMPHASIS_MEMORY), 86, 89);
+	assert_in_range(percent_on_resident(EMPHASIS_API), 11, 14);
+	assert_in_range(percent_on_resident(EMPHASIS_EVEN), 48, 52);
+	assert_in_range(percent_on_resident(EMPHASIS_MEMORY), 86, 89);
 }
 
 int main(void)

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "daemon/bounds.h"
+#include "daemon/connections.h"
 #include "daemon/openapi.h"
-#include "daemon/roster.h"
 #include "daemon/routes.h"
 #include "unit.h"
 
@@ -31,29 +31,29 @@ static enum MHD_Result refuse(void *userdata, struct MHD_Connection *connection,
 
 static void client_that_trickles_is_dismissed_at_the_idle_limit(void **state)
 {
-	struct roster roster;
-	roster_init(&roster, false);
+	struct connections connections;
+	connections_init(&connections, false);
 	struct MHD_Daemon *server =
 		MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET, 0, NULL, NULL, refuse, NULL,
-				 MHD_OPTION_NOTIFY_CONNECTION, roster_notify, &roster, MHD_OPTION_END);
+				 MHD_OPTION_NOTIFY_CONNECTION, connections_notify, &connections, MHD_OPTION_END);
 	int ends[2];
 	const struct sockaddr_in peer = { .sin_family = AF_INET };
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
 	assert_int_equal(MHD_add_connection(server, ends[0], (const struct sockaddr *)&peer, sizeof peer), MHD_YES);
 	MHD_run(server);
-	roster_dismiss_idle(&roster);
-	assert_int_equal(roster.count, 1);
+	connections_dismiss_idle(&connections);
+	assert_int_equal(connections.count, 1);
 
-	TAILQ_FIRST(&roster.callers)->since -= IDLE_SECONDS * SECOND;
+	TAILQ_FIRST(&connections.callers)->since -= IDLE_SECONDS * SECOND;
 	assert_int_equal(write(ends[1], "G", 1), 1);
 	MHD_run(server);
-	roster_dismiss_idle(&roster);
+	connections_dismiss_idle(&connections);
 	char answer[1024] = "";
 	assert_true(read(ends[1], answer, sizeof answer - 1) > 0);
 	assert_contains(answer, "HTTP/1.1 408");
 	assert_contains(answer, "idle limit of 15 s");
 	MHD_stop_daemon(server);
-	assert_int_equal(roster.count, 0);
+	assert_int_equal(connections.count, 0);
 	close(ends[1]);
 }
 

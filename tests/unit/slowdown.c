@@ -1,7 +1,7 @@
-#include "model/slowdown.h"
+#include "health/slowdown.h"
 
+#include "harness/rng.h"
 #include "unit.h"
-#include "workloads/dice.h"
 
 #define TICK (250 * MSEC)
 #define TURN (2 * SECOND)
@@ -42,17 +42,17 @@ struct result {
 	struct symptom first;
 };
 
-static double between(struct dice *dice, double low, double high)
+static double between(struct rng *rng, double low, double high)
 {
-	return low + (high - low) * (double)dice_below(dice, 1000) / 1000;
+	return low + (high - low) * (double)rng_below(rng, 1000) / 1000;
 }
 
-static double luck_of_turn(struct dice *dice, const struct scene *scene)
+static double luck_of_turn(struct rng *rng, const struct scene *scene)
 {
 	if (scene->is_steady)
-		return between(dice, 0.95, 1.05);
-	const double factor = between(dice, 1, scene->is_erratic ? 5 : 2);
-	return dice_one_in(dice, 2) ? factor : 1 / factor;
+		return between(rng, 0.95, 1.05);
+	const double factor = between(rng, 1, scene->is_erratic ? 5 : 2);
+	return rng_one_in(rng, 2) ? factor : 1 / factor;
 }
 
 static double fall(const struct scene *scene, uint64_t since, const char *workload, const char *kind)
@@ -65,17 +65,17 @@ static double fall(const struct scene *scene, uint64_t since, const char *worklo
 }
 
 /* Four threads that always want a core, on two cores of which others leave this much. */
-static void tell_scheduling(struct slowdown_watch *watch, struct reading *reading, double left, uint64_t now)
+static void tell_scheduling(struct slowdown_detector *detector, struct reading *reading, double left, uint64_t now)
 {
 	const uint64_t running = (uint64_t)(left * 2 * 2 * TICK);
 	reading->of[SENSOR_WORKER_RUNNING_USEC] = known(reading->of[SENSOR_WORKER_RUNNING_USEC].value + running);
 	reading->of[SENSOR_WORKER_QUEUED_USEC] =
 		known(reading->of[SENSOR_WORKER_QUEUED_USEC].value + 4 * 2 * TICK - running);
-	slowdown_watch_take_reading(watch, reading, now);
+	slowdown_detector_take_reading(detector, reading, now);
 }
 
 struct machine {
-	struct dice dice;
+	struct rng rng;
 	double left; /* of the cores */
 	double stall;
 	double luck[COUNT_OF(kinds)];
@@ -83,47 +83,47 @@ struct machine {
 
 static void change_conditions(struct machine *machine, const struct scene *scene, uint64_t now)
 {
-	struct dice *dice = &machine->dice;
-	if (scene->neighbours == COMING_AND_GOING && dice_one_in(dice, 2 * MINUTE / TICK))
-		machine->left = machine->left < 1 ? 1 : between(dice, 0.05, 0.7);
+	struct rng *rng = &machine->rng;
+	if (scene->neighbours == COMING_AND_GOING && rng_one_in(rng, 2 * MINUTE / TICK))
+		machine->left = machine->left < 1 ? 1 : between(rng, 0.05, 0.7);
 	if (now % TURN != 0)
 		return;
-	machine->stall = !scene->is_steady && dice_one_in(dice, 50) ? 0.1 : 1;
+	machine->stall = !scene->is_steady && rng_one_in(rng, 50) ? 0.1 : 1;
 	for (size_t k = 0; k < COUNT_OF(kinds); k++)
-		machine->luck[k] = luck_of_turn(dice, scene);
+		machine->luck[k] = luck_of_turn(rng, scene);
 }
 
 static struct result play(const struct scene *scene, uint64_t seed)
 {
 	struct machine machine = { .left = scene->neighbours == ALWAYS_BUSY ? 0.3 : 1 };
-	dice_stir(&machine.dice, seed);
-	struct slowdown_watch *watch = slowdown_watch_new();
+	rng_mix(&machine.rng, seed);
+	struct slowdown_detector *detector = slowdown_detector_new();
 	struct reading reading = { .of[SENSOR_THROTTLE] = known(THROTTLE_THERMAL) };
 	struct result result = { .delay = NEVER };
-	const uint64_t fall_from = scene->fall_from + dice_below(&machine.dice, (scene->workload_count + 1) * TURN);
+	const uint64_t fall_from = scene->fall_from + rng_below(&machine.rng, (scene->workload_count + 1) * TURN);
 	for (uint64_t now = 0; now < fall_from + scene->length; now += TICK) {
 		change_conditions(&machine, scene, now);
 		if (now % (2 * TICK) == 0 && !scene->hides_scheduling)
-			tell_scheduling(watch, &reading, machine.left, now);
+			tell_scheduling(detector, &reading, machine.left, now);
 
 		uint64_t turn = now / TURN % (scene->workload_count + 1);
-		const char *suspect = slowdown_watch_suspect(watch, now);
+		const char *suspect = slowdown_detector_suspect(detector, now);
 		if (*suspect && now / SECOND % 2 == 0)
 			turn = (uint64_t)(suspect[0] - names[0][0]);
 		/* Workloads that race the host suffer more than their share. */
 		const double crowding = turn % 4 == 3 ? machine.left * machine.left : machine.left;
 		for (size_t k = 0; k < COUNT_OF(kinds) && turn < scene->workload_count; k++) {
-			const uint64_t busy = 1 + dice_below(&machine.dice, 2 * TICK);
+			const uint64_t busy = 1 + rng_below(&machine.rng, 2 * TICK);
 			const double rate = (double)((1 + k * 9) << turn) * machine.luck[k] * machine.stall * crowding *
 					    fall(scene, subtract_or_zero(now, fall_from), names[turn], kinds[k]);
-			slowdown_watch_take_work(watch, names[turn], kinds[k], (uint64_t)(rate * (double)busy), busy,
-						 now);
+			slowdown_detector_take_work(detector, names[turn], kinds[k], (uint64_t)(rate * (double)busy),
+						    busy, now);
 		}
-		for (struct symptom symptom; slowdown_watch_judge(watch, now, &symptom);)
+		for (struct symptom symptom; slowdown_detector_judge(detector, now, &symptom);)
 			if (result.alarms++ == 0)
 				result = (struct result){ subtract_or_zero(now, fall_from), 1, symptom };
 	}
-	slowdown_watch_free(watch);
+	slowdown_detector_free(detector);
 	return result;
 }
 

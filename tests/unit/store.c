@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/json_util.h"
-#include "model/options.h"
+#include "base/json_util.h"
+#include "config/options.h"
 #include "model/verdict.h"
 #include "supervisor/recorder.h"
 #include "unit.h"

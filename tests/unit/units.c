@@ -1,8 +1,8 @@
 #include "base/units.h"
 
 #include "base/text.h"
+#include "harness/rng.h"
 #include "unit.h"
-#include "workloads/dice.h"
 
 struct example {
 	const char *text;
@@ -71,9 +71,9 @@ static void integers(void **state)
 
 static void exact_forms_parse_back(void **state)
 {
-	struct dice dice = { 1 };
+	struct rng rng = { 1 };
 	for (int i = 0; i < 10000; i++) {
-		const uint64_t value = dice_size(&dice, UINT64_C(1) << 40) * (i % 2 ? 1 : 1000);
+		const uint64_t value = rng_size(&rng, UINT64_C(1) << 40) * (i % 2 ? 1 : 1000);
 		assert_parses(units_parse_size, &(struct example){ units_exact_size(value).text, value }, 1);
 		assert_parses(units_parse_duration, &(struct example){ units_exact_duration(value).text, value }, 1);
 		assert_parses(units_parse_percent, &(struct example){ units_exact_percent(value).text, value }, 1);

@@ -1,9 +1,9 @@
 #include "model/verdict.h"
 
+#include "base/json_util.h"
 #include "base/text.h"
-#include "model/json_util.h"
-#include "model/options.h"
-#include "supervisor/selection.h"
+#include "config/options.h"
+#include "supervisor/device_selection.h"
 #include "unit.h"
 
 static struct run *run;
@@ -38,9 +38,9 @@ static void assert_verdict(enum verdict verdict, const char *reason)
 	assert_contains(element_text(reasons, 0), reason);
 }
 
-static void add_failure(enum failure_class category)
+static void add_failure(const char *check)
 {
-	struct failure failure = failure_make(category, "check", "message");
+	struct failure failure = failure_make(check, "message");
 	TEXT_COPY(failure.device, "card");
 	TEXT_COPY(failure.workload, "fill");
 	TEXT_COPY(failure.kind, "coarse");
@@ -52,14 +52,14 @@ static void failure_counts_from_the_moment_it_is_made(void **state)
 	run->has_ended = false;
 	assert_verdict(VERDICT_PENDING, "");
 	for (int i = 0; i < 8; i++)
-		add_failure(CLASS_MISCOMPARE);
+		add_failure("fill.range");
 	assert_verdict(VERDICT_FAIL, "GPU 0: 8 miscompares in fill on coarse memory");
 	assert_int_equal(run->failure_count, RECORDS_PER_CHECK);
 }
 
 static void count_never_wraps_to_zero(void **state)
 {
-	struct failure failure = failure_make(CLASS_MISCOMPARE, "check", "message");
+	struct failure failure = failure_make("fill.range", "message");
 	TEXT_COPY(failure.device, "card");
 	failure.count = UINT64_C(1) << 32;
 	run_add_failure(run, &failure);
@@ -73,7 +73,7 @@ static void count_never_wraps_to_zero(void **state)
 
 static void warning_fails_only_a_strict_run(void **state)
 {
-	add_failure(CLASS_CONFORMANCE);
+	add_failure("event.type");
 	assert_verdict(VERDICT_PASS, "");
 	run->plan.strict = true;
 	assert_verdict(VERDICT_FAIL, "strict");
@@ -121,7 +121,7 @@ static void card_on_two_platforms_is_tested_once(void **state)
 		json_pack("{s[{ssssssss}{ssssssss}{ssssssss}]}", "devices", "id", "a", "type", "gpu", "pci",
 			  "0000:3b:00.0", "platform", "one", "id", "b", "type", "gpu", "pci", "0000:3b:00.0",
 			  "platform", "two", "id", "c", "type", "gpu", "pci", "0000:5e:00.0", "platform", "two");
-	selection_apply(run, inventory);
+	device_selection_apply(run, inventory);
 	assert_int_equal(run->device_count, 3);
 	assert_string_equal(run->devices[2].device.id, "c");
 	assert_true(device_matches(&run->devices[2].device, "5e:00.0"));

@@ -1,0 +1,81 @@
+#include "base/json_util.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/units.h"
+
+const char *member_text(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+	return text ? text : "";
+}
+
+const char *element_text(const json_t *array, size_t index)
+{
+	const char *text = json_string_value(json_array_get(array, index));
+	return text ? text : "";
+}
+
+uint64_t member_count(const json_t *object, const char *key)
+{
+	const json_int_t count = json_integer_value(json_object_get(object, key));
+	return count > 0 ? (uint64_t)count : 0;
+}
+
+uint64_t member_usec(const json_t *object, const char *key)
+{
+	const double seconds = json_number_value(json_object_get(object, key));
+	return seconds > 0 && seconds < 1e12 ? (uint64_t)(seconds * 1000 + 0.5) * MSEC : 0;
+}
+
+bool member_flag(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+bool member_is(const json_t *object, const char *key, const char *text)
+{
+	return strcmp(member_text(object, key), text) == 0;
+}
+
+bool member_hex(const json_t *object, const char *key, uint64_t *value)
+{
+	return units_parse_integer(member_text(object, key), value) == 0;
+}
+
+void member_set_text(json_t *object, const char *key, const char *text)
+{
+	if (text && *text)
+		json_object_set_new(object, key, json_string(text));
+}
+
+void member_set_count(json_t *object, const char *key, uint64_t count)
+{
+	json_object_set_new(object, key, json_integer((json_int_t)smaller(count, INT64_MAX)));
+}
+
+void member_set_seconds(json_t *object, const char *key, uint64_t usec)
+{
+	json_object_set_new(object, key, json_real((double)round_down(usec, MSEC) / SECOND));
+}
+
+void member_set_hex(json_t *object, const char *key, uint64_t value)
+{
+	member_set_text(object, key, units_hex(value).text);
+}
+
+bool sentences_add(json_t *sentences, const char *text)
+{
+	for (size_t i = 0; i < json_array_size(sentences); i++)
+		if (strcmp(element_text(sentences, i), text) == 0)
+			return false;
+	return json_array_append_new(sentences, json_string(text)) == 0;
+}
+
+void json_print(const json_t *value, FILE *out)
+{
+	json_dumpf(value, out, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
+	fputc('\n', out);
+}

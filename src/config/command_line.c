@@ -1,0 +1,160 @@
+#include "config/command_line.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "config/catalog.h"
+#include "config/config_file.h"
+#include "config/layer.h"
+#include "config/option_types.h"
+
+struct flag {
+	char name[NAME_SIZE];
+	const char *attached_value; /* after "=" */
+	char *const *rest;          /* the arguments that follow */
+};
+
+struct spelling {
+	char text[NAME_SIZE];
+};
+
+static struct spelling flag_spelling(const struct option_row *row)
+{
+	struct spelling name;
+	TEXT_COPY(name.text, row->name);
+	for (char *underscore = strchr(name.text, '_'); underscore; underscore = strchr(underscore, '_'))
+		*underscore = '-';
+	return name;
+}
+
+static bool is_in_reach(const struct command_line *command_line, const struct option_row *row)
+{
+	return row && (command_line->reach == ALL_OPTIONS ||
+		       (command_line->reach != NO_OPTIONS && row->section == SECTION_RUN));
+}
+
+static int take_value(struct flag *flag, const char **value, struct error *error)
+{
+	if (!flag->attached_value && (!*flag->rest || strncmp(*flag->rest, "--", 2) == 0))
+		return error_set(error, -EINVAL, "--%s needs a value", flag->name);
+	*value = flag->attached_value ? flag->attached_value : *flag->rest++;
+	return 0;
+}
+
+static int apply_own_flag(const struct own_flag *own, struct flag *flag, struct error *error)
+{
+	if (own->value)
+		return take_value(flag, own->value, error);
+	if (flag->attached_value)
+		return error_set(error, -EINVAL, "--%s takes no value", flag->name);
+	*own->is_set = true;
+	return 0;
+}
+
+static int refuse_unknown(const struct command_line *command_line, const struct flag *flag, struct error *error)
+{
+	const struct option_row *nearest = option_nearest(flag->name);
+	if (option_find(flag->name))
+		return error_set(error, -EINVAL, "--%s is not an option of this command; try --help", flag->name);
+	if (is_in_reach(command_line, nearest))
+		return error_set(error, -EINVAL, "unknown option --%s; did you mean --%s?", flag->name,
+				 flag_spelling(nearest).text);
+	return error_set(error, -EINVAL, "unknown option --%s; try --help", flag->name);
+}
+
+static int apply_flag(const struct command_line *command_line, struct flag *flag, json_t *layer, struct error *error)
+{
+	for (const struct own_flag *own = command_line->own_flags; own->name; own++)
+		if (*own->name && strcasecmp(own->name, flag->name) == 0)
+			return apply_own_flag(own, flag, error);
+
+	const struct option_row *negated = strncasecmp(flag->name, "no-", 3) == 0 ? option_find(flag->name + 3) : NULL;
+	if (is_in_reach(command_line, negated) && negated->type == &option_boolean && !flag->attached_value)
+		return layer_set(layer, negated, "false", error);
+
+	const struct option_row *row = option_find(flag->name);
+	if (!is_in_reach(command_line, row))
+		return refuse_unknown(command_line, flag, error);
+	const char *value = "true";
+	const bool bare =
+		row->type == &option_boolean && !flag->attached_value && (!*flag->rest || **flag->rest == '-');
+	const int r = bare ? 0 : take_value(flag, &value, error);
+	return r < 0 ? r : layer_set(layer, row, value, error);
+}
+
+static bool take_operand(const struct command_line *command_line, const char *argument)
+{
+	for (const struct own_flag *own = command_line->own_flags; own->name; own++)
+		if (!*own->name && (!*own->value || *own->value == argument)) {
+			*own->value = argument;
+			return true;
+		}
+	return false;
+}
+
+int command_line_layer(const struct command_line *command_line, json_t *layer, struct error *error)
+{
+	for (char *const *next = command_line->arguments; *next;) {
+		if (**next != '-' && take_operand(command_line, *next)) {
+			next++;
+			continue;
+		}
+		if (strncmp(*next, "--", 2) != 0)
+			return error_set(error, -EINVAL, "unexpected argument '%.80s'; try --help", *next);
+		const char *equals = strchr(*next, '=');
+		struct flag flag = { .attached_value = equals ? equals + 1 : NULL, .rest = next + 1 };
+		TEXT_FORMAT(flag.name, "%.*s", (int)strcspn(*next + 2, "="), *next + 2);
+		const int r = apply_flag(command_line, &flag, layer, error);
+		if (r < 0)
+			return r;
+		next = flag.rest;
+	}
+	return 0;
+}
+
+static void print_flag(const char *name, const char *placeholder, const char *help, const char *fallback)
+{
+	char flag[NAME_SIZE];
+	TEXT_FORMAT(flag, "%s%s%s%s", *name ? "--" : "", name, *name ? " " : "", placeholder ? placeholder : "");
+	printf("  %-22s %s%s%s%s\n", flag, help, *fallback ? " [" : "", fallback, *fallback ? "]" : "");
+}
+
+static void print_help(const struct command_line *command_line)
+{
+	printf("Usage: %s\n\n%s\n\n", command_line->usage, command_line->summary);
+	for (const struct own_flag *own = command_line->own_flags; own->name; own++)
+		print_flag(own->name, own->placeholder, own->help, "");
+	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
+		if (is_in_reach(command_line, row))
+			print_flag(flag_spelling(row).text, row->type->placeholder, row->help,
+				   command_line->reach == REQUEST_OPTIONS
+					   ? ""
+					   : option_fallback(row, command_line->reach == ALL_OPTIONS));
+	if (command_line->reach == REQUEST_OPTIONS)
+		puts("\nWhat is not given is as in the daemon's configuration. --no-NAME turns a switch off.");
+	else if (command_line->reach != NO_OPTIONS)
+		puts("\nDefaults are in brackets. --no-NAME turns a switch off.");
+}
+
+int command_line_parse(const struct command_line *command_line, struct error *error)
+{
+	for (char *const *argument = command_line->arguments; *argument; argument++)
+		if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0) {
+			print_help(command_line);
+			return 1;
+		}
+	json_auto_t *layer = json_object();
+	return command_line_layer(command_line, layer, error);
+}
+
+int command_line_settings(const struct command_line *command_line, const char *config_path, bool config_must_exist,
+			  const json_t *catalog, struct settings *settings, struct error *error)
+{
+	settings_init(settings, command_line->reach == ALL_OPTIONS);
+	json_auto_t *flags = json_object();
+	if ((config_path && config_file_apply(settings, catalog, config_path, config_must_exist, error) < 0) ||
+	    command_line_layer(command_line, flags, error) < 0)
+		return -EINVAL;
+	layer_apply(flags, settings);
+	return catalog_check_plan(catalog, &settings->plan, error);
+}

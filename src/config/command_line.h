@@ -1,0 +1,41 @@
+/* From a command line to settings. From weakest to strongest: default, file, drop-ins, flags. */
+#pragma once
+
+#include <stdio.h>
+
+#include "config/options.h"
+
+/* A flag that is the command's own, and no option. It has either a switch or a value. The name "" stands for an
+ * argument that is no flag. */
+struct own_flag {
+	const char *name;
+	const char *help;
+	bool *is_set;
+	const char **value;
+	const char *placeholder;
+};
+
+enum option_reach {
+	NO_OPTIONS,
+	RUN_OPTIONS,
+	REQUEST_OPTIONS, /* the same, over the daemon's own */
+	ALL_OPTIONS,
+};
+
+struct command_line {
+	const char *usage;
+	const char *summary;
+	const struct own_flag *own_flags; /* ends with a NULL name */
+	enum option_reach reach;
+	char *const *arguments; /* after the command's name; ends with NULL */
+};
+
+/* Sets the own flags and checks the rest. Returns 1 if it has printed the help instead. */
+int command_line_parse(const struct command_line *command_line, struct error *error);
+
+/* Adds the options that the flags name to the layer. */
+int command_line_layer(const struct command_line *command_line, json_t *layer, struct error *error);
+
+/* `catalog` has the names of the workloads and kinds. `config_path` may be NULL. */
+int command_line_settings(const struct command_line *command_line, const char *config_path, bool config_must_exist,
+			  const json_t *catalog, struct settings *settings, struct error *error);

@@ -1,0 +1,107 @@
+#include "config/layer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "config/option_types.h"
+#include "config/profiles.h"
+
+int layer_set(json_t *layer, const struct option_row *row, const char *text, struct error *error)
+{
+	struct settings scratch;
+	const int r = settings_set(&scratch, row, text, error);
+	if (r == 0)
+		json_object_set_new(layer, row->name, json_string(text));
+	return r;
+}
+
+static void set_checked(struct settings *settings, const struct option_row *row, const char *text)
+{
+	struct error error;
+	if (text && settings_set(settings, row, text, &error) < 0)
+		abort();
+}
+
+void layer_apply(const json_t *layer, struct settings *settings)
+{
+	const char *profile = json_string_value(json_object_get(layer, "profile"));
+	set_checked(settings, option_find("profile"), profile);
+	for (const struct preset *preset = profile_presets(settings->plan.profile); profile && preset->option; preset++)
+		set_checked(settings, option_find(preset->option), preset->text);
+	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
+		set_checked(settings, row, json_string_value(json_object_get(layer, row->name)));
+}
+
+/* Each of these gives the text that a config file would hold for the value, or NULL if it is of the wrong type. */
+static json_t *scalar_as_text(const struct option_row *row, json_t *value)
+{
+	if (json_is_string(value))
+		return json_incref(value);
+	if (row->type == &option_boolean)
+		return json_is_boolean(value) ? json_string(json_is_true(value) ? "true" : "false") : NULL;
+	if (json_is_integer(value) && row->type != &option_text)
+		return json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+	return NULL;
+}
+
+static json_t *list_as_text(const struct option_row *row, const json_t *items)
+{
+	json_t *text = json_string("");
+	for (size_t i = 0; i < json_array_size(items) && text; i++) {
+		json_auto_t *before = text;
+		json_auto_t *item = scalar_as_text(row, json_array_get(items, i));
+		text = item ? json_sprintf("%s%s%s", json_string_value(before), i ? "," : "", json_string_value(item))
+			    : NULL;
+	}
+	return text;
+}
+
+static const char *json_types_of(const struct option_row *row)
+{
+	if (row->type == &option_boolean)
+		return "true or false";
+	if (row->type == &option_list)
+		return "a string, or an array of strings";
+	return row->type == &option_text || row->type == &option_choice ? "a string" : "a string or a whole number";
+}
+
+static int set_from_json(json_t *layer, const char *key, json_t *value, struct error *error)
+{
+	const struct option_row *row = option_find(key);
+	const struct option_row *nearest = option_nearest(key);
+	if (!row && nearest && nearest->section == SECTION_RUN)
+		return error_set(error, -EINVAL, "unknown option '%.80s'; did you mean %s?", key, nearest->name);
+	if (!row)
+		return error_set(error, -EINVAL, "unknown option '%.80s'", key);
+	if (row->section != SECTION_RUN)
+		return error_set(error, -EINVAL, "%s is not a [run] option", row->name);
+	if (json_object_get(layer, row->name))
+		return error_set(error, -EINVAL, "%s is given twice", row->name);
+
+	const bool is_list = json_is_array(value) && row->type == &option_list;
+	if (is_list && json_array_size(value) > MAX_LIST_ITEMS)
+		return error_set(error, -ERANGE, "bad %s: a list may have at most %d names", row->name, MAX_LIST_ITEMS);
+	json_auto_t *text = is_list ? list_as_text(row, value) : scalar_as_text(row, value);
+	if (!text)
+		return error_set(error, -EINVAL, "bad %s: the wrong JSON type; expected %s", row->name,
+				 json_types_of(row));
+	return layer_set(layer, row, json_string_value(text), error);
+}
+
+int plan_from_json(struct plan *plan, json_t *object, struct error *error)
+{
+	if (!json_is_object(object))
+		return error_set(error, -EINVAL, "a plan must be a JSON object");
+
+	json_auto_t *layer = json_object();
+	const char *key = NULL;
+	json_t *value = NULL;
+	json_object_foreach(object, key, value)
+		if (set_from_json(layer, key, value, error) < 0)
+			return -EINVAL;
+
+	struct settings settings = { .plan = *plan };
+	layer_apply(layer, &settings);
+	*plan = settings.plan;
+	return 0;
+}

@@ -1,0 +1,10 @@
+/*
+ * A layer is the options that one source names: a file, the flags or a request. It is a JSON object of their texts,
+ * which have been checked. A profile counts where it is named, below the options beside it.
+ */
+#pragma once
+
+#include "config/options.h"
+
+int layer_set(json_t *layer, const struct option_row *row, const char *text, struct error *error);
+void layer_apply(const json_t *layer, struct settings *settings);

@@ -1,0 +1,107 @@
+/* Faults of a kernel's arguments, and of its list of indirect pointers. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "faults/layer.h"
+
+enum {
+	WIDE_VECTOR = 64,
+	MAX_PARAMETERS = 64,
+};
+
+static cl_icd_dispatch inner;
+
+/* Of the kernel that this thread has worked on last. */
+static _Thread_local struct {
+	cl_kernel kernel;
+	uint64_t svm_parameters; /* a bit for each that has held an SVM pointer */
+	bool is_refused;
+	uint8_t *last_listed;
+} current;
+
+static void turn_to(cl_kernel kernel)
+{
+	if (current.kernel != kernel)
+		memset(&current, 0, sizeof current);
+	current.kernel = kernel;
+}
+
+static bool has_held_svm(cl_uint index)
+{
+	return index < MAX_PARAMETERS && (current.svm_parameters >> index & 1);
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+	turn_to(kernel);
+	uint8_t altered[WIDE_VECTOR];
+	if (value && size == sizeof altered && fault_fires("wrong-vector-argument")) {
+		memcpy(altered, value, size);
+		altered[size - 1] ^= 0x01;
+		value = altered;
+	}
+	if (value && size == sizeof(cl_mem) && has_held_svm(index)) {
+		if (!*(const cl_mem *)value && fault_fires("ignored-null-argument"))
+			return CL_SUCCESS;
+		current.is_refused |= fault_fires("refused-rebinding");
+	}
+	return inner.clSetKernelArg(kernel, index, size, value);
+}
+
+static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+	turn_to(kernel);
+	if (!pointer && has_held_svm(index) && fault_fires("ignored-null-argument"))
+		return CL_SUCCESS;
+	current.svm_parameters |= pointer && index < MAX_PARAMETERS ? UINT64_C(1) << index : 0;
+	const size_t offset = fault_is("interior-argument-at-base") ? allocation_offset(pointer) : 0;
+	if (offset && fault_fires("interior-argument-at-base"))
+		pointer = (const uint8_t *)pointer - offset;
+	return inner.clSetKernelArgSVMPointer(kernel, index, pointer);
+}
+
+static cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value)
+{
+	turn_to(kernel);
+	if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size >= sizeof(void *)) {
+		uint8_t *const volatile *list = value;
+		const size_t count = size / sizeof *list;
+		current.last_listed = list[fault_fires("overread-pointer-list") ? count : count - 1];
+	}
+	return inner.clSetKernelExecInfo(kernel, name, size, value);
+}
+
+/* What a kernel writes to memory that the driver has overlooked never comes back from the device. */
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+		     const size_t *grid, const size_t *group, EVENT_PARAMETERS)
+{
+	turn_to(kernel);
+	if (current.is_refused)
+		return CL_INVALID_KERNEL_ARGS;
+	const size_t size = fault_is("ignored-pointer-list") && may_block() ? allocation_room(current.last_listed) : 0;
+	void *before = size && fault_fires("ignored-pointer-list") ? allocate_zeroed(size) : NULL;
+	cl_int status = before ? copy_now(queue, before, current.last_listed, size) : CL_SUCCESS;
+	if (status == CL_SUCCESS)
+		status = inner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
+	if (status == CL_SUCCESS && before)
+		status = copy_now(queue, current.last_listed, before, size);
+	free(before);
+	return status;
+}
+
+static cl_int release_kernel(cl_kernel kernel)
+{
+	if (kernel == current.kernel)
+		turn_to(NULL);
+	return inner.clReleaseKernel(kernel);
+}
+
+void install_argument_faults(cl_icd_dispatch *table)
+{
+	inner = *table;
+	table->clSetKernelArg = set_argument;
+	table->clSetKernelArgSVMPointer = set_svm_argument;
+	table->clSetKernelExecInfo = set_exec_info;
+	table->clEnqueueNDRangeKernel = launch;
+	table->clReleaseKernel = release_kernel;
+}

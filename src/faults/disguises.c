@@ -1,0 +1,61 @@
+/* Not faults: a CPU device posing as other hardware, so that what svmsoak does for cards is tested without one. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "faults/layer.h"
+
+/* A discrete GPU with the given amount of memory, whose UUID begins with the number in DISGUISE_SERIAL. */
+static cl_int describe_card(cl_device_id device, cl_device_info name, cl_ulong memory, size_t room, void *value,
+			    size_t *size)
+{
+	static const char extensions[] = "cl_khr_device_uuid cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
+	const uint64_t uuid[2] = { fault_setting("DISGUISE_SERIAL", 1), 0 };
+	switch (name) {
+	case CL_DEVICE_TYPE:
+		return answer(&(cl_device_type){ CL_DEVICE_TYPE_GPU }, sizeof(cl_device_type), room, value, size);
+	case CL_DEVICE_HOST_UNIFIED_MEMORY:
+		return answer(&(cl_bool){ CL_FALSE }, sizeof(cl_bool), room, value, size);
+	case CL_DEVICE_GLOBAL_MEM_SIZE:
+		return answer(&memory, sizeof memory, room, value, size);
+	case CL_DEVICE_EXTENSIONS:
+		return answer(extensions, sizeof extensions, room, value, size);
+	case CL_DEVICE_UUID_KHR:
+		return answer(uuid, sizeof uuid, room, value, size);
+	default:
+		return driver->clGetDeviceInfo(device, name, room, value, size);
+	}
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size)
+{
+	const char *device_name = getenv("DISGUISE_NAME");
+	if (name == CL_DEVICE_NAME && device_name)
+		return answer(device_name, strlen(device_name) + 1, room, value, size);
+	const cl_device_svm_capabilities svm = fault_setting("DISGUISE_SVM", UINT64_MAX);
+	if (name == CL_DEVICE_SVM_CAPABILITIES && svm != UINT64_MAX)
+		return answer(&svm, sizeof svm, room, value, size);
+	static const cl_name_version scope = { CL_MAKE_VERSION(3, 0, 0), "__opencl_c_atomic_scope_all_devices" };
+	if (name == CL_DEVICE_OPENCL_C_FEATURES && fault_setting("DISGUISE_HOST_ATOMICS", 0))
+		return answer(&scope, sizeof scope, room, value, size);
+	const cl_ulong largest = fault_setting("DISGUISE_MAX_ALLOCATION", 0);
+	if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && largest)
+		return answer(&largest, sizeof largest, room, value, size);
+	const cl_ulong memory = fault_setting("DISGUISE_CARD_BYTES", 0);
+	return memory ? describe_card(device, name, memory, room, value, size)
+		      : driver->clGetDeviceInfo(device, name, room, value, size);
+}
+
+static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *value, size_t *size)
+{
+	const char *platform_name = getenv("DISGUISE_PLATFORM");
+	return name == CL_PLATFORM_NAME && platform_name
+		       ? answer(platform_name, strlen(platform_name) + 1, room, value, size)
+		       : driver->clGetPlatformInfo(platform, name, room, value, size);
+}
+
+void install_disguises(cl_icd_dispatch *table)
+{
+	table->clGetPlatformInfo = get_platform_info;
+	table->clGetDeviceInfo = get_device_info;
+}

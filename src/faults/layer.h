@@ -1,0 +1,42 @@
+/*
+ * An OpenCL layer that makes a sound driver faulty in one chosen way (docs/testing.md). It sees only OpenCL calls:
+ * it knows nothing of svmsoak, and svmsoak nothing of it.
+ */
+#pragma once
+
+#include "faults/entry.h"
+
+bool fault_is(const char *name);
+/* Counts an opportunity for this fault, and says whether to take it. A fault that fires is logged. */
+bool fault_fires(const char *name);
+bool fault_has_fired(void);
+void fault_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+uint64_t fault_setting(const char *variable, uint64_t fallback);
+
+/* How many bytes there are from here to the end of its SVM allocation; 0 outside any. */
+size_t allocation_room(const void *pointer);
+/* And how many before it; 0 outside any. */
+size_t allocation_offset(const void *pointer);
+/* The SVM argument that this thread has set last for the launch that it is in, or NULL. */
+uint8_t *bound_pointer(void);
+
+/* Not while this thread has a user event, which the queue may be waiting for. */
+bool may_block(void);
+/* These block behind all that is on the queue, and go by copies, so they work on any device. */
+cl_int copy_now(cl_command_queue queue, void *to, const void *from, size_t size);
+cl_int change_byte(cl_command_queue queue, uint8_t *place, uint8_t bits_to_set, uint8_t bits_to_flip);
+
+/* Each replaces some entries, and may wrap those of the ones before it. */
+void install_allocation_faults(cl_icd_dispatch *table);
+void install_transfer_faults(cl_icd_dispatch *table);
+void install_map_faults(cl_icd_dispatch *table);
+void install_kernel_faults(cl_icd_dispatch *table);
+void install_cell_faults(cl_icd_dispatch *table);
+void install_argument_faults(cl_icd_dispatch *table);
+void install_callback_faults(cl_icd_dispatch *table);
+void install_ordering_faults(cl_icd_dispatch *table);
+void install_source_faults(cl_icd_dispatch *table);
+void install_disguises(cl_icd_dispatch *table);
+void install_wrong_answers(cl_icd_dispatch *table);
+void install_breakdowns(cl_icd_dispatch *table);
+void install_probes(cl_icd_dispatch *table);

@@ -1,0 +1,101 @@
+#include "harness/queued_free.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "opencl/allocators.h"
+
+static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *pointers[], void *user_data)
+{
+	struct callback_state *callback = user_data;
+	if (!callback_state_arrive(callback))
+		return;
+	callback->came_early = callback->proof && *callback->proof == callback->proof_before;
+	callback->got_right_arguments = queue == callback->queue && count == callback->block_count;
+	for (cl_uint i = 0; i < count && callback->got_right_arguments; i++)
+		callback->got_right_arguments = pointers[i] == callback->blocks[i].pointer;
+	callback->frees &= !callback->came_early;
+	for (uint32_t i = 0; i < callback->block_count && callback->frees; i++)
+		allocator_free_plainly(callback->context, &callback->blocks[i]);
+	callback_state_leave(callback);
+}
+
+static struct callback_state *prepare_callback_state(struct round *round, const struct queued_free *release, bool frees)
+{
+	struct callback_state *callback = callback_state_take(round);
+	callback->context = round->queues->context->handle;
+	/* A callback cannot wait for its turn in the allocator: the holder may be waiting for the callback's thread. */
+	callback->frees = frees && !round->queues->context->avoids_known_bugs;
+	callback->queue = round->queues->handles[round->queues->aim.queue];
+	callback->block_count = release->count;
+	callback->proof = release->proof;
+	callback->proof_before = release->proof_before;
+	for (uint32_t i = 0; i < release->count; i++)
+		callback->blocks[i] = *release->blocks[i];
+	return callback;
+}
+
+int queued_free_enqueue(struct round *round, struct queued_free *release)
+{
+	struct queues *queues = round->queues;
+	const uint64_t way = rng_below(&round->rng, 3);
+	const bool has_callback = way > 0 || memory_kind_is(release->blocks[0]->kind, FAMILY_MALLOC);
+	release->callback = has_callback ? prepare_callback_state(round, release, way == 1) : NULL;
+
+	void **pointers = release->pointers;
+	for (uint32_t i = 0; i < release->count; i++) {
+		pointers[i] = release->blocks[i]->pointer;
+		block_disown(queues, release->blocks[i]);
+		release->blocks[i]->pointer = NULL;
+	}
+	if (!has_callback)
+		allocator_enter(queues);
+	const int r = QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_FREE, clEnqueueSVMFree, release->count, pointers,
+				     has_callback ? on_free : NULL, release->callback);
+	/* The array is ours again. A driver that is known to read it late would leak the blocks, if it is to free them.
+	 */
+	if (has_callback || !queues->context->avoids_known_bugs)
+		memset(pointers, 0, sizeof release->pointers);
+	release->command = queues_last(queues);
+	round->tally.operations += release->count;
+	return r;
+}
+
+static void judge_callback(struct round *round, const struct callback_state *callback)
+{
+	if (callback->came_early) {
+		struct failure failure = failure_make(
+			"callback.early", "the callback of clEnqueueSVMFree came before the work ahead of it");
+		round_excuse_known_bug(round, &failure);
+		queues_report(round->queues, &failure);
+	}
+	if (!callback->got_right_arguments) {
+		struct failure failure = failure_make(
+			"callback.pointers",
+			"the callback of clEnqueueSVMFree did not get its queue and the %u pointer%s that it was given",
+			callback->block_count, text_plural(callback->block_count));
+		round_excuse_known_bug(round, &failure);
+		queues_report(round->queues, &failure);
+	}
+}
+
+int queued_free_finish(struct round *round, struct queued_free *release)
+{
+	struct queues *queues = round->queues;
+	struct callback_state *callback = release->callback;
+	int r = queues_await(queues, release->command);
+	if (!callback)
+		allocator_leave(queues);
+	if (r == 0 && callback)
+		r = callback_state_await(round, callback, "clEnqueueSVMFree");
+	if (r < 0 || !callback)
+		return r;
+
+	judge_callback(round, callback);
+	if (callback->came_early && queues_wait(queues) < 0)
+		return -EIO;
+	for (uint32_t i = 0; i < callback->block_count && !callback->frees; i++)
+		callback->blocks[i].kind->allocator->release(queues, &callback->blocks[i]);
+	callback_state_give_back(round, callback);
+	return 0;
+}

@@ -1,0 +1,47 @@
+/*
+ * The resident set is the bulk of the budget, in chunks of one allocation each. It stays allocated and keeps its
+ * pattern while other workloads run, so its next pass also tests retention and finds their stray writes.
+ */
+#pragma once
+
+#include "harness/passes.h"
+
+/* Chunks are added and dropped only while no other thread runs. */
+struct resident_set {
+	struct chunk *chunks;
+	uint32_t count;
+	uint64_t bytes;
+	_Atomic uint64_t covered_bytes;
+};
+
+void resident_init(struct resident_set *resident, uint64_t most_chunks);
+/* Frees the record of chunks that have all been released. */
+void resident_clear(struct resident_set *resident);
+
+/* Adds a patterned chunk of the round's kind. The size is a multiple of CHUNK_GRAIN. */
+int resident_grow(struct round *round, uint64_t size);
+/* Forgets the last chunk, which has been lent. */
+void resident_shrink(struct resident_set *resident);
+
+uint32_t resident_count_chunks(const struct resident_set *resident, const struct memory_kind *kind);
+/* The one that the round's kind and part name. */
+struct chunk *resident_chunk(const struct round *round);
+
+/* A pattern of this style for the chunk, with a plant. */
+struct canary_pattern chunk_pattern(const struct chunk *chunk, struct rng *rng, enum pattern_style style);
+/*
+ * Runs up to QUEUES_MAX_LAUNCHES passes as the chunk's only user, and then checks a sample on the host. -EBUSY if the
+ * chunk is lent.
+ */
+int chunk_sweep(struct round *round, struct chunk *chunk, const struct pass *passes, uint32_t count);
+
+/* Begins a round for those below. */
+struct round chunk_upkeep(struct device_state *state, struct queues *queues, const struct chunk *chunk);
+int chunk_verify(struct round *round, struct chunk *chunk);
+/* Verifies it, and then its inverse. */
+int chunk_invert(struct round *round, struct chunk *chunk);
+/* Frees its memory. No other thread may be using it. */
+int chunk_release(struct round *round, struct chunk *chunk);
+/* Verifies it first. */
+int chunk_lend(struct round *round, struct chunk *chunk);
+int chunk_take_back(struct round *round, struct chunk *chunk);

@@ -1,0 +1,104 @@
+/* One round of one workload on one kind of memory, as the thread that runs it sees it. */
+#pragma once
+
+#include "config/plan.h"
+#include "harness/heat_control.h"
+#include "harness/pool.h"
+#include "harness/rng.h"
+#include "model/counters.h"
+#include "opencl/kernel.h"
+#include "opencl/kinds.h"
+
+/* A second context, which one thread at a time has to itself. */
+struct event_context {
+	pthread_mutex_t lock;
+	struct context context;
+	struct queues queues;
+};
+
+/* What the card's sensors say, as far as it has any. */
+struct gauges {
+	void *card;
+	/* What it has free, less what its driver needs. */
+	struct maybe (*room)(void *card);
+	/* One thread at a time. */
+	bool (*is_at_power_limit)(void *card);
+};
+
+/* What all rounds on a device share. */
+struct device_state {
+	const struct plan *plan;
+	const struct memory_kind *kinds[MAX_KINDS]; /* those that the plan selects and the device offers */
+	size_t kind_count;
+	struct pool pool;
+	struct resident_set *resident;
+	struct event_context event_context;
+	struct gauges gauges;
+	struct heat_control control;
+	_Atomic bool stopping; /* a long round should verify what it has and return */
+	_Atomic bool paused;
+};
+
+/* Idles the thread while the run is paused. Its queue set must have nothing pending. */
+void device_state_rest(const struct device_state *state, struct activity *activity);
+
+/* Asking a card for more than it has free can hang it, and others may have taken some since the budget was made. */
+bool device_state_has_room(const struct device_state *state, struct activity *activity, uint64_t bytes);
+
+struct round {
+	struct device_state *state;
+	struct queues *queues;
+	const char *workload;
+	const struct memory_kind *kind;
+	uint64_t number;
+	uint32_t part;     /* a round that covers the resident set comes in one part a chunk */
+	uint64_t own_turn; /* tells one turn of its workload from another; 0 if other workloads run beside it */
+
+	struct rng
+		rng; /* fixed by the seed, workload, kind, number and part, and the only source of a round's choices */
+	struct counters tally;
+	uint64_t reserved;     /* of the pool */
+	uint64_t pool_covered; /* the most of it that was verified at once; what the resident set lent does not count
+				  again */
+	uint64_t refused_size; /* of the allocation that could not be had */
+	bool has_reported;
+};
+
+/* The caller has set the members down to `own_turn`. */
+void round_begin(struct round *round);
+void round_end(struct round *round);
+
+/* Swaps what the round holds of the pool for this much. It must have freed what it allocated before. */
+void round_reserve(struct round *round, uint64_t bytes);
+/* The most that one allocation can have. */
+uint64_t round_room(const struct round *round);
+/* `bytes`, or the plan's max_size if that is less. */
+uint64_t round_cap(const struct round *round, uint64_t bytes);
+
+/*
+ * Allocates the block and gives it its first contents. A refusal is counted and tried again after a back-off, and so is
+ * a faulty address, which is reported; -ENOMEM or -EBADMSG if that persists. On error the block is not allocated.
+ * With no `write` its contents are left undefined.
+ */
+typedef int first_write(struct round *round, const struct block *block, const void *contents);
+int round_obtain(struct round *round, struct block *block, first_write *write, const void *contents);
+
+first_write first_write_from_host;
+
+/* Access flags for an allocation of this kind, as capabilities to give up; often none. */
+uint32_t rng_denial(struct rng *rng, const struct memory_kind *kind);
+
+/* Moves the round to the user-event context, before it reserves anything. Returns the queue set to go back to. */
+struct queues *round_enter_event_context(struct round *round);
+void round_leave_event_context(struct round *round, struct queues *own_queues);
+
+/*
+ * For a rule that some drivers are known to break, where the round sees to it that no data is harmed. On those it is
+ * still tested and recorded, as a warning, unless the plan says not to avoid known bugs (docs/drivers.md).
+ */
+void round_excuse_known_bug(const struct round *round, struct failure *failure);
+
+/* For findings that follow from one another: only a round's first failure is passed on. */
+void round_report_once(struct round *round, struct failure *failure);
+/* A finding whose check is named after the workload, such as "fill.guard". */
+struct failure round_finding(const struct round *round, const char *check);

@@ -1,0 +1,51 @@
+/* From wrong bytes and the commands around them to one sentence. No I/O. */
+#pragma once
+
+#include "harness/verify/image.h"
+#include "kernels/receipt.h"
+#include "model/diagnosis.h"
+
+/* How the wrong bytes lie against a block's commands. */
+struct command_clues {
+	const char *noun;      /* such as "copy", or NULL if there were none */
+	uint32_t commands_hit; /* that have wrong bytes within or just outside */
+	uint32_t unaligned;    /* those of them whose length is no multiple of 4 */
+	uint32_t dropped;      /* wrote nothing */
+	uint32_t short_at_end;
+	uint32_t short_at_start;
+	uint32_t overran;
+	uint64_t least_bytes; /* that one of the short or overrunning ones is out by */
+	uint64_t most_bytes;
+};
+
+/* Starts as zero. */
+struct evidence {
+	struct diagnosis diagnosis;
+	struct command_clues commands;
+	uint64_t last_range_begin;
+	uint64_t last_wrong;
+	bool strides_differ;
+	bool is_partial;      /* there may be more wrong bytes than were seen */
+	bool was_overwritten; /* before it could be read again */
+	bool retest_passed_caches;
+	uint8_t stuck_at_one; /* bits of the first wrong byte, by the retest */
+	uint8_t stuck_at_zero;
+};
+
+/* A stretch of a block, byte by byte. */
+struct excerpt_of_block {
+	uint64_t offset;
+	uint64_t length;
+	const uint8_t *actual;
+	const uint8_t *expected;
+};
+
+/* Bytes come in ascending order. Those that are right are ignored. */
+void evidence_add_byte(struct evidence *evidence, uint64_t offset, uint8_t expected, uint8_t actual);
+void evidence_add_word(struct evidence *evidence, struct mismatch word);
+/* Holds the excerpt against those of the image's commands that lie within it. */
+void evidence_add_commands(struct evidence *evidence, const struct image *image,
+			   const struct excerpt_of_block *excerpt);
+
+/* The cause and the origin have been set. Writes the summary. */
+void evidence_sum_up(struct evidence *evidence);

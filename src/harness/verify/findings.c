@@ -1,0 +1,157 @@
+#include "harness/verify/findings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "opencl/view.h"
+
+enum {
+	LANDING_GUARD = 128,
+	LANDING_WORDS = (QUEUES_RELAY_BYTES + 2 * LANDING_GUARD) / 8 + 1,
+};
+
+static void add_finding(struct findings *findings, struct mismatch mismatch)
+{
+	if (findings->wrong_words++ == 0 || mismatch.offset < findings->first.offset)
+		findings->first = mismatch;
+	if (findings->listed == RECEIPT_ENTRIES)
+		return;
+	uint32_t place = findings->listed++;
+	for (; place > 0 && findings->words[place - 1].offset > mismatch.offset; place--)
+		findings->words[place] = findings->words[place - 1];
+	findings->words[place] = mismatch;
+}
+
+int findings_from_receipt(struct round *round, const struct receipt *receipt, const struct mismatch *canary,
+			  struct findings *findings)
+{
+	*findings = (struct findings){ .reader = "the device" };
+	bool canary_seen = false;
+	for (uint32_t i = 0; i < smaller(receipt->mismatches, RECEIPT_ENTRIES); i++) {
+		struct mismatch entry = receipt->entries[i];
+		if (canary && entry.offset == canary->offset) {
+			canary_seen = true;
+			entry.expected = canary->actual;
+			if (entry.actual == canary->actual)
+				continue;
+		}
+		add_finding(findings, entry);
+	}
+	/* A plant that found no room on the receipt is among the rest, and is no wrong word. */
+	if (receipt->mismatches > RECEIPT_ENTRIES)
+		findings->wrong_words += receipt->mismatches - RECEIPT_ENTRIES - (canary && !canary_seen);
+	if (!canary || canary_seen || findings->wrong_words)
+		return 0;
+
+	struct failure failure = round_finding(round, "plant");
+	TEXT_COPY(failure.message, "the checking kernel did not find the mismatch that was planted for it");
+	failure.offset = known(canary->offset);
+	queues_report(round->queues, &failure);
+	return -EBADMSG;
+}
+
+/*
+ * The landing area starts as the opposite of what belongs there, guards included. So a read that is dropped, short or
+ * long shows, whatever the data is.
+ */
+struct landing {
+	uint64_t base; /* the block's offset of word 0; wraps below zero */
+	size_t words;
+	size_t begin; /* in bytes, of the range to read */
+	size_t end;
+	uint64_t expected[LANDING_WORDS];
+	uint64_t actual[LANDING_WORDS];
+};
+
+static void prepare_landing(struct landing *landing, const struct host_check *check, uint64_t offset, uint64_t length)
+{
+	landing->base = round_down(offset, 8) - LANDING_GUARD;
+	landing->begin = offset - landing->base;
+	landing->end = landing->begin + length;
+	landing->words = round_up(landing->end + LANDING_GUARD, 8) / 8;
+	for (size_t i = 0; i < landing->words; i++) {
+		const uint64_t place = landing->base + 8 * i;
+		landing->expected[i] = (int64_t)place < 0 ? 0 : check->expected(check->model, place);
+		landing->actual[i] = ~landing->expected[i];
+	}
+}
+
+/* Compares the guards and then makes them agree, leaving only the range to differ. */
+static bool guards_are_intact(struct landing *landing)
+{
+	const uint8_t *expected = (const uint8_t *)landing->expected;
+	uint8_t *actual = (uint8_t *)landing->actual;
+	bool intact = true;
+	for (size_t i = 0; i < 8 * landing->words; i = i + 1 == landing->begin ? landing->end : i + 1) {
+		intact &= (actual[i] ^ expected[i]) == UINT8_MAX;
+		actual[i] = expected[i];
+	}
+	return intact;
+}
+
+static int check_piece(struct round *round, const struct host_check *check, uint64_t offset, uint64_t length,
+		       struct findings *findings)
+{
+	struct landing landing;
+	prepare_landing(&landing, check, offset, length);
+	const int r = block_read(round->queues, (struct place){ check->block, offset }, length,
+				 (uint8_t *)landing.actual + landing.begin);
+	if (r < 0)
+		return r;
+
+	if (!guards_are_intact(&landing)) {
+		struct failure failure = round_finding(round, "read_guard");
+		TEXT_FORMAT(failure.message, "a copy of %" PRIu64 " bytes to the host wrote outside its destination",
+			    length);
+		failure.offset = known(offset);
+		queues_report(round->queues, &failure);
+	}
+	for (size_t i = 0; i < landing.words; i++)
+		if (landing.actual[i] != landing.expected[i])
+			add_finding(findings,
+				    (struct mismatch){ landing.base + 8 * i, landing.expected[i], landing.actual[i] });
+	round->tally.bytes_moved += length;
+	round->tally.bytes_verified += length;
+	return 0;
+}
+
+int findings_from_host(struct round *round, const struct host_check *check, struct findings *findings)
+{
+	*findings = (struct findings){ .reader = "the host" };
+	for (uint64_t done = 0; done < check->length; done += QUEUES_RELAY_BYTES) {
+		const int r = check_piece(round, check, check->offset + done,
+					  smaller(check->length - done, QUEUES_RELAY_BYTES), findings);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+static uint32_t first_wrong_byte(const struct findings *findings)
+{
+	const uint64_t difference = findings->first.expected ^ findings->first.actual;
+	return difference ? (uint32_t)__builtin_ctzll(difference) / 8 : 0;
+}
+
+uint64_t findings_offset(const struct findings *findings)
+{
+	return findings->first.offset + first_wrong_byte(findings);
+}
+
+struct failure findings_describe(const struct round *round, const struct block *block, const struct findings *findings,
+				 const char *check)
+{
+	const struct mismatch *first = &findings->first;
+	struct failure failure = round_finding(round, check);
+	failure.address = (struct maybe){ block->pointer != NULL, (uintptr_t)block->pointer };
+	failure.offset = known(findings_offset(findings));
+	failure.expected = known((uint8_t)(first->expected >> 8 * first_wrong_byte(findings)));
+	failure.actual = known((uint8_t)(first->actual >> 8 * first_wrong_byte(findings)));
+	TEXT_FORMAT(failure.message,
+		    "%s found %" PRIu64 " wrong word%s in %" PRIu64 " bytes of %s memory; the one at 0x%" PRIx64
+		    " is 0x%016" PRIx64 ", not 0x%016" PRIx64,
+		    findings->reader, findings->wrong_words, text_plural(findings->wrong_words), block->size,
+		    block->kind->name, first->offset, first->actual, first->expected);
+	return failure;
+}

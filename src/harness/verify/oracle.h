@@ -1,0 +1,23 @@
+/* Gives an allocation known contents, and later says whether it holds what the commands since then should have left. */
+#pragma once
+
+#include "harness/round.h"
+#include "harness/verify/image.h"
+
+extern const struct kernel_source *const oracle_kernels[];
+
+/* A fresh background with a plant at this offset. */
+struct image oracle_background(struct rng *rng, uint64_t canary_offset);
+
+/* Allocates the block and writes the image's background. */
+int oracle_create(struct round *round, struct block *block, const struct image *image);
+/* Writes the background over what the block held. */
+int oracle_paint(struct round *round, const struct block *block, const struct image *image);
+/* For a fill whose place and period are set. */
+void overlay_choose_pattern(struct rng *rng, struct overlay *fill, const struct image *image);
+int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill);
+/* Compares every byte, on the device if it may read them, and a sample on the host as well. */
+int oracle_check(struct round *round, const struct block *block, const struct image *image);
+/* Compares one range on the host, while other commands on the block may be under way. */
+int oracle_check_on_host(struct round *round, const struct block *block, const struct image *image, uint64_t offset,
+			 uint64_t length);

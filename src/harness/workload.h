@@ -1,0 +1,51 @@
+#pragma once
+
+#include "harness/round.h"
+
+struct script;
+
+enum host_role {
+	HOST_APART,
+	HOST_RACES_IF_IT_CAN,
+	HOST_RACES_OR_RELAYS,
+};
+
+struct workload {
+	const char *name;
+	const char *summary;
+	uint64_t min_pool; /* below this it is skipped */
+	/* Each ends with NULL. The second is for kernels that several workloads share, and may be missing. */
+	const struct kernel_source *const *kernels[2];
+	uint32_t needs; /* capabilities of the memory kind */
+	enum host_role host_role;
+	bool covers_resident;     /* rather than working in the pool */
+	bool runs_alone;          /* one round at a time, while the other threads go on to other workloads */
+	bool needs_event_context; /* with its kernels there too */
+	bool is_steered;          /* its load follows the card, and not the seed alone */
+	bool is_unsteady;         /* its rate says nothing of the device */
+	bool only_if_named;       /* "all" leaves it out */
+	/* Optional. Why it cannot run with so much to take from the pool and to borrow, or NULL. */
+	const char *(*budget_skip_reason)(uint64_t room, const struct target *target);
+	/* Optional. A sentence on the part of it that the device rules out, or NULL. */
+	const char *(*omission)(const struct target *target);
+	/* Optional. The round's commands, without running them. The round has just begun. */
+	void (*write_script)(struct round *round, struct script *script);
+	/*
+	 * A mismatch is a finding, reported on the spot. A negative result means that the round could not be judged:
+	 * -ENOMEM for want of memory, -EBADMSG after a finding that spoils it, -EIO in a broken context,
+	 * -EBUSY if its chunk is lent, a stop cut it short or it only prepared for later rounds.
+	 */
+	int (*run)(struct round *round);
+};
+
+enum {
+	MAX_WORKLOADS = 32
+};
+
+/* Why the workload cannot run on this kind of this device, or NULL if it can. */
+const char *workload_skip_reason(const struct workload *workload, const struct memory_kind *kind);
+
+static inline bool can_race_host(const struct memory_kind *kind, const struct target *target)
+{
+	return memory_kind_can(kind, CAN_HOST_RACE) && target->language.all_devices_scope;
+}

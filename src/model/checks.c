@@ -1,0 +1,99 @@
+#include "model/checks.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/macros.h"
+
+#define FAILS(category, action) CLASS_##category, SEVERITY_FAILURE, ACTION_##action
+#define WARNS(category, action) CLASS_##category, SEVERITY_WARNING, ACTION_##action
+
+/* clang-format off */
+const struct check check_rows[] = {
+	/* Wrong data */
+	{ "sweep.pattern heat.pattern pulse.pattern",
+	  FAILS(MISCOMPARE, REPLACE), "the card's memory did not keep what a kernel wrote" },
+	{ "*.arithmetic heat.audit pulse.audit", FAILS(MISCOMPARE, REPLACE), "a compute unit gave a wrong result" },
+	{ "*.contents *.range *.sample *.value *.stride",
+	  FAILS(MISCOMPARE, RETEST), "the driver or the card delivered wrong data" },
+	{ "*.guard *.read_guard", FAILS(MISCOMPARE, REPORT_DRIVER), "a command wrote outside its range" },
+	{ "map.window share.exchange share.neighbours *.visit *.tape",
+	  FAILS(MISCOMPARE, REPORT_DRIVER), "host and device disagree on what memory holds" },
+	{ "args.report args.buffer chase.link",
+	  FAILS(MISCOMPARE, REPORT_DRIVER), "a kernel was given, or followed, a wrong pointer" },
+	{ "spaces.private spaces.local spaces.generic spaces.global spaces.constant",
+	  FAILS(MISCOMPARE, RETEST), "data changed on its way through an address space" },
+	{ "*.plant atomics.audit kernel.receipt",
+	  FAILS(MISCOMPARE, RETEST), "a checking kernel did not run whole, or missed its canary" },
+	{ "allocation.overlap", FAILS(MISCOMPARE, REPORT_DRIVER), "two live allocations overlap" },
+	{ "atomics.final atomics.returned litmus.stress",
+	  FAILS(ATOMICITY, RETEST), "an atomic update was lost, or returned a wrong value" },
+	{ "litmus.outcome", FAILS(ORDERING, RETEST), "memory accesses were seen in a forbidden order" },
+	{ "order.map order.read order.copy order.fill order.free order.migration order.gate",
+	  FAILS(ORDERING, REPORT_DRIVER), "a command did not wait for the one before it" },
+	{ "event.complete callback.early callback.once",
+	  FAILS(ORDERING, REPORT_DRIVER), "a wait or a callback came early, or twice" },
+	/* Calls and processes */
+	{ "cl*", FAILS(API_ERROR, RETEST), "the OpenCL call of that name failed, or its command did" },
+	{ "allocation.alignment callback.pointers",
+	  FAILS(API_ERROR, REPORT_DRIVER), "the driver gave a wrong pointer" },
+	{ "worker.progress worker.stop callback.lost",
+	  FAILS(HANG, RESET), "the driver or the card stopped making progress" },
+	{ "worker.signal worker.exit worker.protocol",
+	  FAILS(CRASH, REPORT_DRIVER), "the driver ended the process that had loaded it" },
+	{ "device.listed device.fresh_context", FAILS(DEVICE_LOST, RESET), "the driver can no longer use the device" },
+	{ "daemon.stopped daemon.alive", WARNS(INTERRUPTED, NONE), "the daemon was stopped or killed during the run" },
+	{ "machine.alive",
+	  WARNS(INTERRUPTED, CHECK_POWER), "the machine went down; the third time under load is a failure" },
+	{ "leak.memory leak.device_memory leak.descriptors",
+	  WARNS(LEAK, REPORT_DRIVER), "the driver keeps what it should release" },
+	{ "slowdown.rate", WARNS(SLOWDOWN, RETEST), "throughput fell and stayed down" },
+	/* Rules of the specification whose breach harms no data */
+	{ "event.type event.missing", WARNS(CONFORMANCE, REPORT_DRIVER), "a command's event is wrong or missing" },
+	{ "allocation.hint migration.hint args.rebind",
+	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver refused a valid call" },
+	{ "large.fill_count", WARNS(CONFORMANCE, REPORT_DRIVER), "the driver cut a fill's count to 32 bits" },
+	{ "args.uses_svm_* query.capabilities query.info_* query.list_* query.suggestion* query.type_bits",
+	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver answered a query wrongly" },
+	{ "query.alloc_* query.free_* query.fill_* query.copy_overlap query.map_* query.migrate_flags "
+	  "query.wait_list query.argument_index query.exec_info_*",
+	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver did not refuse an invalid call as it must" },
+	/* What the card and the kernel report */
+	{ "card.ecc_uncorrected kernel.uncorrected",
+	  FAILS(HARDWARE, RESET), "an error that the card could not correct" },
+	{ "card.remap_failed kernel.remap_failed",
+	  FAILS(HARDWARE, REPLACE), "bad memory could not be taken out of use" },
+	{ "kernel.firmware kernel.reset",
+	  FAILS(HARDWARE, RESET), "the card's firmware stopped, or the driver reset the card" },
+	{ "card.lost kernel.lost", FAILS(DEVICE_LOST, RESEAT), "the card fell off the bus" },
+	{ "card.ecc_corrected kernel.corrected", WARNS(HARDWARE, NONE), "errors that the card corrected" },
+	{ "card.remapped kernel.remapped", WARNS(HARDWARE, RESET), "bad memory is being taken out of use" },
+	{ "card.pcie_replays kernel.bus", WARNS(HARDWARE, RESEAT), "errors on a link to the card" },
+	{ "kernel.fault kernel.xid",
+	  WARNS(HARDWARE, RETEST), "a program on the card faulted or hung, or another error" },
+};
+/* clang-format on */
+
+const size_t check_row_count = COUNT_OF(check_rows);
+
+const struct check *check_find(const char *name)
+{
+	for (const struct check *check = check_rows; check < check_rows + check_row_count; check++)
+		for (const char *rest = check->names; *rest; rest += strspn(rest, " ")) {
+			char pattern[NAME_SIZE];
+			rest += snprintf(pattern, sizeof pattern, "%.*s", (int)strcspn(rest, " "), rest);
+			if (fnmatch(pattern, name, 0) == 0)
+				return check;
+		}
+	return NULL;
+}
+
+const char *action_name(enum action action)
+{
+	static const char *const names[ACTION_COUNT] = { "none",     "report_driver", "retest",
+							 "fix_host", "check_cooling", "check_power",
+							 "reset",    "reseat",        "replace" };
+	return names[action];
+}

@@ -1,0 +1,18 @@
+/*
+ * The heartbeat page is memory that a worker shares with its supervisor: one slot a thread, saying where that thread
+ * is. Unlike a message, it outlives a crash and needs no cooperation from a stuck process.
+ */
+#pragma once
+
+#include "model/activity.h"
+
+/* A worker finds its socket and its heartbeat page at these descriptors. Standard output is left to chatty drivers. */
+enum {
+	WORKER_SOCKET_FD = 3,
+	WORKER_HEARTBEAT_FD = 4,
+};
+
+/* Slot 0 is the thread that sets up and tears down. */
+struct heartbeat {
+	struct activity slots[MAX_THREADS + 1];
+};

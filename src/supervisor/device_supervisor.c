@@ -1,0 +1,341 @@
+#include "supervisor/device_supervisor.h"
+
+#include "base/clock.h"
+#include "base/json_util.h"
+#include "base/text.h"
+#include "config/options.h"
+
+#define FIRST_BACK_OFF (250 * MSEC)
+#define SETTLED_IN MINUTE /* a worker that has tested for this long resets the back-off */
+/* How long a short run may be down. Deaths that are blamed on a pair end by themselves, as it is set aside. */
+#define MIN_TIMEOUT (10 * SECOND)
+#define MIN_TIMEOUT_WITH_PAIRS (10 * MINUTE)
+
+enum {
+	MAX_BACK_OFF_DOUBLINGS = 5,
+	MAX_BARREN_DEATHS = 3,
+	DEATHS_TO_SET_ASIDE = 2,
+};
+
+static void finish(struct device_supervisor *supervisor)
+{
+	supervisor->done = true;
+	health_monitor_clear(&supervisor->monitor);
+	device_unlock(&supervisor->lock);
+	supervisor->device->finished |= !supervisor->suspending || health_monitor_wants_stop(&supervisor->monitor);
+	supervisor->device->phase = supervisor->device->finished ? PHASE_ENDED : PHASE_SUSPENDED;
+}
+
+/* There will be no more workers. The device is done when its sensors have had their last word. */
+static void wind_up(struct device_supervisor *supervisor)
+{
+	supervisor->awaits_sensors = false;
+	supervisor->back_off = sd_event_source_disable_unref(supervisor->back_off);
+	health_monitor_close(&supervisor->monitor);
+	if (health_monitor_is_closed(&supervisor->monitor))
+		finish(supervisor);
+}
+
+static void on_message(void *owner, const json_t *message)
+{
+	struct device_supervisor *supervisor = owner;
+	struct run_device *device = supervisor->device;
+	device->next_round = larger(device->next_round, child_highest_round(supervisor->child) + 1);
+	bool has_recorded = worker_session_take_message(&supervisor->session, message);
+	if (member_is(message, "type", "progress")) {
+		device->is_stalled = child_is_stalled(supervisor->child) && device->phase != PHASE_PREPARING;
+		has_recorded |= health_monitor_take_progress(&supervisor->monitor, message);
+		const char *suspect = slowdown_detector_suspect(supervisor->monitor.rates, device->tested_usec);
+		if (*suspect)
+			child_send(supervisor->child, json_pack("{ssss}", "type", "suspect", "workload", suspect));
+	}
+	if (device->phase == PHASE_PAUSED && health_monitor_wants_pause(&supervisor->monitor) &&
+	    !supervisor->recorder->run->paused)
+		device->phase = PHASE_COOLING;
+	if (has_recorded)
+		supervisor->changed(supervisor->owner);
+}
+
+/* One broken corner must not keep the rest from being tested. */
+static void blame_pair(struct device_supervisor *supervisor, const char *workload, const char *kind)
+{
+	struct pair *pair = run_find_pair(supervisor->device, workload, kind);
+	if (!pair)
+		return;
+	supervisor->session.blamed = pair;
+	pair_unskip(pair);
+	if (++pair->workers_killed < DEATHS_TO_SET_ASIDE)
+		return;
+	/* The cause is out of the way, so the next worker starts with a clean slate. */
+	supervisor->quick_deaths = 0;
+	pair->set_aside = true;
+	TEXT_FORMAT(pair->reason, "it ended the worker %u times", pair->workers_killed);
+}
+
+static void on_ended(void *owner, const struct child_ending *ending)
+{
+	struct device_supervisor *supervisor = owner;
+	supervisor->device->next_round = larger(supervisor->device->next_round, ending->highest_round + 1);
+	health_monitor_follow_worker(&supervisor->monitor, 0);
+	supervisor->device->is_stalled = false;
+	supervisor->device->all_verified = member_flag(ending->last_message, "clean");
+	if (supervisor->device->all_verified)
+		return;
+
+	/* A restart may catch a compiler at work, or signal every process. The next worker makes up for either. */
+	const bool is_mere_interruption =
+		supervisor->suspending && (ending->killed_from_outside || supervisor->device->phase == PHASE_PREPARING);
+	supervisor->device->phase = PHASE_RECOVERING;
+	if (ending->fate == CHILD_ABANDONED) {
+		if (!is_mere_interruption)
+			recorder_incomplete(supervisor->recorder, supervisor->device, "%s", ending->failure.message);
+	} else if (ending->fate == CHILD_FINISHED) {
+		blame_pair(supervisor, member_text(ending->last_message, "workload"),
+			   member_text(ending->last_message, "kind"));
+	} else {
+		recorder_failure(supervisor->recorder, supervisor->device, &ending->failure);
+		if (!ending->killed_from_outside)
+			blame_pair(supervisor, ending->failure.workload, ending->failure.kind);
+		supervisor->changed(supervisor->owner);
+	}
+}
+
+static bool any_pair(const struct run_device *device, bool (*matches)(const struct pair *pair))
+{
+	for (size_t i = 0; i < device->pair_count; i++)
+		if (matches(&device->pairs[i]))
+			return true;
+	return false;
+}
+
+/* One that has failed its rounds has had its chance. One that has ended a worker gets another, or is set aside. */
+static bool is_owed_a_round(const struct pair *pair)
+{
+	return pair_is_runnable(pair) && pair->counters.rounds == 0 &&
+	       (pair->failures == 0 || pair->workers_killed > 0);
+}
+
+static bool time_is_up(const struct device_supervisor *supervisor)
+{
+	const uint64_t duration = supervisor->recorder->run->plan.duration_usec;
+	return duration && supervisor->device->tested_usec + MSEC > duration;
+}
+
+/* The time that this device supervisor has had for testing. */
+static uint64_t time_on_duty(const struct device_supervisor *supervisor)
+{
+	return (supervisor->paused_since ? supervisor->paused_since : clock_usec()) - supervisor->began;
+}
+
+/* The device is known to work elsewhere: leftovers are all that it had, or one workload fails on kind after kind. */
+static bool died_in_a_corner(const struct device_supervisor *supervisor)
+{
+	const struct worker_session *session = &supervisor->session;
+	return session->blamed && (session->has_only_leftovers ||
+				   (session->has_verified && supervisor->blamed_before &&
+				    strcmp(supervisor->blamed_before->workload, session->blamed->workload) == 0));
+}
+
+static void count_death(struct device_supervisor *supervisor)
+{
+	const struct worker_session *session = &supervisor->session;
+	const uint64_t tested = supervisor->device->tested_usec - supervisor->tested_at_start_usec;
+	const uint64_t downtime = subtract_or_zero(time_on_duty(supervisor), tested);
+	struct toll *toll = session->blamed ? &supervisor->of_pairs : &supervisor->of_others;
+	toll->deaths++;
+	toll->downtime_usec +=
+		subtract_or_zero(downtime, supervisor->of_pairs.downtime_usec + supervisor->of_others.downtime_usec);
+	supervisor->barren_deaths =
+		session->has_completed_round ? 0 : supervisor->barren_deaths + !died_in_a_corner(supervisor);
+	supervisor->blamed_before = session->blamed;
+}
+
+static bool is_too_heavy(const struct toll *toll, uint64_t patience_usec)
+{
+	return toll->deaths >= MAX_BARREN_DEATHS && toll->downtime_usec > patience_usec;
+}
+
+/* Why a device whose worker has died gets no other; "" if that needs no telling; NULL if it gets one. */
+static const char *reason_to_give_up(const struct device_supervisor *supervisor)
+{
+	const uint64_t duration = supervisor->recorder->run->plan.duration_usec;
+	if (supervisor->stopping || (time_is_up(supervisor) && !any_pair(supervisor->device, is_owed_a_round)))
+		return "";
+	if (supervisor->barren_deaths >= MAX_BARREN_DEATHS)
+		return "three workers in a row verified nothing in a whole round";
+	if (!any_pair(supervisor->device, pair_is_runnable))
+		return "every workload has been set aside";
+	if (duration && (is_too_heavy(&supervisor->of_others, larger(duration, MIN_TIMEOUT)) ||
+			 is_too_heavy(&supervisor->of_pairs, larger(duration, MIN_TIMEOUT_WITH_PAIRS))))
+		return "its workers keep dying, and it has been down for longer than the run was to last";
+	return NULL;
+}
+
+static void start_worker(struct device_supervisor *supervisor);
+
+static int on_back_off_over(sd_event_source *source, uint64_t now, void *userdata)
+{
+	struct device_supervisor *supervisor = userdata;
+	start_worker(supervisor);
+	supervisor->changed(supervisor->owner);
+	return 0;
+}
+
+static void replace_worker(struct device_supervisor *supervisor)
+{
+	const bool settled_in = supervisor->device->tested_usec - supervisor->session.tested_before_usec >= SETTLED_IN;
+	count_death(supervisor);
+	supervisor->quick_deaths = settled_in ? 0 : smaller(supervisor->quick_deaths, MAX_BACK_OFF_DOUBLINGS);
+
+	const char *reason = reason_to_give_up(supervisor);
+	if (!reason) {
+		loop_after(supervisor->recorder->loop, &supervisor->back_off,
+			   FIRST_BACK_OFF << supervisor->quick_deaths++, on_back_off_over, supervisor);
+		return;
+	}
+	if (*reason)
+		recorder_incomplete(supervisor->recorder, supervisor->device, "testing ended early: %s", reason);
+	wind_up(supervisor);
+}
+
+static void on_gone(void *owner)
+{
+	struct device_supervisor *supervisor = owner;
+	supervisor->child = NULL;
+	if (supervisor->device->all_verified)
+		wind_up(supervisor);
+	else
+		replace_worker(supervisor);
+	supervisor->changed(supervisor->owner);
+}
+
+static json_t *make_assignment(const struct device_supervisor *supervisor)
+{
+	const struct run_device *device = supervisor->device;
+	struct plan rest = supervisor->recorder->run->plan;
+	/* A run that was cut off with no time left still owes its last check, and zero would mean for ever. */
+	if (rest.duration_usec)
+		rest.duration_usec = larger(subtract_or_zero(rest.duration_usec, device->tested_usec), MSEC);
+
+	json_t *set_aside = json_array();
+	for (size_t i = 0; i < device->pair_count; i++)
+		if (device->pairs[i].set_aside ||
+		    (supervisor->session.has_only_leftovers && !is_owed_a_round(&device->pairs[i])))
+			json_array_append_new(set_aside, json_pack("{ssss}", "name", device->pairs[i].workload, "kind",
+								   device->pairs[i].kind));
+
+	/* A worker that is told of a failure ends on time, whatever is still waiting. */
+	const bool has_failed = device->failures > 0 && !any_pair(device, is_owed_a_round);
+	json_t *assignment = json_pack("{ss so ss so sb sb}", "type", "order", "plan", plan_to_json(&rest), "device",
+				       device->device.id, "set_aside", set_aside, "has_failed", has_failed, "paused",
+				       supervisor->paused_since != 0);
+	member_set_count(assignment, "host_share_bytes", supervisor->host_share);
+	member_set_count(assignment, "first_round", device->next_round);
+	return assignment;
+}
+
+static void start_worker(struct device_supervisor *supervisor)
+{
+	static const struct child_listener listener = { on_message, on_ended, on_gone };
+	struct recorder *recorder = supervisor->recorder;
+	struct error error;
+	if (child_start(recorder->loop, "soak", recorder->run->plan.hang_timeout_usec, &listener, supervisor,
+			&supervisor->child, &error) < 0) {
+		recorder_incomplete(recorder, supervisor->device, "%s", error.message);
+		wind_up(supervisor);
+		return;
+	}
+	supervisor->session = (struct worker_session){
+		.recorder = recorder,
+		.device = supervisor->device,
+		.tested_before_usec = supervisor->device->tested_usec,
+		.has_only_leftovers = time_is_up(supervisor) && supervisor->device->failures > 0 &&
+				      any_pair(supervisor->device, is_owed_a_round),
+	};
+	supervisor->device->all_verified = false;
+	supervisor->device->phase = PHASE_PREPARING;
+	child_send(supervisor->child, make_assignment(supervisor));
+	health_monitor_follow_worker(&supervisor->monitor, child_pid(supervisor->child));
+}
+
+static void on_health_monitor_changed(void *owner)
+{
+	struct device_supervisor *supervisor = owner;
+	device_supervisor_update_pause(supervisor);
+	if (health_monitor_is_closed(&supervisor->monitor)) {
+		finish(supervisor);
+	} else if (health_monitor_wants_stop(&supervisor->monitor)) {
+		device_supervisor_stop(supervisor);
+	} else if (supervisor->awaits_sensors && supervisor->monitor.is_ready) {
+		supervisor->awaits_sensors = false;
+		start_worker(supervisor);
+	}
+	supervisor->changed(supervisor->owner);
+}
+
+static void start_health_monitor(struct device_supervisor *supervisor)
+{
+	supervisor->monitor = (struct health_monitor){ .recorder = supervisor->recorder,
+						       .device = supervisor->device,
+						       .changed = on_health_monitor_changed,
+						       .owner = supervisor };
+	supervisor->awaits_sensors = true;
+	supervisor->device->phase = PHASE_PREPARING;
+	health_monitor_start(&supervisor->monitor);
+}
+
+void device_supervisor_start(struct device_supervisor *supervisor, const json_t *inventory)
+{
+	const struct device *device = &supervisor->device->device;
+	struct error error = { "" };
+	supervisor->began = clock_usec();
+	supervisor->paused_since = supervisor->recorder->run->paused ? supervisor->began : 0;
+	supervisor->tested_at_start_usec = supervisor->device->tested_usec;
+	if (supervisor->device->finished) {
+		finish(supervisor);
+		return;
+	}
+
+	if (*device->unusable)
+		error_format(&error, "it cannot be tested: %s", device->unusable);
+	else if (!any_pair(supervisor->device, pair_is_runnable))
+		error_format(&error, "none of the plan's workloads can run on it");
+	else if (device_is_cpu(device))
+		recorder_note(supervisor->device, "this is a CPU device: its result says nothing of any GPU");
+	else
+		device_lock(device, inventory, &supervisor->lock, &error);
+
+	if (*error.message) {
+		recorder_incomplete(supervisor->recorder, supervisor->device, "%s", error.message);
+		finish(supervisor);
+	} else {
+		start_health_monitor(supervisor);
+	}
+}
+
+void device_supervisor_stop(struct device_supervisor *supervisor)
+{
+	supervisor->stopping = true;
+	if (supervisor->child)
+		child_stop(supervisor->child);
+	else if (!supervisor->done)
+		wind_up(supervisor);
+}
+
+void device_supervisor_suspend(struct device_supervisor *supervisor)
+{
+	supervisor->suspending = true;
+	device_supervisor_stop(supervisor);
+}
+
+void device_supervisor_update_pause(struct device_supervisor *supervisor)
+{
+	const bool paused = supervisor->recorder->run->paused || health_monitor_wants_pause(&supervisor->monitor);
+	if (paused == (supervisor->paused_since != 0))
+		return;
+	const uint64_t now = clock_usec();
+	supervisor->began += supervisor->paused_since ? now - supervisor->paused_since : 0;
+	supervisor->paused_since = paused ? now : 0;
+	if (supervisor->child && !supervisor->stopping)
+		child_send(supervisor->child, json_pack("{ss}", "type", paused ? "pause" : "resume"));
+}

@@ -1,0 +1,226 @@
+#include "supervisor/health_monitor.h"
+
+#include "base/json_util.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "health/kernel_message.h"
+
+#define READING_LIFE (5 * SECOND)
+
+static void record(const struct health_monitor *monitor, const struct symptom *symptoms, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct failure failure = symptom_to_failure(&symptoms[i]);
+		recorder_failure(monitor->recorder, monitor->device, &failure);
+	}
+}
+
+static void take_identity(struct health_monitor *monitor, const json_t *message)
+{
+	struct run_device *device = monitor->device;
+	const struct identity found = identity_read(message);
+	if (*found.serial && *device->identity.serial && strcmp(found.serial, device->identity.serial) != 0) {
+		recorder_incomplete(monitor->recorder, device, "the card with the serial number %s is now in its place",
+				    found.serial);
+		monitor->is_another_card = true;
+		return;
+	}
+	if (*found.serial)
+		TEXT_COPY(device->identity.serial, found.serial);
+	if (*found.vbios)
+		TEXT_COPY(device->identity.vbios, found.vbios);
+	if (!member_flag(message, "kernel_log") && !device_is_cpu(&device->device))
+		recorder_note(device, *device->device.pci
+					      ? "the kernel's messages are not watched: the journal cannot be read"
+					      : "the kernel's messages are not watched: the PCI address is not known");
+}
+
+static void note_missing_sensors(const struct health_monitor *monitor, const struct reading *reading)
+{
+	struct run_device *device = monitor->device;
+	const bool has_set_limit = monitor->thermal.max_celsius > 0;
+	if (!reading_tells_of_card(reading) && !device_is_cpu(&device->device))
+		recorder_note(device, "no sensors were found in NVML or sysfs, so its temperature and its error counts "
+				      "are not watched");
+	else if (!reading->of[SENSOR_CORE_CELSIUS].known && (has_set_limit || !device_is_cpu(&device->device)))
+		recorder_note(device, "its core's temperature is not known, so that is held to no limit");
+	else if (reading->of[SENSOR_CORE_CELSIUS].known && !reading->of[SENSOR_CORE_LIMIT_CELSIUS].known &&
+		 !has_set_limit)
+		recorder_note(device,
+			      "its core's own temperature limit is not known; set max_temperature to give it one");
+}
+
+static void take_baseline(const struct health_monitor *monitor, const struct reading *reading)
+{
+	monitor->device->first_reading = *reading;
+	char past[SENTENCE_SIZE];
+	if (!monitor->has_seen_load && hardware_describe_past(reading, past))
+		recorder_note(monitor->device, past);
+}
+
+/* What a card counts during a gap shows after it, so a count is missed only at the end. */
+static void note_lost_sensors(const struct health_monitor *monitor, const struct reading *reading)
+{
+	struct run_device *device = monitor->device;
+	const struct reading *first = &device->first_reading;
+	if (first->of[SENSOR_CORE_CELSIUS].known && !reading->of[SENSOR_CORE_CELSIUS].known)
+		recorder_note(device, "its core's temperature could not be read for part of the run");
+	if (monitor->feed.is_closing && first->of[SENSOR_ECC_UNCORRECTED].known &&
+	    !reading->of[SENSOR_ECC_UNCORRECTED].known)
+		recorder_note(device, "its count of uncorrected ECC errors could not be read at the end");
+}
+
+static void govern(struct health_monitor *monitor, const struct reading *reading)
+{
+	if (monitor->feed.is_closing)
+		return;
+	const struct device_title title = device_title(&monitor->device->device);
+	switch (thermal_limit_take(&monitor->thermal, reading, clock_usec())) {
+	case THERMAL_PAUSE:
+		log_warning("%s: %s", title.text, monitor->thermal.reason);
+		recorder_note(monitor->device, "it grew too hot, and its load was paused to let it cool");
+		break;
+	case THERMAL_RESUME:
+		log_info("%s: the pause to cool is over", title.text);
+		break;
+	case THERMAL_GIVE_UP:
+		recorder_incomplete(monitor->recorder, monitor->device, "%s", monitor->thermal.reason);
+		break;
+	case THERMAL_CARRY_ON:
+		break;
+	}
+}
+
+static int on_silence(sd_event_source *source, uint64_t now, void *userdata)
+{
+	struct health_monitor *monitor = userdata;
+	monitor->device->reading = (struct reading){ 0 };
+	monitor->is_ready = true;
+	slowdown_detector_take_reading(monitor->rates, &monitor->device->reading, clock_usec());
+	govern(monitor, &monitor->device->reading);
+	loop_after(monitor->recorder->loop, &monitor->silence, READING_LIFE, on_silence, monitor);
+	monitor->changed(monitor->owner);
+	return 0;
+}
+
+static void look_for_leaks(struct health_monitor *monitor, const struct reading *reading)
+{
+	const enum phase phase = monitor->device->phase;
+	if (phase == PHASE_RELEASING)
+		return;
+	const bool resident_is_growing = phase == PHASE_PREPARING || phase == PHASE_ALLOCATING;
+	struct symptom symptoms[LEAK_RESOURCES];
+	record(monitor, symptoms,
+	       leak_detector_take(&monitor->leaks, reading, monitor->worker_tested_usec, resident_is_growing,
+				  symptoms));
+}
+
+static void take_reading(struct health_monitor *monitor, const json_t *message)
+{
+	struct run_device *device = monitor->device;
+	const struct reading reading = reading_from_json(json_object_get(message, "reading"));
+	device->reading = reading;
+	device->reading.of[SENSOR_WORKER_RUNNING_USEC] = (struct maybe){ 0 };
+	device->reading.of[SENSOR_WORKER_QUEUED_USEC] = (struct maybe){ 0 };
+	if (!reading_tells_of_card(&device->first_reading)) {
+		note_missing_sensors(monitor, &reading);
+		if (reading_tells_of_card(&reading))
+			take_baseline(monitor, &device->reading);
+	}
+
+	note_lost_sensors(monitor, &reading);
+	if (monitor->has_seen_load && hardware_baseline_hides_failure(&monitor->errors, &reading))
+		recorder_incomplete(
+			monitor->recorder, device,
+			"the card has counted uncorrected errors, and its sensors answered too late to tell "
+			"whether in this run");
+
+	struct symptom symptoms[MAX_HARDWARE_SYMPTOMS];
+	record(monitor, symptoms, error_tracker_take(&monitor->errors, &reading, symptoms));
+	device->error_counts = monitor->errors.latest;
+	govern(monitor, &reading);
+	if (monitor->feed.worker && member_count(message, "pid") == (uint64_t)monitor->feed.worker)
+		look_for_leaks(monitor, &reading);
+	slowdown_detector_take_reading(monitor->rates, &reading, clock_usec());
+
+	monitor->is_ready = true;
+	loop_after(monitor->recorder->loop, &monitor->silence, READING_LIFE, on_silence, monitor);
+}
+
+static void on_message(void *owner, const json_t *message)
+{
+	struct health_monitor *monitor = owner;
+	struct symptom symptom;
+	if (monitor->is_another_card)
+		return;
+	if (member_is(message, "type", "identity"))
+		take_identity(monitor, message);
+	else if (member_is(message, "type", "reading"))
+		take_reading(monitor, message);
+	else if (kernel_message_judge(member_text(message, "text"), monitor->device->device.pci, &symptom))
+		record(monitor, &symptom, 1);
+	monitor->changed(monitor->owner);
+}
+
+static void on_child_gone(void *owner)
+{
+	struct health_monitor *monitor = owner;
+	monitor->is_ready = true;
+	monitor->changed(monitor->owner);
+}
+
+void health_monitor_start(struct health_monitor *monitor)
+{
+	monitor->feed = (struct sensor_feed){ .loop = monitor->recorder->loop,
+					      .device = monitor->device,
+					      .message = on_message,
+					      .child_gone = on_child_gone,
+					      .owner = monitor };
+	monitor->thermal.max_celsius = monitor->recorder->run->plan.max_temperature;
+	monitor->errors.latest = monitor->device->error_counts;
+	monitor->rates = slowdown_detector_new();
+	monitor->has_seen_load = monitor->device->tested_usec > 0;
+	loop_after(monitor->recorder->loop, &monitor->silence, SENSORS_TIMEOUT, on_silence, monitor);
+	sensor_feed_start(&monitor->feed);
+}
+
+void health_monitor_follow_worker(struct health_monitor *monitor, pid_t worker)
+{
+	monitor->has_seen_load |= worker != 0;
+	monitor->leaks = (struct leak_detector){ 0 };
+	monitor->worker_tested_usec = 0;
+	sensor_feed_follow(&monitor->feed, worker);
+}
+
+bool health_monitor_take_progress(struct health_monitor *monitor, const json_t *progress)
+{
+	const uint64_t tested_usec = monitor->device->tested_usec;
+	monitor->worker_tested_usec = member_count(progress, "tested_usec");
+	const json_t *added = json_object_get(progress, "added");
+	for (size_t i = 0; i < json_array_size(added); i++) {
+		const json_t *entry = json_array_get(added, i);
+		const struct pair *pair =
+			run_find_pair(monitor->device, member_text(entry, "name"), member_text(entry, "kind"));
+		if (pair)
+			slowdown_detector_take_work(monitor->rates, pair->workload, pair->kind,
+						    member_count(entry, "own_work"), member_count(entry, "busy_usec"),
+						    tested_usec);
+	}
+	bool has_recorded = false;
+	for (struct symptom symptom; slowdown_detector_judge(monitor->rates, tested_usec, &symptom);
+	     has_recorded = true)
+		record(monitor, &symptom, 1);
+	return has_recorded;
+}
+
+void health_monitor_close(struct health_monitor *monitor)
+{
+	sensor_feed_close(&monitor->feed);
+}
+
+void health_monitor_clear(struct health_monitor *monitor)
+{
+	monitor->silence = sd_event_source_disable_unref(monitor->silence);
+	slowdown_detector_free(monitor->rates);
+	monitor->rates = NULL;
+}

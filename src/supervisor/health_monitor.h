@@ -1,0 +1,56 @@
+/* Puts a device's readings and rates before the judges, and takes down in the run what they find. */
+#pragma once
+
+#include "health/error_counts.h"
+#include "health/leak.h"
+#include "health/slowdown.h"
+#include "health/thermal_limit.h"
+#include "supervisor/recorder.h"
+#include "supervisor/sensor_feed.h"
+
+struct health_monitor {
+	/* The owner sets these. */
+	struct recorder *recorder;
+	struct run_device *device;
+	void (*changed)(void *owner); /* there may be a new record, or a new answer to a question below */
+	void *owner;
+
+	struct sensor_feed feed;
+	sd_event_source *silence; /* fires while no readings come */
+	struct error_tracker errors;
+	struct thermal_limit thermal;
+	struct slowdown_detector *rates;
+	bool is_ready;        /* the counts before the load are known, or are not to be had */
+	bool has_seen_load;   /* so a first reading is no sure baseline any more */
+	bool is_another_card; /* than the run began with */
+
+	/* Of the present worker. */
+	struct leak_detector leaks;
+	uint64_t worker_tested_usec;
+};
+
+/* None of these calls `changed`. */
+void health_monitor_start(struct health_monitor *monitor);
+/* 0 when the worker has ended. */
+void health_monitor_follow_worker(struct health_monitor *monitor, pid_t worker);
+/* A worker's `progress` message, after the run has taken it. Returns whether a record was made. */
+bool health_monitor_take_progress(struct health_monitor *monitor, const json_t *progress);
+/* An error in the last moment counts too, so the device is done only when the health monitor is closed. */
+void health_monitor_close(struct health_monitor *monitor);
+/* It must be closed, or never have started. */
+void health_monitor_clear(struct health_monitor *monitor);
+
+static inline bool health_monitor_wants_pause(const struct health_monitor *monitor)
+{
+	return monitor->thermal.is_cooling;
+}
+
+static inline bool health_monitor_wants_stop(const struct health_monitor *monitor)
+{
+	return monitor->thermal.has_given_up || monitor->is_another_card;
+}
+
+static inline bool health_monitor_is_closed(const struct health_monitor *monitor)
+{
+	return sensor_feed_is_closed(&monitor->feed);
+}

@@ -1,0 +1,79 @@
+#include "supervisor/worker_query.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+
+#define TIMEOUT (30 * SECOND)
+
+static void on_ended(void *owner, const struct child_ending *ending)
+{
+	struct worker_query *query = owner;
+	json_decref(query->answer);
+	query->answer = json_incref(ending->last_message);
+	json_object_del(query->answer, "type");
+	query->failure = ending->failure;
+}
+
+static void on_gone(void *owner)
+{
+	struct worker_query *query = owner;
+	query->child = NULL;
+	query->settled(query->owner);
+}
+
+int worker_query_ask(struct worker_query *query, sd_event *loop, const char *mode, uint64_t timeout_usec,
+		     struct error *error)
+{
+	static const struct child_listener listener = { .ended = on_ended, .gone = on_gone };
+	worker_query_withdraw(query);
+	return child_start(loop, mode, timeout_usec, &listener, query, &query->child, error);
+}
+
+void worker_query_withdraw(struct worker_query *query)
+{
+	child_discard(query->child);
+	query->child = NULL;
+}
+
+void worker_query_clear(struct worker_query *query)
+{
+	worker_query_withdraw(query);
+	json_decref(query->answer);
+	query->answer = NULL;
+}
+
+static void leave_loop(void *loop)
+{
+	sd_event_exit(loop, 0);
+}
+
+static int ask_and_wait(const char *mode, const char *subject, json_t **answer, struct error *error)
+{
+	sd_event *loop = NULL;
+	int r = loop_open(&loop, error);
+	if (r < 0)
+		return r;
+
+	struct worker_query query = { .settled = leave_loop, .owner = loop };
+	r = worker_query_ask(&query, loop, mode, TIMEOUT, error);
+	if (r == 0)
+		loop_require(sd_event_loop(loop));
+	if (r == 0 && !query.answer)
+		r = error_set(error, -EIO, "cannot get the list of %s: %s", subject, query.failure.message);
+	if (r == 0)
+		*answer = json_incref(query.answer);
+	worker_query_clear(&query);
+	sd_event_unref(loop);
+	return r;
+}
+
+int worker_query_catalog(json_t **catalog, struct error *error)
+{
+	return ask_and_wait("catalog", "workloads", catalog, error);
+}
+
+int worker_query_devices(json_t **inventory, struct error *error)
+{
+	return ask_and_wait("devices", "devices", inventory, error);
+}

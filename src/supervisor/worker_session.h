@@ -1,0 +1,17 @@
+/* One worker's time on a device: takes down in the run what that worker says. */
+#pragma once
+
+#include "supervisor/recorder.h"
+
+struct worker_session {
+	struct recorder *recorder;
+	struct run_device *device;
+	uint64_t tested_before_usec; /* by earlier workers */
+	bool has_only_leftovers; /* the run has failed and its time is up, so it gets just the pairs still waiting */
+	bool has_verified;
+	bool has_completed_round;
+	const struct pair *blamed; /* for its end, or NULL */
+};
+
+/* Returns whether a failure was recorded. A message that makes no sense is one. */
+bool worker_session_take_message(struct worker_session *session, const json_t *message);

@@ -1,0 +1,38 @@
+#include "worker/crash_marker.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/macros.h"
+
+static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE };
+static struct sigaction earlier_actions[NSIG];
+static _Thread_local struct activity *this_thread;
+
+static void mark_this_thread(void)
+{
+	if (this_thread)
+		atomic_store(&this_thread->killed_process, true);
+}
+
+static void mark_and_pass_on(int signal, siginfo_t *info, void *context)
+{
+	mark_this_thread();
+	sigaction(signal, &earlier_actions[signal], NULL);
+	/* A fault comes again by itself, with its address intact. */
+	if (info->si_code <= 0)
+		raise(signal);
+}
+
+void crash_marker_install(void)
+{
+	const struct sigaction action = { .sa_sigaction = mark_and_pass_on, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+		sigaction(fatal_signals[i], &action, &earlier_actions[fatal_signals[i]]);
+	atexit(mark_this_thread);
+}
+
+void crash_marker_enter_thread(struct activity *activity)
+{
+	this_thread = activity;
+}

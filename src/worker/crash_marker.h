@@ -1,0 +1,11 @@
+/* Marks on the heartbeat page the thread that kills the process, so that a crash is laid at the right round's door. */
+#pragma once
+
+#include "model/activity.h"
+
+/*
+ * Call this before a driver is loaded. Some drivers handle SIGSEGV themselves to migrate pages, and a handler
+ * installed after theirs would break that; one installed before is simply replaced, or chained to.
+ */
+void crash_marker_install(void);
+void crash_marker_enter_thread(struct activity *activity);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "worker/soak.h"
-
-/* Runs the schedule on the plan's threads. When the context breaks it returns -EIO without waiting for them. */
-int crew_work(struct soak *soak);

@@ -1,7 +1,0 @@
-/* The `sensors` mode: a process of its own, since NVML and sysfs can hang with the card. It loads no OpenCL driver. */
-#pragma once
-
-#include "model/board.h"
-
-/* Returns when it has been told to stop and has sent a last reading. docs/sensors.md has the messages. */
-void sensing_run(struct activity *activity);

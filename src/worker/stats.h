@@ -1,0 +1,78 @@
+/* What a worker has to tell its supervisor, gathered from all threads and sent a few times a second. */
+#pragma once
+
+#include "harness/workload.h"
+
+struct effort {
+	uint64_t work;
+	uint64_t busy_usec;
+};
+
+struct stats_pair {
+	const char *workload;
+	const char *kind;
+	struct counters unsent;
+	bool has_rounds;
+	bool has_operations;
+	bool has_inconclusive_races;
+	struct effort own; /* of the rounds that had the device to their workload */
+};
+
+/* The first few of a check go out at once, and later ones as a count, so that a million a second cost nothing. */
+struct stats_check {
+	struct failure latest;
+	uint64_t sent;
+	uint64_t unsent;
+	struct {
+		uint64_t block;
+		uint64_t offset;
+	} cells[CELLS_PER_CHECK]; /* that it has named */
+	uint32_t cell_count;
+};
+
+struct stats {
+	pthread_mutex_t lock;
+	const char *phase;
+	uint64_t threads;
+	uint64_t budget_bytes;
+	uint64_t resident_covered;
+	uint64_t pool_covered;
+	uint64_t last_glance; /* at the clock; 0 while it is stopped */
+	bool held;
+	bool at_rest;
+	uint64_t elapsed_usec;
+	uint64_t tested_usec;
+	_Atomic bool failed;
+	_Atomic uint64_t failure_count; /* of this worker, without warnings */
+
+	struct stats_pair pairs[MAX_WORKLOADS * MAX_KINDS];
+	size_t pair_count;
+	struct stats_check *checks;
+	size_t check_count;
+};
+
+void stats_init(struct stats *stats);
+void stats_set_phase(struct stats *stats, const char *phase);
+void stats_set_means(struct stats *stats, uint64_t threads, uint64_t budget_bytes);
+
+/*
+ * The clock leaves out the time for which the process was suspended. Tested time follows it only as rounds come in,
+ * which leaves out a hang too.
+ */
+void stats_start_clock(struct stats *stats);
+uint64_t stats_read_clock(struct stats *stats);
+void stats_stop_clock(struct stats *stats);
+/* A pause holds the clock at once. The phase says so only when every thread has come to rest. */
+void stats_set_pause(struct stats *stats, bool held, bool at_rest);
+
+/*
+ * `result` is the round's. Of one that could not be judged, only the refusals count.
+ * `effort` is NULL if it says nothing of its workload's own rate.
+ */
+void stats_add_round(struct stats *stats, const struct round *round, int result, const struct effort *effort);
+/* Fits context.report. */
+void stats_add_failure(void *listener, const struct failure *failure);
+
+/* Notes each pair of which every race was inconclusive, so that its pass is not taken for more than it is. */
+void stats_note_vacuous_pairs(const struct stats *stats);
+void stats_flush(struct stats *stats);

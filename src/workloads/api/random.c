@@ -1,0 +1,145 @@
+/* A random program over several blocks and queues. Only the events that its data flow needs put it in order. */
+#include "harness/repro/script.h"
+#include "harness/workload.h"
+
+enum {
+	CHOICES = 96,
+	OWN_BLOCKS =
+		3, /* of the round's kind; the others only meet copies and kernels, so that a fault names its kind */
+	HOST_BLOCK = 5,
+	BLOCK_COUNT,
+	TAPE = BLOCK_COUNT, /* whatever is about to be overwritten is copied here, and compared later */
+	TAPE_LENGTHS = 4,
+	SHARES_OF_ROOM = 2 * (BLOCK_COUNT + TAPE_LENGTHS), /* each block has a shadow */
+};
+
+#define MAX_BLOCK_BYTES (64 * KIB + 1)
+
+struct author {
+	struct rng *rng;
+	struct script *script;
+	uint64_t tape_used;
+};
+
+static enum queue any_queue(struct rng *rng)
+{
+	static const enum queue queues[] = { QUEUE_MAIN, QUEUE_SECOND, QUEUE_UNORDERED, QUEUE_UNORDERED };
+	return queues[rng_below(rng, COUNT_OF(queues))];
+}
+
+static void add(const struct author *author, struct step step)
+{
+	step.queue = any_queue(author->rng);
+	step.second_queue = any_queue(author->rng);
+	step.key = rng_next(author->rng);
+	script_add_step(author->script, step);
+}
+
+static void record(struct author *author, uint32_t block, struct range range)
+{
+	if (author->tape_used + range.length > author->script->blocks[TAPE].size) {
+		add(author, (struct step){ STEP_CHECK, .to = TAPE });
+		author->tape_used = 0;
+	}
+	add(author, (struct step){ STEP_COPY, .to = TAPE, .from = block, .range = { author->tape_used, range.length },
+				   .from_offset = range.offset });
+	author->tape_used += range.length;
+}
+
+/* Another block among the first `choices`, and a place in it that the step's range is cut to fit. */
+static void choose_source(const struct author *author, struct step *step, uint32_t choices)
+{
+	step->from = (step->to + 1 + (uint32_t)rng_below(author->rng, choices - 1)) % choices;
+	const uint64_t size = author->script->blocks[step->from].size;
+	step->range.length = smaller(step->range.length, size);
+	step->from_offset = rng_below(author->rng, size - step->range.length + 1);
+}
+
+static struct step choose_action(const struct author *author)
+{
+	static const struct {
+		enum step_action action;
+		uint32_t weight;
+		uint32_t blocks; /* it works on one of the first so many */
+	} actions[] = {
+		{ STEP_FILL, 12, OWN_BLOCKS },  { STEP_COPY, 16, BLOCK_COUNT },  { STEP_KERNEL, 20, HOST_BLOCK },
+		{ STEP_VISIT, 10, OWN_BLOCKS }, { STEP_MIGRATE, 5, OWN_BLOCKS }, { STEP_REPLACE, 1, OWN_BLOCKS },
+	};
+	struct rng *rng = author->rng;
+	size_t choice = 0;
+	for (uint64_t roll = rng_below(rng, 64); roll >= actions[choice].weight; choice++)
+		roll -= actions[choice].weight;
+	struct step step = { actions[choice].action, .to = (uint32_t)rng_below(rng, actions[choice].blocks) };
+	const struct range whole = { 0, author->script->blocks[step.to].size };
+	step.range = step.action == STEP_REPLACE || rng_one_in(rng, 4) ? whole : rng_range(rng, whole);
+	return step;
+}
+
+static void add_choice(struct author *author)
+{
+	struct rng *rng = author->rng;
+	struct step step = choose_action(author);
+	const struct block *block = &author->script->blocks[step.to];
+	const bool touches = block_can(block, CAN_HOST_TOUCH);
+	if (step.action == STEP_COPY || step.action == STEP_KERNEL)
+		choose_source(author, &step, step.action == STEP_COPY ? BLOCK_COUNT : HOST_BLOCK);
+	if (step.action == STEP_FILL)
+		step.pattern_size = rng_narrow_for_fill(rng, &step.range);
+	step.blocking = step.action == STEP_COPY && rng_one_in(rng, 8);
+	step.is_slow = rng_one_in(rng, 8);
+	step.to_host = rng_one_in(rng, 2);
+	step.maps = block_can(block, CAN_BE_MAPPED) && (!touches || rng_one_in(rng, 2));
+
+	const bool is_possible = step.action == STEP_VISIT
+					 ? step.maps || touches
+					 : step.action != STEP_MIGRATE || block_can(block, CAN_MIGRATE);
+	if (!is_possible || step.action == STEP_FILL || step.action == STEP_COPY || step.action == STEP_REPLACE)
+		record(author, step.to, step.range);
+	if (is_possible)
+		add(author, step);
+}
+
+static const struct memory_kind *choose_kind(struct round *round, uint32_t block)
+{
+	if (block == HOST_BLOCK)
+		return &host_memory;
+	const struct memory_kind *other = round->state->kinds[rng_below(&round->rng, round->state->kind_count)];
+	return block >= OWN_BLOCKS && memory_kind_can(other, CAN_BE_SHARED) ? other : round->kind;
+}
+
+static uint64_t largest_block(const struct round *round)
+{
+	return smaller(MAX_BLOCK_BYTES, round_room(round) / SHARES_OF_ROOM);
+}
+
+static void write_script(struct round *round, struct script *script)
+{
+	for (uint32_t block = 0; block < BLOCK_COUNT; block++) {
+		const struct memory_kind *kind = choose_kind(round, block);
+		script_add_block(script, kind, rng_size(&round->rng, largest_block(round)));
+	}
+	script->tape = script_add_block(script, &host_memory, TAPE_LENGTHS * largest_block(round));
+	struct author author = { &round->rng, script, 0 };
+	for (uint32_t choice = 0; choice < CHOICES; choice++)
+		add_choice(&author);
+}
+
+static int random_round(struct round *round)
+{
+	struct script script = { .tape = NO_BLOCK };
+	write_script(round, &script);
+	round_reserve(round, SHARES_OF_ROOM * largest_block(round));
+	const int r = script_run(round, &script);
+	script_clear(&script);
+	return r;
+}
+
+const struct workload workload_random = {
+	.name = "random",
+	.summary = "Run a random program of commands over several blocks, kinds and queues, ordered only by events",
+	.needs = CAN_BE_SHARED,
+	.min_pool = SHADOW_MIN_POOL,
+	.kernels = { shadow_kernels },
+	.write_script = write_script,
+	.run = random_round,
+};

@@ -1,0 +1,70 @@
+#include "workloads/compute/heat.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "harness/resident.h"
+#include "harness/verify/arithmetic.h"
+#include "harness/workload.h"
+
+#define MIN_MEASUREMENT (100 * MSEC)
+
+enum {
+	HEAT_PASSES = 6,
+};
+
+/* Only in the workload's own turn does the card's power and traffic say anything of it. */
+static void steer(struct round *round)
+{
+	struct heat_control *control = &round->state->control;
+	const struct gauges *gauges = &round->state->gauges;
+	activity_lock(round->queues->activity, &control->lock);
+	const uint64_t now = clock_usec();
+	const bool goes_on = round->own_turn != 0 && round->own_turn == control->turn;
+	const bool is_due = goes_on && now - control->began >= MIN_MEASUREMENT;
+	control->bytes += round->tally.bytes_moved;
+	if (is_due) {
+		activity_enter_call(round->queues->activity, "the card's sensors");
+		heat_control_adjust(control, (double)control->bytes / (double)(now - control->began),
+				    gauges->is_at_power_limit(gauges->card));
+		activity_leave_call(round->queues->activity);
+	}
+	if (is_due || !goes_on) {
+		control->turn = round->own_turn;
+		control->began = now;
+		control->bytes = 0;
+	}
+	pthread_mutex_unlock(&control->lock);
+}
+
+/* Random data in every pass, since that switches the most bits. */
+int heat_passes(struct round *round, uint32_t pass_count)
+{
+	struct chunk *chunk = resident_chunk(round);
+	struct canary_pattern patterns[HEAT_PASSES];
+	struct pass passes[HEAT_PASSES];
+	for (uint32_t i = 0; i < pass_count; i++) {
+		patterns[i] = chunk_pattern(chunk, &round->rng, STYLE_RANDOM);
+		passes[i] = (struct pass){ &patterns[i], ASCENDING, 1 + round->state->control.added_intensity };
+	}
+	const int r = chunk_sweep(round, chunk, passes, pass_count);
+	return r == 0 && round->part == 0 ? arithmetic_audit(round) : r;
+}
+
+int heat_round(struct round *round)
+{
+	const int r = heat_passes(round, HEAT_PASSES);
+	if (r == 0)
+		steer(round);
+	return r;
+}
+
+const struct workload workload_heat = {
+	.name = "heat",
+	.summary = "Sweep with verified arithmetic added, until the card is at its power limit",
+	.needs = CAN_RUN_KERNELS,
+	.kernels = { sweep_kernels, heat_kernels },
+	.covers_resident = true,
+	.is_steered = true,
+	.run = heat_round,
+};

@@ -1,0 +1,278 @@
+/* A slow kernel, and then a command that must wait for it. A trial is one way to link them and one such command. */
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "harness/queued_free.h"
+#include "harness/verify/shadow_buffer.h"
+#include "harness/workload.h"
+
+#define GATE_HELD_FOR MSEC
+
+enum link {
+	IN_ORDER,
+	UNORDERED_WITH_EVENT,
+	UNORDERED_WITH_BARRIER,
+	OTHER_QUEUE,
+	GATE_OPENED_BY_HOST,
+	GATE_OPENED_BY_CALLBACK,
+	LINK_COUNT,
+};
+
+enum follower {
+	FOLLOW_WITH_MAP,
+	FOLLOW_WITH_READ,
+	FOLLOW_WITH_COPY,
+	FOLLOW_WITH_FILL,
+	FOLLOW_WITH_FREE,
+	FOLLOW_WITH_MIGRATION,
+	FOLLOWER_COUNT,
+};
+
+enum role {
+	SUBJECT, /* what the kernel writes */
+	SOURCE,  /* what it reads */
+	LANDING, /* on the host */
+	ROLE_COUNT,
+};
+
+struct trial {
+	struct round *round;
+	enum link link;
+	struct shadow_buffer buffers[ROLE_COUNT];
+	ticket kernel;
+	cl_event gate;
+	bool blocking;
+	struct suspicion suspicion;
+};
+
+static void CL_CALLBACK open_gate(cl_event event, cl_int status, void *gate)
+{
+	clSetUserEventStatus(gate, CL_COMPLETE);
+	clReleaseEvent(gate);
+}
+
+static int enqueue_slow_kernel(struct trial *trial)
+{
+	static const enum queue queue_of[LINK_COUNT] = { [UNORDERED_WITH_EVENT] = QUEUE_UNORDERED,
+							 [UNORDERED_WITH_BARRIER] = QUEUE_UNORDERED,
+							 [GATE_OPENED_BY_CALLBACK] = QUEUE_SECOND };
+	struct queues *queues = trial->round->queues;
+	if (queues_aim(queues, queue_of[trial->link]) < 0)
+		return -EIO;
+	if (trial->link == GATE_OPENED_BY_HOST)
+		queues_follow_event(queues, trial->gate);
+	const struct transform job = { .length = trial->buffers[SUBJECT].block.size, .delay = SLOW_KERNEL_DELAY };
+	const int r = shadow_transform(trial->round, &trial->buffers[SUBJECT], &trial->buffers[SOURCE], job);
+	trial->kernel = queues_last(queues);
+	return r;
+}
+
+static int put_barrier_behind_callback(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	if (QUEUES_CALL(queues, clRetainEvent, trial->gate) < 0 ||
+	    QUEUES_CALL(queues, clSetEventCallback, queues_event(queues, trial->kernel), CL_COMPLETE, open_gate,
+			trial->gate) < 0)
+		return -EIO;
+	queues_follow_event(queues, trial->gate);
+	if (QUEUES_ENQUEUE(queues, CL_COMMAND_BARRIER, clEnqueueBarrierWithWaitList) < 0)
+		return -EIO;
+	return queues_flush(queues, trial->kernel);
+}
+
+/* Aims the queue set so that its next command waits for the kernel by the trial's link, and by nothing else. */
+static int link_to_kernel(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	switch (trial->link) {
+	case IN_ORDER:
+		return 0;
+	case UNORDERED_WITH_EVENT:
+		return queues_aim(queues, QUEUE_UNORDERED) < 0 ? -EIO : queues_follow(queues, trial->kernel);
+	case UNORDERED_WITH_BARRIER:
+		if (queues_aim(queues, QUEUE_UNORDERED) < 0 ||
+		    QUEUES_ENQUEUE(queues, CL_COMMAND_BARRIER, clEnqueueBarrierWithWaitList) < 0)
+			return -EIO;
+		return queues_aim(queues, QUEUE_UNORDERED);
+	case GATE_OPENED_BY_CALLBACK:
+		return put_barrier_behind_callback(trial);
+	default:
+		return queues_aim(queues, QUEUE_SECOND) < 0 ? -EIO : queues_follow(queues, trial->kernel);
+	}
+}
+
+/* By now the storage of all that was passed to the driver has been used again. */
+static int let_through(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	if (trial->link != GATE_OPENED_BY_HOST)
+		return 0;
+	cl_int status = CL_QUEUED;
+	if (queues_flush(queues, queues_last(queues)) < 0)
+		return -EIO;
+	clock_sleep(GATE_HELD_FOR);
+	if (queues_status(queues, trial->kernel, &status) < 0)
+		return -EIO;
+	if (status == CL_COMPLETE) {
+		struct failure failure = round_finding(trial->round, "gate");
+		TEXT_COPY(failure.message, "a kernel completed while the user event that it waits for was not set");
+		round_report_once(trial->round, &failure);
+	}
+	return QUEUES_CALL(queues, clSetUserEventStatus, trial->gate, CL_COMPLETE);
+}
+
+static int await_follower(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	return trial->blocking ? 0 : let_through(trial) < 0 ? -EIO : queues_await(queues, queues_last(queues));
+}
+
+static int follow_with_map(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	const struct shadow_buffer *subject = &trial->buffers[SUBJECT];
+	const struct place start = { &subject->block, 0 };
+	if (block_map(queues, start, subject->block.size, CL_MAP_READ, trial->blocking) < 0 ||
+	    await_follower(trial) < 0)
+		return -EIO;
+	shadow_compare(trial->round, subject, shadow_whole(subject), subject->block.pointer, trial->suspicion);
+	return block_unmap(queues, start);
+}
+
+static int read_subject(struct trial *trial)
+{
+	struct shadow_buffer *landing = &trial->buffers[LANDING];
+	if (shadow_copy(trial->round, landing, shadow_whole(landing), &trial->buffers[SUBJECT], 0, trial->blocking) <
+		    0 ||
+	    await_follower(trial) < 0)
+		return -EIO;
+	shadow_compare(trial->round, landing, shadow_whole(landing), landing->block.pointer, trial->suspicion);
+	return 0;
+}
+
+/* A copy that comes early brings old data, and spoils what the kernel reads. */
+static int follow_with_copy(struct trial *trial)
+{
+	struct shadow_buffer *source = &trial->buffers[SOURCE];
+	if (shadow_copy(trial->round, source, shadow_whole(source), &trial->buffers[SUBJECT], 0, trial->blocking) < 0 ||
+	    await_follower(trial) < 0)
+		return -EIO;
+	return shadow_check(trial->round, source, shadow_whole(source), trial->suspicion);
+}
+
+/* Of what the kernel reads last, so no result is lost unseen. */
+static int follow_with_fill(struct trial *trial)
+{
+	struct shadow_buffer *source = &trial->buffers[SOURCE];
+	const struct shadow_buffer *subject = &trial->buffers[SUBJECT];
+	struct range range = shadow_whole(source);
+	const uint32_t pattern_size = rng_narrow_for_fill(&trial->round->rng, &range);
+	if (shadow_fill(trial->round, source, range, pattern_size) < 0 || let_through(trial) < 0)
+		return -EIO;
+	return shadow_check(trial->round, subject, shadow_whole(subject), trial->suspicion);
+}
+
+/* Once the follower is over the kernel must be too, which a queue that waits for nothing can see. */
+static int read_from_the_side(struct trial *trial)
+{
+	trial->blocking = true;
+	return queues_aim(trial->round->queues, QUEUE_THIRD) < 0 ? -EIO : read_subject(trial);
+}
+
+static int follow_with_free(struct trial *trial)
+{
+	struct queued_free release = { .blocks = { &trial->buffers[SOURCE].block }, .count = 1 };
+	if (queued_free_enqueue(trial->round, &release) < 0 || let_through(trial) < 0)
+		return -EIO;
+	const int r = queued_free_finish(trial->round, &release);
+	return r < 0 ? r : read_from_the_side(trial);
+}
+
+static int follow_with_migration(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	const struct block *source = &trial->buffers[SOURCE].block;
+	const cl_mem_migration_flags flags = rng_one_in(&trial->round->rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
+	trial->blocking = false;
+	trial->suspicion.is_known_bug = true;
+	if (block_migrate(queues, (struct place){ source, 0 }, source->size, flags) < 0 || await_follower(trial) < 0 ||
+	    read_from_the_side(trial) < 0 || queues_wait(queues) < 0)
+		return -EIO;
+	/* The landing has been judged. Both blocks are verified in earnest afterwards, whatever it showed. */
+	shadow_free(trial->round, &trial->buffers[LANDING]);
+	return 0;
+}
+
+static const struct {
+	const char *check;
+	uint32_t needs;
+	int (*run)(struct trial *trial);
+} followers[FOLLOWER_COUNT] = {
+	[FOLLOW_WITH_MAP] = { "map", CAN_BE_MAPPED, follow_with_map },
+	[FOLLOW_WITH_READ] = { "read", 0, read_subject },
+	[FOLLOW_WITH_COPY] = { "copy", 0, follow_with_copy },
+	[FOLLOW_WITH_FILL] = { "fill", 0, follow_with_fill },
+	[FOLLOW_WITH_FREE] = { "free", CAN_FREE_IN_QUEUE, follow_with_free },
+	[FOLLOW_WITH_MIGRATION] = { "migration", CAN_MIGRATE, follow_with_migration },
+};
+
+static int run_trial(struct round *round, enum link link, enum follower follower, uint64_t size)
+{
+	static const char *const links[LINK_COUNT] = {
+		"in an in-order queue",
+		"by an event in an out-of-order queue",
+		"by a barrier in an out-of-order queue",
+		"by an event of another queue",
+		"behind a user event",
+		"behind a user event that a callback sets",
+	};
+	struct queues *queues = round->queues;
+	char occasion[128];
+	TEXT_FORMAT(occasion, "after a %s that follows a slow kernel %s", followers[follower].check, links[link]);
+	struct trial trial = { .round = round,
+			       .link = link,
+			       .blocking = link != GATE_OPENED_BY_HOST && rng_one_in(&round->rng, 3),
+			       .suspicion = { .check = followers[follower].check, occasion } };
+	int r = 0;
+	for (size_t role = 0; role < ROLE_COUNT && r == 0; role++)
+		r = shadow_create(round, &trial.buffers[role], role == LANDING ? &host_memory : round->kind, size);
+	if (r == 0 && link >= GATE_OPENED_BY_HOST)
+		r = QUEUES_CREATE(queues, trial.gate, clCreateUserEvent, queues->context->handle);
+	if (r == 0)
+		r = enqueue_slow_kernel(&trial) < 0 || link_to_kernel(&trial) < 0 ? -EIO
+										  : followers[follower].run(&trial);
+	r = shadow_finish_all(round, trial.buffers, ROLE_COUNT, r);
+	return r != -EIO && trial.gate && QUEUES_CALL(queues, clReleaseEvent, trial.gate) < 0 ? -EIO : r;
+}
+
+static int order_round(struct round *round)
+{
+	const enum link link = round->number % LINK_COUNT;
+	/* While a command waits for a user event, no thread of its context may release anything. */
+	struct queues *own_queues = link >= GATE_OPENED_BY_HOST ? round_enter_event_context(round) : NULL;
+	const uint64_t largest = shadow_reserve(round, ROLE_COUNT, 256 * KIB + 1);
+	int r = 0;
+	for (enum follower follower = 0; follower < FOLLOWER_COUNT && r == 0; follower++)
+		if (memory_kind_can(round->kind, followers[follower].needs))
+			r = run_trial(round, link, follower, rng_size(&round->rng, largest));
+	if (own_queues)
+		round_leave_event_context(round, own_queues);
+	return r;
+}
+
+static const char *omission(const struct target *target)
+{
+	return target->has_unordered_queues ? NULL : "out-of-order queues are skipped: the device has none";
+}
+
+const struct workload workload_order = {
+	.name = "order",
+	.summary = "Follow a slow kernel with a map, copy, fill, free or migration, across queues, barriers and user "
+		   "events",
+	.needs = CAN_BE_SHARED,
+	.kernels = { shadow_kernels },
+	.needs_event_context = true,
+	.omission = omission,
+	.run = order_round,
+};

@@ -1,0 +1,126 @@
+#include <errno.h>
+
+#include "harness/verify/shadow_buffer.h"
+#include "harness/workload.h"
+
+enum {
+	TURNS = 8,
+	MAX_WINDOWS = 4,
+};
+
+struct window {
+	struct range range;
+	cl_map_flags use;
+	ticket pending; /* the map, if it did not block */
+};
+
+/* The whole block, or a range in each of some equal parts of it, which may touch but never overlap. */
+static uint32_t choose_windows(struct rng *rng, uint64_t size, struct window *windows)
+{
+	static const cl_map_flags uses[] = { CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
+					     CL_MAP_WRITE_INVALIDATE_REGION };
+	const uint32_t count = (uint32_t)smaller(size, 1 + rng_below(rng, MAX_WINDOWS));
+	for (uint32_t i = 0; i < count; i++) {
+		const struct range part = { size * i / count, size * (i + 1) / count - size * i / count };
+		windows[i] = (struct window){ .range = rng_one_in(rng, 3) ? part : rng_range(rng, part) };
+		windows[i].use = uses[rng_below(rng, COUNT_OF(uses))];
+	}
+	return count;
+}
+
+static void use_window(struct round *round, struct shadow_buffer *buffer, const struct window *window)
+{
+	uint8_t *bytes = buffer->block.pointer + window->range.offset;
+	if (window->use != CL_MAP_WRITE_INVALIDATE_REGION)
+		shadow_compare(round, buffer, window->range, bytes,
+			       (struct suspicion){ .check = "window", "through a map after a kernel" });
+	if (window->use != CL_MAP_READ)
+		shadow_write(round, buffer, window->range, bytes);
+}
+
+static int verify_what_will_be_discarded(struct round *round, const struct shadow_buffer *buffer,
+					 const struct window *windows, uint32_t count)
+{
+	int r = 0;
+	for (uint32_t i = 0; i < count && r == 0; i++)
+		if (windows[i].use == CL_MAP_WRITE_INVALIDATE_REGION)
+			r = shadow_check(round, buffer, windows[i].range,
+					 (struct suspicion){ .check = "window", "before an invalidating map" });
+	return r;
+}
+
+static int map_windows(struct round *round, struct shadow_buffer *buffer)
+{
+	struct queues *queues = round->queues;
+	struct window windows[MAX_WINDOWS];
+	const uint32_t count = choose_windows(&round->rng, buffer->block.size, windows);
+	if (verify_what_will_be_discarded(round, buffer, windows, count) < 0)
+		return -EIO;
+
+	for (struct window *window = windows; window < windows + count; window++) {
+		const bool blocking = rng_one_in(&round->rng, 2);
+		if (block_map(queues, (struct place){ &buffer->block, window->range.offset }, window->range.length,
+			      window->use, blocking) < 0)
+			return -EIO;
+		window->pending = blocking ? 0 : queues_last(queues);
+		if (blocking)
+			use_window(round, buffer, window);
+	}
+	const uint64_t first = rng_below(&round->rng, count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct window *window = &windows[(first + i) % count];
+		if (queues_await(queues, window->pending) < 0)
+			return -EIO;
+		if (window->pending)
+			use_window(round, buffer, window);
+		if (block_unmap(queues, (struct place){ &buffer->block, window->range.offset }) < 0)
+			return -EIO;
+	}
+	round->tally.operations += 2 * (uint64_t)count;
+	return 0;
+}
+
+/* To either side. Contents that may be dropped on the way are verified first and written afterwards. */
+static int migrate(struct round *round, struct shadow_buffer *buffer)
+{
+	struct rng *rng = &round->rng;
+	const struct range whole = shadow_whole(buffer);
+	const bool drops_contents = rng_one_in(rng, 4);
+	const struct range range = drops_contents || rng_one_in(rng, 2) ? whole : rng_range(rng, whole);
+	const cl_mem_migration_flags flags = (rng_one_in(rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0) |
+					     (drops_contents ? CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0);
+	if (drops_contents &&
+	    shadow_check(round, buffer, whole, (struct suspicion){ .check = "window", "before a migration" }) < 0)
+		return -EIO;
+	round->tally.operations++;
+	const int r = block_migrate(round->queues, (struct place){ &buffer->block, range.offset }, range.length, flags);
+	return r == 0 && drops_contents ? shadow_rewrite(round, buffer) : r;
+}
+
+/* The kernel reads what the host wrote and writes what the host reads next, so one comparison tests both ways. */
+static int map_round(struct round *round)
+{
+	struct rng *rng = &round->rng;
+	const bool is_large = round->number % 16 == 15;
+	const uint64_t room = shadow_reserve(round, 1, is_large ? 16 * MIB + 1 : 256 * KIB + 1);
+	struct shadow_buffer buffer;
+	int r = shadow_create(round, &buffer, round->kind, is_large ? rng_large_size(rng, room) : rng_size(rng, room));
+	for (uint32_t turn = 0; turn < (is_large ? 2 : TURNS) && r == 0; turn++) {
+		r = shadow_transform_whole(round, &buffer, 0);
+		if (r == 0 && memory_kind_can(round->kind, CAN_MIGRATE) && rng_one_in(rng, 3))
+			r = migrate(round, &buffer);
+		if (r == 0)
+			r = map_windows(round, &buffer);
+	}
+	if (r == 0)
+		r = shadow_transform_whole(round, &buffer, 0);
+	return shadow_finish_all(round, &buffer, 1, r);
+}
+
+const struct workload workload_map = {
+	.name = "map",
+	.summary = "Map whole and partial ranges in every way, and migrate: each side sees all that the other wrote",
+	.needs = CAN_BE_SHARED | CAN_BE_MAPPED,
+	.kernels = { shadow_kernels },
+	.run = map_round,
+};
