@@ -6,6 +6,7 @@
 #include "harness/pool.h"
 #include "harness/rng.h"
 #include "model/counters.h"
+#include "model/measures.h"
 #include "opencl/kernel.h"
 #include "opencl/kinds.h"
 
@@ -57,10 +58,11 @@ struct round {
 	struct rng
 		rng; /* fixed by the seed, workload, kind, number and part, and the only source of a round's choices */
 	struct counters tally;
-	uint64_t reserved;     /* of the pool */
-	uint64_t pool_covered; /* the most of it that was verified at once; what the resident set lent does not count
-				  again */
-	uint64_t refused_size; /* of the allocation that could not be had */
+	uint64_t reserved;        /* of the pool */
+	uint64_t pool_covered;    /* the most of it that was verified at once; what the resident set lent does not count
+				     again */
+	uint64_t refused_size;    /* of the allocation that could not be had */
+	struct measures measured; /* rates that this round achieved with the unit or the link to itself */
 	bool has_reported;
 };
 

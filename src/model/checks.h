@@ -16,6 +16,7 @@ enum failure_class {
 	CLASS_HARDWARE,
 	CLASS_LEAK,
 	CLASS_SLOWDOWN,
+	CLASS_DEGRADED,
 	CLASS_COUNT,
 };
 

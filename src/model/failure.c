@@ -25,6 +25,7 @@ static const struct {
 	[CLASS_HARDWARE] = { "hardware", "hardware error", "hardware errors" },
 	[CLASS_LEAK] = { "leak", "leak", "leaks" },
 	[CLASS_SLOWDOWN] = { "slowdown", "slowdown", "slowdowns" },
+	[CLASS_DEGRADED] = { "degraded", "shortfall from the card's rating", "shortfalls from the card's rating" },
 };
 
 struct failure failure_make(const char *check, const char *format, ...)
@@ -73,7 +74,7 @@ bool failure_is_alike(const struct failure *first, const struct failure *second)
 {
 	return first->category == second->category && first->severity == second->severity &&
 	       strcmp(first->device, second->device) == 0 && strcmp(first->workload, second->workload) == 0 &&
-	       strcmp(first->kind, second->kind) == 0;
+	       strcmp(first->kind, second->kind) == 0 && strcmp(first->known_issue, second->known_issue) == 0;
 }
 
 bool failure_is_repeat(const struct failure *first, const struct failure *second)
@@ -106,6 +107,7 @@ json_t *failure_to_json(const struct failure *failure)
 	member_set_text(object, "check", failure->check);
 	member_set_count(object, "count", failure->count);
 	member_set_text(object, "message", failure->message);
+	member_set_text(object, "known_issue", failure->known_issue);
 	set_hex_if_known(object, "seed", failure->seed);
 	set_count_if_known(object, "round", failure->round);
 	set_count_if_known(object, "block", failure->block);
@@ -143,6 +145,7 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	failure->severity = member_is(object, "severity", "warning") ? SEVERITY_WARNING : SEVERITY_FAILURE;
 	TEXT_COPY(failure->check, member_text(object, "check"));
 	TEXT_COPY(failure->message, member_text(object, "message"));
+	TEXT_COPY(failure->known_issue, member_text(object, "known_issue"));
 	TEXT_COPY(failure->workload, member_text(object, "workload"));
 	TEXT_COPY(failure->kind, member_text(object, "kind"));
 	failure->round = read_count(object, "round");

@@ -28,6 +28,7 @@ struct failure {
 	char kind[NAME_SIZE];
 	char check[NAME_SIZE];
 	char message[SENTENCE_SIZE];
+	char known_issue[NAME_SIZE]; /* the driver quirk that explains it exactly, or empty */
 	struct maybe seed;
 	struct maybe round;
 	struct maybe block;   /* which of the sweep's blocks */

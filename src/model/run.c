@@ -22,6 +22,7 @@ void run_free(struct run *run)
 		free(run->devices[i].pairs);
 		json_decref(run->devices[i].incomplete_reasons);
 		json_decref(run->devices[i].notes);
+		json_decref(run->devices[i].unwatched);
 	}
 	free(run->devices);
 	free(run->failures);
@@ -39,6 +40,7 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 		.pairs = heap_zeroed(json_array_size(offers), sizeof *added->pairs),
 		.incomplete_reasons = json_array(),
 		.notes = json_array(),
+		.unwatched = json_array(),
 	};
 
 	for (size_t i = 0; i < json_array_size(offers); i++) {

@@ -5,6 +5,7 @@
 #include "model/counters.h"
 #include "model/device.h"
 #include "model/failure.h"
+#include "model/measures.h"
 #include "model/phase.h"
 
 enum {
@@ -54,16 +55,19 @@ struct run_device {
 	struct sampled sampled;
 
 	struct identity identity;
+	struct measures measured;
 	struct reading first_reading;
 	struct reading reading;        /* the latest; empty if none has come for a while */
 	struct reading error_counts;   /* each as it was last known, so that a later daemon can tell new errors */
 	uint64_t kernel_log_from_usec; /* of this boot's monotonic clock: where reading goes on; 0 for now */
 
-	bool finished;              /* it gets no more workers, not after a restart either */
-	bool all_verified;          /* its last worker checked all that it had written, and said so */
-	bool is_stalled;            /* its worker is stuck, though not yet for so long as to have hung */
-	json_t *incomplete_reasons; /* sentences on what could not be tested; any one rules out a pass */
-	json_t *notes;              /* sentences that are worth knowing and no fault */
+	bool finished;                 /* it gets no more workers, not after a restart either */
+	bool all_verified;             /* its last worker checked all that it had written, and said so */
+	bool is_stalled;               /* its worker is stuck, though not yet for so long as to have hung */
+	json_t *incomplete_reasons;    /* sentences on what could not be tested; any one rules out a pass */
+	json_t *notes;                 /* sentences that are worth knowing and no fault */
+	json_t *unwatched;             /* what could not be read: objects with "what" and "advice" */
+	enum action incomplete_action; /* the most drastic that an incomplete reason calls for */
 };
 
 struct run {

@@ -13,6 +13,9 @@ static void take_progress(struct worker_session *session, const json_t *message)
 	device->covered_bytes = larger(device->covered_bytes, member_count(message, "covered_bytes"));
 	device->tested_usec = session->tested_before_usec + member_count(message, "tested_usec");
 
+	const struct measures measured = measures_from_json(json_object_get(message, "measured"));
+	measures_keep_best(&device->measured, &measured);
+
 	const json_t *added = json_object_get(message, "added");
 	for (size_t i = 0; i < json_array_size(added); i++) {
 		const json_t *entry = json_array_get(added, i);

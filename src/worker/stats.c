@@ -101,6 +101,7 @@ static void send_progress(struct stats *stats)
 	member_set_count(message, "budget_bytes", stats->budget_bytes);
 	member_set_count(message, "covered_bytes", stats->resident_covered + stats->pool_covered);
 	member_set_count(message, "tested_usec", stats->tested_usec);
+	json_object_set_new(message, "measured", measures_to_json(&stats->measured));
 	channel_send("progress", message);
 }
 
@@ -116,6 +117,8 @@ void stats_add_round(struct stats *stats, const struct round *round, int result,
 		pair->own.work += effort->work;
 		pair->own.busy_usec += effort->busy_usec;
 	}
+	if (result == 0)
+		measures_keep_best(&stats->measured, &round->measured);
 	stats->pool_covered = larger(stats->pool_covered, round->pool_covered);
 	stats->resident_covered = round->state->resident->covered_bytes;
 	stats->tested_usec = advance_clock(stats);

@@ -37,6 +37,7 @@ struct stats {
 	uint64_t budget_bytes;
 	uint64_t resident_covered;
 	uint64_t pool_covered;
+	struct measures measured;
 	uint64_t last_glance; /* at the clock; 0 while it is stopped */
 	bool held;
 	bool at_rest;
