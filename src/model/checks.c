@@ -55,11 +55,17 @@ const struct check check_rows[] = {
 	{ "allocation.hint migration.hint args.rebind",
 	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver refused a valid call" },
 	{ "large.fill_count", WARNS(CONFORMANCE, REPORT_DRIVER), "the driver cut a fill's count to 32 bits" },
-	{ "args.uses_svm_* query.capabilities query.info_* query.list_* query.suggestion* query.type_bits",
+	{ "args.uses_svm_whole args.uses_svm_interior args.uses_svm_plain args.uses_svm_size query.capabilities "
+	  "query.info_base query.info_interior query.info_foreign query.list_common query.list_length "
+	  "query.list_superset query.suggestion query.type_bits",
 	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver answered a query wrongly" },
-	{ "query.alloc_* query.free_* query.fill_* query.copy_overlap query.map_* query.migrate_flags "
-	  "query.wait_list query.argument_index query.exec_info_*",
-	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver did not refuse an invalid call as it must" },
+	{ "query.alloc_access query.alloc_alignment query.alloc_atomics query.alloc_coarse_atomics query.alloc_fine "
+	  "query.alloc_property query.alloc_repeat query.alloc_size query.alloc_type query.free_flag "
+	  "query.free_interior query.free_null query.fill_alignment query.fill_length query.fill_pattern "
+	  "query.copy_overlap query.map_flags query.map_unmappable query.migrate_flags query.wait_list "
+	  "query.argument_index query.exec_info_name query.exec_info_system query.info_name query.info_room "
+	  "query.suggestion_result",
+	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver gave the wrong status for an invalid or empty call" },
 	/* What the card and the kernel report */
 	{ "card.ecc_uncorrected kernel.uncorrected",
 	  FAILS(HARDWARE, RESET), "an error that the card could not correct" },
