@@ -17,7 +17,7 @@ enum {
 	SMALL_BYTES = 4096,
 	FILL_BYTES = 1024,
 	FILLS_IN_BATCH = 256,
-	MOST_ALIVE = 32,
+	MAX_ALIVE = 32,
 	ATOMIC_WORDS = 1 << 20,
 	ATOMIC_ITEMS = 1 << 22,
 	ATOMIC_STEPS = 16,
@@ -111,7 +111,7 @@ static double copy_small_ranges(void)
 
 static double churn(size_t alive)
 {
-	void *blocks[MOST_ALIVE];
+	void *blocks[MAX_ALIVE];
 	for (size_t i = 0; i < alive; i++) {
 		blocks[i] = allocate(SMALL_BYTES);
 		launch(bench.put, blocks[i], SMALL_BYTES / sizeof(cl_uint4));
@@ -130,7 +130,7 @@ static double allocate_singly(void)
 
 static double allocate_many(void)
 {
-	return churn(MOST_ALIVE);
+	return churn(MAX_ALIVE);
 }
 
 static double scatter_atomics(void)

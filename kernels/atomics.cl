@@ -5,67 +5,44 @@
 #endif
 
 #ifdef SHARED_WITH_HOST
-
 #define SHARED memory_order_relaxed, memory_scope_all_svm_devices
-#define DEFINE_OPERATE(type, prefix)                                                                                   \
-	static inline type operate_##type(u32 operation, GLOBAL u8 *place, type operand, type comparand)               \
-	{                                                                                                              \
-		volatile GLOBAL atomic_##type *word = (volatile GLOBAL atomic_##type *)place;                          \
-		switch (operation) {                                                                                   \
-		case RACE_ADD:                                                                                         \
-			return atomic_fetch_add_explicit(word, operand, SHARED);                                       \
-		case RACE_SUB:                                                                                         \
-			return atomic_fetch_sub_explicit(word, operand, SHARED);                                       \
-		case RACE_XOR:                                                                                         \
-			return atomic_fetch_xor_explicit(word, operand, SHARED);                                       \
-		case RACE_EXCHANGE:                                                                                    \
-			return atomic_exchange_explicit(word, operand, SHARED);                                        \
-		case RACE_COMPARE_EXCHANGE:                                                                            \
-			atomic_compare_exchange_strong_explicit(word, &comparand, operand, memory_order_relaxed,       \
-								SHARED);                                               \
-			return comparand;                                                                              \
-		case RACE_MIN:                                                                                         \
-			return atomic_fetch_min_explicit(word, operand, SHARED);                                       \
-		case RACE_MAX:                                                                                         \
-			return atomic_fetch_max_explicit(word, operand, SHARED);                                       \
-		case RACE_AND:                                                                                         \
-			return atomic_fetch_and_explicit(word, operand, SHARED);                                       \
-		default:                                                                                               \
-			return atomic_fetch_or_explicit(word, operand, SHARED);                                        \
-		}                                                                                                      \
-	}
+#define ATOM(type) atomic_##type
+#define APPLY(classic, c11) c11##_explicit(word, operand, SHARED)
+#define COMPARE_EXCHANGE(classic)                                                                                      \
+	(atomic_compare_exchange_strong_explicit(word, &comparand, operand, memory_order_relaxed, SHARED), comparand)
 #define HEARTBEAT(data) atomic_fetch_add_explicit((volatile GLOBAL atomic_uint *)(data), 1U, SHARED)
-
 #else
+#define ATOM(type) type
+#define APPLY(classic, c11) classic(word, operand)
+#define COMPARE_EXCHANGE(classic) classic(word, comparand, operand)
+#define HEARTBEAT(data)
+#endif
 
 #define DEFINE_OPERATE(type, prefix)                                                                                   \
 	static inline type operate_##type(u32 operation, GLOBAL u8 *place, type operand, type comparand)               \
 	{                                                                                                              \
-		volatile GLOBAL type *word = (volatile GLOBAL type *)place;                                            \
+		volatile GLOBAL ATOM(type) *word = (volatile GLOBAL ATOM(type) *)place;                                \
 		switch (operation) {                                                                                   \
 		case RACE_ADD:                                                                                         \
-			return prefix##_add(word, operand);                                                            \
+			return APPLY(prefix##_add, atomic_fetch_add);                                                  \
 		case RACE_SUB:                                                                                         \
-			return prefix##_sub(word, operand);                                                            \
+			return APPLY(prefix##_sub, atomic_fetch_sub);                                                  \
 		case RACE_XOR:                                                                                         \
-			return prefix##_xor(word, operand);                                                            \
+			return APPLY(prefix##_xor, atomic_fetch_xor);                                                  \
 		case RACE_EXCHANGE:                                                                                    \
-			return prefix##_xchg(word, operand);                                                           \
+			return APPLY(prefix##_xchg, atomic_exchange);                                                  \
 		case RACE_COMPARE_EXCHANGE:                                                                            \
-			return prefix##_cmpxchg(word, comparand, operand);                                             \
+			return COMPARE_EXCHANGE(prefix##_cmpxchg);                                                     \
 		case RACE_MIN:                                                                                         \
-			return prefix##_min(word, operand);                                                            \
+			return APPLY(prefix##_min, atomic_fetch_min);                                                  \
 		case RACE_MAX:                                                                                         \
-			return prefix##_max(word, operand);                                                            \
+			return APPLY(prefix##_max, atomic_fetch_max);                                                  \
 		case RACE_AND:                                                                                         \
-			return prefix##_and(word, operand);                                                            \
+			return APPLY(prefix##_and, atomic_fetch_and);                                                  \
 		default:                                                                                               \
-			return prefix##_or(word, operand);                                                             \
+			return APPLY(prefix##_or, atomic_fetch_or);                                                    \
 		}                                                                                                      \
 	}
-#define HEARTBEAT(data)
-
-#endif
 
 DEFINE_OPERATE(uint, atomic)
 DEFINE_OPERATE(int, atomic)
@@ -152,7 +129,7 @@ KERNEL race_audit_all(COMMON_PARAMETERS, struct race race)
 	FOR_TILES_THEN_STAMP(audit_tile(data, race, tile, receipts + launch.slot));
 }
 
-static inline void storm_settle(GLOBAL u8 *data, u32 item, u32 balance)
+static inline void add_to_balance(GLOBAL u8 *data, u32 item, u32 balance)
 {
 	atomic_add((volatile GLOBAL u32 *)data + item % (RACE_HEAD_BYTES / 4), balance);
 }
@@ -168,7 +145,7 @@ static inline void storm_tile(GLOBAL u8 *data, struct race race, u32 tile)
 			balance += storm_hash(race, word, race_apply(race, old, race_operand(race, word, step), 0)) -
 				   storm_hash(race, word, old);
 		}
-		storm_settle(data, item, balance);
+		add_to_balance(data, item, balance);
 	}
 }
 
@@ -177,7 +154,7 @@ static inline void audit_storm_tile(GLOBAL u8 *data, struct race race, u32 tile,
 	FOR_ITEMS(word, race.words) {
 		const u64 final = race_load(race, data + race_word_offset(race, word));
 		u64 folded = race_initial(race, word);
-		storm_settle(data, word, storm_hash(race, word, folded) - storm_hash(race, word, final));
+		add_to_balance(data, word, storm_hash(race, word, folded) - storm_hash(race, word, final));
 		for (u32 step = 0; step < race.steps; step++)
 			folded = race_apply(race, folded, race_operand(race, word, step), 0);
 		if (folded != final)

@@ -70,10 +70,10 @@ static inline void litmus_tile(GLOBAL u8 *data, struct litmus test, u32 tile)
 	const bool with_host = test.host_party != LITMUS_NO_HOST;
 	const u32 party = with_host ? 1 - test.host_party : ticket % 2;
 	const u32 run = (with_host ? ticket : ticket / 2) * GROUP_SIZE + item;
-	u32 patience = test.patience;
+	u32 max_spins = test.max_spins;
 	if (run < test.runs)
 		for (u32 step = 0; step < test.steps; step++)
-			patience = litmus_take_part(data, test, step * test.runs + run, party, patience);
+			max_spins = litmus_take_part(data, test, step * test.runs + run, party, max_spins);
 	else
 		for (u32 step = 0; step < LITMUS_STRESS_STEPS; step++)
 			litmus_stress(data, run * LITMUS_STRESS_STEPS + step);

@@ -27,7 +27,7 @@ struct litmus {
 	u32 steps;
 	u32 spread; /* words from one instance's x or y to the next */
 	u32 host_party;
-	u32 patience; /* in spins */
+	u32 max_spins; /* that a party waits for the other */
 };
 
 /* What the parties of one instance leave. */
@@ -79,8 +79,8 @@ static inline u32 litmus_access(GLOBAL u32 *word, u32 access, u32 value)
 	return value;
 }
 
-/* Meeting is relaxed, so it orders nothing. Returns the patience for the next: less after each wait in vain. */
-static inline u32 litmus_take_part(GLOBAL u8 *data, struct litmus test, u32 instance, u32 party, u32 patience)
+/* The parties meet with relaxed atomics, which order nothing. Returns the next spin limit, halved by a wait in vain. */
+static inline u32 litmus_take_part(GLOBAL u8 *data, struct litmus test, u32 instance, u32 party, u32 max_spins)
 {
 	GLOBAL struct litmus_record *record = litmus_record(data, instance);
 	const u32 first = 2 * party;
@@ -92,9 +92,9 @@ static inline u32 litmus_take_part(GLOBAL u8 *data, struct litmus test, u32 inst
 
 	const bool waits = litmus_increment(&record->arrivals) == 0;
 	bool met = false;
-	for (u32 spin = 0; waits && !met && spin < patience; spin++)
+	for (u32 spin = 0; waits && !met && spin < max_spins; spin++)
 		met = litmus_load(&record->arrivals, 0) == 2;
-	/* The one that did not wait is ahead by the time that its news takes, which this makes up for now and then. */
+	/* The second to arrive is ahead until the first sees it. A random delay lets the two line up now and then. */
 	for (u32 spin = waits ? 0 : (values[0] >> 3) % 64; spin > 0; spin--)
 		litmus_load(&record->arrivals, 0);
 
@@ -104,7 +104,7 @@ static inline u32 litmus_take_part(GLOBAL u8 *data, struct litmus test, u32 inst
 	record->loaded[first + 1] = later;
 	if (waits)
 		record->met = met;
-	return met ? test.patience : waits ? patience / 2 : patience;
+	return met ? test.max_spins : waits ? max_spins / 2 : max_spins;
 }
 
 #endif

@@ -77,8 +77,8 @@ static inline u64 race_orient(struct race race, u64 value)
 	return (value ^ (falls ? ALL_ONES : 0) ^ (race.operation < RACE_AND ? race_sign(race) : 0)) & race_mask(race);
 }
 
-/* Steps are a little out of rank, so that even a serial run has minima and maxima that must change nothing. */
-static inline u32 race_twist(struct race race, u32 word)
+/* Swaps the ranks of nearby steps, so that even a serial run has minima and maxima that must change nothing. */
+static inline u32 race_rank_swap(struct race race, u32 word)
 {
 	return race_noise(race, word, race.steps + 1) % 4;
 }
@@ -100,7 +100,7 @@ static inline u64 race_operand(struct race race, u32 word, u32 step)
 	if (race.operation >= RACE_AND)
 		return race_orient(race,
 				   (u64)1 << ((race_noise(race, word, race.steps + 1) + 7 * step) & (race.bits - 1)));
-	return race_ranked(race, word, step ^ race_twist(race, word), noise);
+	return race_ranked(race, word, step ^ race_rank_swap(race, word), noise);
 }
 
 static inline u64 race_initial(struct race race, u32 word)
@@ -158,7 +158,7 @@ static inline bool race_could_have_held(struct race race, u32 word, u64 initial,
 	if (race.operation <= RACE_XOR || race.operation >= RACE_AND || value == initial)
 		return true;
 	const u32 rank = (race_orient(race, value) >> race.rank_shift) & (race.steps - 1);
-	return value == race_operand(race, word, rank ^ race_twist(race, word));
+	return value == race_operand(race, word, rank ^ race_rank_swap(race, word));
 }
 
 enum race_flaw {
@@ -212,7 +212,7 @@ static inline u64 race_load(struct race race, GLOBAL const u8 *place)
 }
 
 /*
- * A storm keeps no returned values, so that nothing but the atomics limits its rate. It strikes the same balance over
+ * A storm keeps no returned values, so that nothing but the atomics limits its rate. It keeps the same balance over
  * all words together, in 32 bits, spread over the words of the head.
  */
 static inline u32 storm_hash(struct race race, u32 word, u64 value)

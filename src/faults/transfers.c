@@ -48,7 +48,7 @@ static cl_int copy_nothing(cl_command_queue queue, cl_bool blocking, EVENT_PARAM
 }
 
 /* For ranges that may overlap. */
-static cl_int copy_by_way_of_host(cl_command_queue queue, void *to, const void *from, size_t size, EVENT_PARAMETERS)
+static cl_int copy_through_host(cl_command_queue queue, void *to, const void *from, size_t size, EVENT_PARAMETERS)
 {
 	void *bytes = allocate_zeroed(size);
 	cl_int status = copy_now(queue, bytes, from, size);
@@ -72,7 +72,7 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 				    ? lost_upper_bits("narrow-copy-offset", allocation_offset(from))
 				    : 0;
 	if (lost)
-		return copy_by_way_of_host(queue, to, (const uint8_t *)from - lost, size, EVENT_ARGUMENTS);
+		return copy_through_host(queue, to, (const uint8_t *)from - lost, size, EVENT_ARGUMENTS);
 	if (blocking && fault_fires("unblocked-copy"))
 		blocking = CL_FALSE;
 	if (fault_fires("dropped-copy"))

@@ -21,13 +21,13 @@ void allocator_leave(const struct queues *queues)
 		pthread_mutex_unlock(&turn);
 }
 
-/* Where a family has several ways to do one thing, the block's size picks one, so a round repeats exactly. */
-static uint32_t pick_way(const struct block *block, uint32_t ways)
+/* Picks one of several equivalent calls or flags. The block's size decides, so that a replay picks the same. */
+static uint32_t pick_variant(const struct block *block, uint32_t count)
 {
-	return (uint32_t)(stream_word(ways, block->size) % ways);
+	return (uint32_t)(stream_word(count, block->size) % count);
 }
 
-static int judge_allocation(struct queues *queues, const void *result, cl_int status)
+static int check_allocation(struct queues *queues, const void *result, cl_int status)
 {
 	const bool refused = opencl_lacks_resources(status);
 	const int r = context_check(queues->context, queues->activity, refused ? CL_SUCCESS : status);
@@ -65,7 +65,7 @@ static int buffer_allocate(struct queues *queues, struct block *block)
 	cl_int status = CL_SUCCESS;
 	activity_enter_call(queues->activity, "clCreateBuffer");
 	block->buffer = clCreateBuffer(queues->context->handle, core_flags(block), block->size, NULL, &status);
-	return judge_allocation(queues, block->buffer, status);
+	return check_allocation(queues, block->buffer, status);
 }
 
 static void buffer_release(struct queues *queues, const struct block *block)
@@ -80,7 +80,7 @@ size_t unified_properties(const struct target *target, const struct block *block
 				  (block->denied & CAN_KERNELS_READ ? UNIFIED_DEVICE_NOREAD : 0) |
 				  (block->denied & CAN_KERNELS_WRITE ? UNIFIED_DEVICE_NOWRITE : 0);
 	const bool names_device =
-		!(target->unified.types[block->kind->selector] & UNIFIED_DEVICE_UNASSOCIATED) || pick_way(block, 2);
+		!(target->unified.types[block->kind->selector] & UNIFIED_DEVICE_UNASSOCIATED) || pick_variant(block, 2);
 	const cl_properties pairs[][2] = { { UNIFIED_ALLOC_DEVICE, names_device ? (uintptr_t)target->handle : 0 },
 					   { UNIFIED_ALLOC_ACCESS_FLAGS, flags },
 					   { UNIFIED_ALLOC_ALIGNMENT, block->alignment } };
@@ -106,12 +106,12 @@ static int unified_allocate(struct queues *queues, struct block *block)
 		queues->context->handle, has_properties ? properties : NULL, (cl_uint)block->kind->selector,
 		block->size, &status);
 	allocator_leave(queues);
-	return judge_allocation(queues, block->pointer, status);
+	return check_allocation(queues, block->pointer, status);
 }
 
 static void unified_release(struct queues *queues, const struct block *block)
 {
-	if (pick_way(block, 5) == 0) {
+	if (pick_variant(block, 5) == 0) {
 		svm_release(queues, block);
 		return;
 	}
@@ -126,9 +126,9 @@ static cl_mem_alloc_flags_intel usm_flags(const struct block *block)
 	static const cl_mem_alloc_flags_intel placements[] = { 0, CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL,
 							       CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL };
 	if (block->kind->selector == USM_SHARED)
-		return placements[pick_way(block, COUNT_OF(placements))];
+		return placements[pick_variant(block, COUNT_OF(placements))];
 	const bool combines = block->kind->selector == USM_HOST && block->size <= MAX_WRITE_COMBINED;
-	return combines && pick_way(block, 4) == 0 ? CL_MEM_ALLOC_WRITE_COMBINED_INTEL : 0;
+	return combines && pick_variant(block, 4) == 0 ? CL_MEM_ALLOC_WRITE_COMBINED_INTEL : 0;
 }
 
 static cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_alloc_flags_intel flags)
@@ -163,7 +163,7 @@ static int usm_allocate(struct queues *queues, struct block *block)
 		queues_report(queues, &failure);
 		status = call_usm_allocator(queues, block, 0);
 	}
-	return judge_allocation(queues, block->pointer, status);
+	return check_allocation(queues, block->pointer, status);
 }
 
 static void usm_release(struct queues *queues, const struct block *block)
@@ -173,25 +173,19 @@ static void usm_release(struct queues *queues, const struct block *block)
 
 static bool takes_whole_pages(const struct block *block)
 {
-	return block->kind == &host_pages || (block->size >= 4 * KIB && pick_way(block, 3) == 0);
-}
-
-static void *map_pages(size_t size)
-{
-	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	return pages == MAP_FAILED ? NULL : pages;
+	return block->kind == &host_pages || (block->size >= 4 * KIB && pick_variant(block, 3) == 0);
 }
 
 static int malloc_allocate(struct queues *queues, struct block *block)
 {
 	void *pointer = NULL;
 	if (takes_whole_pages(block))
-		pointer = map_pages(block->size);
+		pointer = mmap(NULL, block->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	else if (block->alignment && block->alignment <= sizeof(uint64_t))
 		pointer = malloc(block->size);
 	else if (posix_memalign(&pointer, block->alignment ? block->alignment : WIDEST_ALIGNMENT, block->size) != 0)
 		pointer = NULL;
-	block->pointer = pointer;
+	block->pointer = pointer == MAP_FAILED ? NULL : pointer;
 	return block->pointer ? 0 : -ENOMEM;
 }
 
@@ -231,3 +225,7 @@ const struct allocator malloc_allocator = { FAMILY_MALLOC, malloc_allocate, mall
 const struct allocator unified_allocator = { FAMILY_UNIFIED, unified_allocate, unified_release };
 const struct allocator usm_allocator = { FAMILY_USM, usm_allocate, usm_release };
 const struct allocator buffer_allocator = { FAMILY_BUFFER, buffer_allocate, buffer_release };
+
+const struct memory_kind host_memory = { "host", .capabilities = CAN_HOST_TOUCH, .allocator = &malloc_allocator };
+const struct memory_kind host_pages = { "read-only host", .capabilities = CAN_HOST_TOUCH,
+					.allocator = &malloc_allocator };

@@ -16,5 +16,5 @@ size_t unified_properties(const struct target *target, const struct block *block
 void allocator_enter(const struct queues *queues);
 void allocator_leave(const struct queues *queues);
 
-/* Frees a block of the SVM, unified or malloc family with the least that is possible, as a callback must. */
+/* Frees a block of the SVM, unified or malloc family with no lock and no check, so that a callback may call it. */
 void allocator_free_plainly(cl_context context, const struct block *block);

@@ -28,13 +28,9 @@ const struct kind_summary kind_summaries[] = {
 	{ NULL },
 };
 
-const struct memory_kind host_memory = { "host", .capabilities = CAN_HOST_TOUCH, .allocator = &malloc_allocator };
-const struct memory_kind host_pages = { "read-only host", .capabilities = CAN_HOST_TOUCH,
-					.allocator = &malloc_allocator };
 /* With no host access, the driver keeps no copy in host memory. */
 const struct memory_kind plain_buffer = { "buffer", .capabilities = CAN_RUN_KERNELS, .allocator = &buffer_allocator,
 					  .selector = CL_MEM_HOST_NO_ACCESS };
-
 const struct memory_kind open_buffer = { "buffer", .capabilities = CAN_RUN_KERNELS, .allocator = &buffer_allocator };
 
 static uint32_t granted_if(bool condition, uint32_t capabilities)
@@ -78,7 +74,7 @@ static void add_core_kinds(struct kind_list *list, const struct target *target)
 		add_kind(list, target, kinds[i]);
 }
 
-/* A kernel that may reach all memory of a type uses other threads' too, while their hosts may be touching it. */
+/* Indirect access covers other threads' blocks too, which the host may be using: that needs concurrent access. */
 static bool indirect_access_is_harmless(const struct unified_offer *offer)
 {
 	for (uint32_t i = 0; i < smaller(offer->type_count, MAX_UNIFIED_TYPES); i++)

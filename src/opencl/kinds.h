@@ -1,4 +1,4 @@
-/* The kinds of memory that users can name, and what a device makes of each. */
+/* The kinds of memory that users can name, and which of them a device offers. */
 #pragma once
 
 #include "opencl/memory.h"
@@ -7,7 +7,7 @@ enum {
 	MAX_KINDS = 9 + 2 * MAX_UNIFIED_TYPES
 };
 
-/* The one best fit to hold bulk comes first. Those that the device lacks are there too, with their skip reason. */
+/* The best kind for the resident set comes first. Kinds that the device lacks are listed with a skip reason. */
 struct kind_list {
 	struct memory_kind kinds[MAX_KINDS];
 	size_t count;

@@ -81,7 +81,7 @@ int block_allocate(struct queues *queues, struct block *block)
 	if (r < 0 || !memory_kind_can(block->kind, CAN_BE_POINTED_AT))
 		return r;
 
-	/* One that overlaps is never freed, since that might free the other. */
+	/* A block that overlaps a live one is leaked on purpose: freeing it might free the other. */
 	r = claim_range(queues, block);
 	if (r < 0) {
 		block->pointer = NULL;

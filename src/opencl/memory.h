@@ -16,14 +16,14 @@ enum capability {
 	CAN_DO_ATOMICS = 1 << 6,
 	CAN_HOST_RACE = 1 << 7,     /* with atomics, while a kernel runs */
 	CAN_HOLD_POINTERS = 1 << 8, /* that host and device can both follow */
-	CAN_GO_UNLISTED = 1 << 9,   /* a switch lets a kernel reach all of it, and that harms no other thread */
+	CAN_GO_UNLISTED = 1 << 9,   /* kernels may follow pointers into blocks that were not declared */
 	CAN_MIGRATE = 1 << 10,
 	CAN_FREE_IN_QUEUE = 1 << 11,
 	CAN_BACK_BUFFERS = 1 << 12,
-	LIVES_ON_HOST = 1 << 13, /* so it covers nothing of a card */
+	LIVES_ON_HOST = 1 << 13, /* testing it covers none of a card's memory */
 };
 
-/* Whose calls allocate it. */
+/* The set of API calls that allocates and frees a kind. */
 enum family {
 	FAMILY_SVM,
 	FAMILY_MALLOC,
@@ -42,7 +42,7 @@ struct block {
 	uint64_t size;
 	uint32_t alignment; /* 0 for the widest */
 	uint32_t denied;    /* capabilities given up by access flags; some of the kind's `deniable` */
-	bool gives_hints;   /* on placement, where the family has any */
+	bool gives_hints;   /* pass placement hints to the allocator, if it takes any */
 	uint8_t *pointer;
 	cl_mem buffer; /* in place of the pointer, for a kind that has none */
 };
@@ -57,8 +57,8 @@ struct memory_kind {
 	char name[24];
 	const char *skip_reason; /* why the device does not offer it, or NULL */
 	uint32_t capabilities;
-	uint32_t deniable;
-	uint32_t granule; /* host and device may write neighbouring pieces of this size at once; 0 if not */
+	uint32_t deniable; /* the capabilities that access flags can take away */
+	uint32_t granule;  /* host and device may write neighbouring pieces of this size at once; 0 if not */
 	const struct allocator *allocator;
 	uint64_t selector; /* what tells the allocator the kind: flags, or a type's index */
 };

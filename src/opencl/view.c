@@ -18,7 +18,7 @@ enum way view_way(const struct view *view)
 static int read_through_relay(struct queues *queues, struct place from, uint64_t length, void *to)
 {
 	assert(length <= QUEUES_RELAY_BYTES);
-	/* The relay starts as a copy of the destination, or an earlier read could pass for this one. */
+	/* Overwrite the staging buffer first: if the copy were dropped, an earlier read's data could pass the check. */
 	if (QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, queues->relay_buffer, CL_TRUE, 0, length, to) < 0 ||
 	    QUEUES_ENQUEUE(queues, 0, clEnqueueCopyBuffer, from.block->buffer, queues->relay_buffer, from.offset, 0,
 			   length) < 0)
@@ -28,9 +28,9 @@ static int read_through_relay(struct queues *queues, struct place from, uint64_t
 
 static int read_by_copy(struct queues *queues, struct place from, uint64_t length, void *to)
 {
-	const struct block landing = block_on_host(to, length);
+	const struct block destination = block_on_host(to, length);
 	return from.block->buffer ? read_through_relay(queues, from, length, to)
-				  : block_copy(queues, (struct place){ &landing, 0 }, from, length, true);
+				  : block_copy(queues, (struct place){ &destination, 0 }, from, length, true);
 }
 
 int view_open(struct queues *queues, struct view *view)

@@ -15,7 +15,7 @@ struct view {
 	uint64_t offset;
 	uint64_t length;
 	cl_map_flags use;
-	uint8_t *bytes; /* of the range */
+	uint8_t *bytes; /* the first byte of the range, while the view is open */
 };
 
 enum way view_way(const struct view *view);
@@ -26,6 +26,5 @@ int view_close(struct queues *queues, struct view *view);
 
 /* Replaces all of its contents. */
 int block_write(struct queues *queues, const struct block *block, const void *from);
-/* Brings up to QUEUES_RELAY_BYTES to the host, from an idle queue set. What the driver fails to deliver keeps its
- * value. */
+/* Reads up to QUEUES_RELAY_BYTES on an idle queue set. Bytes that the driver fails to deliver stay unchanged. */
 int block_read(struct queues *queues, struct place from, uint64_t length, void *to);

@@ -76,7 +76,7 @@ static void any_order_is_sound_and_any_lost_update_is_not(void **state)
 		assert_true(losses[sort] > 250);
 }
 
-static void planted_word_is_always_flawed(void **state)
+static void canary_word_is_always_flawed(void **state)
 {
 	struct rng rng = { 2 };
 	for (uint32_t i = 0; i < 500 * SORTS; i++) {
@@ -117,7 +117,7 @@ static void host_racing_nobody_sees_no_overlap(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(any_order_is_sound_and_any_lost_update_is_not),
-					    cmocka_unit_test(planted_word_is_always_flawed),
+					    cmocka_unit_test(canary_word_is_always_flawed),
 					    cmocka_unit_test(operations_are_what_their_names_say),
 					    cmocka_unit_test(host_racing_nobody_sees_no_overlap) };
 	return cmocka_run_group_tests(tests, NULL, NULL);

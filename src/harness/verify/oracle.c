@@ -93,7 +93,7 @@ static int write_on_host(struct queues *queues, const struct block *block, struc
 	return view_close(queues, &view);
 }
 
-static int write_background(struct round *round, const struct block *block, const void *image)
+int oracle_paint(struct round *round, const struct block *block, const void *image)
 {
 	struct model model = build_model(round->queues, block, image, 0);
 	const int r = block_can(block, CAN_KERNELS_WRITE)
@@ -105,12 +105,7 @@ static int write_background(struct round *round, const struct block *block, cons
 
 int oracle_create(struct round *round, struct block *block, const struct image *image)
 {
-	return round_obtain(round, block, write_background, image);
-}
-
-int oracle_paint(struct round *round, const struct block *block, const struct image *image)
-{
-	return write_background(round, block, image);
+	return round_obtain(round, block, oracle_paint, image);
 }
 
 void overlay_choose_pattern(struct rng *rng, struct overlay *fill, const struct image *image)
@@ -148,7 +143,7 @@ static const struct overlay *nearest_overlay(const struct image *image, uint64_t
 	return nearest;
 }
 
-/* `check` overrides the name that the place would give. Only a block whose commands are all over is examined. */
+/* `check` overrides the name that the place would give. Only a block whose commands are all over is diagnosed. */
 static void report(struct round *round, const struct block *block, const struct image *image,
 		   const struct findings *findings, const char *check, bool is_settled)
 {
@@ -204,8 +199,8 @@ static int check_on_device(struct round *round, const struct block *block, const
 	struct mismatch canary = { .offset = round_down(image->canary_offset, 8) };
 	canary.actual = model_word(&model, canary.offset);
 
-	const struct image_job unknowing = { .size = block->size, .span_count = model.job.span_count };
-	int r = run_image_kernel(round->queues, &check_kernel, block, unknowing);
+	const struct image_job without_canary = { .size = block->size, .span_count = model.job.span_count };
+	int r = run_image_kernel(round->queues, &check_kernel, block, without_canary);
 	if (r == 0)
 		r = findings_from_receipt(round, &round->queues->receipts[0], image->canary_mask ? &canary : NULL,
 					  findings);
@@ -217,7 +212,7 @@ static int check_on_device(struct round *round, const struct block *block, const
 	return 0;
 }
 
-/* Around the end of a command, if there was one. */
+/* The range that the host checks too: around the end of a command, if there was one. */
 static struct host_check choose_sample(struct round *round, const struct block *block, const struct image *image)
 {
 	const uint64_t length = round_cap(round, smaller(block->size, SAMPLE_BYTES));

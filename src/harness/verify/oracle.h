@@ -6,13 +6,13 @@
 
 extern const struct kernel_source *const oracle_kernels[];
 
-/* A fresh background with a plant at this offset. */
+/* A fresh background with a canary (a byte that is wrong on purpose, which the check must find) at this offset. */
 struct image oracle_background(struct rng *rng, uint64_t canary_offset);
 
 /* Allocates the block and writes the image's background. */
 int oracle_create(struct round *round, struct block *block, const struct image *image);
-/* Writes the background over what the block held. */
-int oracle_paint(struct round *round, const struct block *block, const struct image *image);
+/* Writes the background of a `struct image` over what the block held. */
+first_write oracle_paint;
 /* For a fill whose place and period are set. */
 void overlay_choose_pattern(struct rng *rng, struct overlay *fill, const struct image *image);
 int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill);

@@ -4,49 +4,49 @@
 
 enum {
 	MAX_ALIVE = 32,
-	LONG_LIVED = 8, /* these slots stay as they are for the whole round, as witnesses */
+	LONG_LIVED = 8, /* these slots stay as they are for the whole round, to show damage from the churn */
 	ALLOCATIONS = 96,
 };
 
 #define MAX_ORDINARY (256 * KIB + 1)
 
-struct tenant {
+struct slot {
 	struct block block;
 	struct image image;
 };
 
-static int move_in(struct round *round, struct tenant *tenant, uint64_t size)
+static int allocate_slot(struct round *round, struct slot *slot, uint64_t size)
 {
 	struct rng *rng = &round->rng;
-	tenant->block = (struct block){ .kind = round->kind, .size = size, .gives_hints = true };
-	tenant->block.alignment = (1U << rng_below(rng, 9)) / 2;
-	tenant->block.denied = rng_denial(rng, round->kind);
-	tenant->image = oracle_background(rng, rng_below(rng, size));
-	return oracle_create(round, &tenant->block, &tenant->image);
+	slot->block = (struct block){ .kind = round->kind, .size = size, .gives_hints = true };
+	slot->block.alignment = (1U << rng_below(rng, 9)) / 2;
+	slot->block.denied = rng_denial(rng, round->kind);
+	slot->image = oracle_background(rng, rng_below(rng, size));
+	return oracle_create(round, &slot->block, &slot->image);
 }
 
-static int move_out(struct round *round, struct tenant *tenant)
+static int verify_and_free(struct round *round, struct slot *slot)
 {
-	if (!tenant->block.pointer)
+	if (!slot->block.pointer)
 		return 0;
-	const int r = oracle_check(round, &tenant->block, &tenant->image);
-	block_free(round->queues, &tenant->block);
+	const int r = oracle_check(round, &slot->block, &slot->image);
+	block_free(round->queues, &slot->block);
 	round->tally.operations++;
 	return r;
 }
 
-static int churn(struct round *round, struct tenant *tenants, uint64_t largest, uint64_t first_size)
+static int churn(struct round *round, struct slot *slots, uint64_t largest, uint64_t first_size)
 {
 	struct rng *rng = &round->rng;
 	/* All threads favour the same size, so an address that one frees is soon another's. */
 	const uint64_t common_size = smaller(largest, 4 * KIB << round->number / 64 % 6);
-	int r = move_in(round, &tenants[0], first_size);
+	int r = allocate_slot(round, &slots[0], first_size);
 	for (uint32_t made = 1; made < ALLOCATIONS && r == 0 && !round->state->stopping; made++) {
-		struct tenant *tenant =
-			&tenants[made < MAX_ALIVE ? made : LONG_LIVED + rng_below(rng, MAX_ALIVE - LONG_LIVED)];
-		r = move_out(round, tenant);
+		struct slot *slot =
+			&slots[made < MAX_ALIVE ? made : LONG_LIVED + rng_below(rng, MAX_ALIVE - LONG_LIVED)];
+		r = verify_and_free(round, slot);
 		if (r == 0)
-			r = move_in(round, tenant, rng_one_in(rng, 3) ? common_size : rng_size(rng, largest));
+			r = allocate_slot(round, slot, rng_one_in(rng, 3) ? common_size : rng_size(rng, largest));
 		if (r == 0 && made == ALLOCATIONS / 2 && round->number % 4 == 0)
 			r = queues_renew(round->queues);
 	}
@@ -63,12 +63,12 @@ static int alloc_round(struct round *round)
 		round->number % 2 ? rng_large_size(&round->rng, room) : rng_size(&round->rng, largest);
 	round_reserve(round, ordinary_bytes + first_size);
 
-	struct tenant tenants[MAX_ALIVE] = { 0 };
-	int r = churn(round, tenants, largest, first_size);
+	struct slot slots[MAX_ALIVE] = { 0 };
+	int r = churn(round, slots, largest, first_size);
 	/* Whatever went wrong, those that are left are verified before they are freed. */
 	for (size_t i = MAX_ALIVE; i > 0; i--) {
-		const int moved = move_out(round, &tenants[i - 1]);
-		r = r < 0 ? r : moved;
+		const int verified = verify_and_free(round, &slots[i - 1]);
+		r = r < 0 ? r : verified;
 	}
 	return r;
 }

@@ -1,3 +1,4 @@
+/* Three races take turns: host and device on a few words, the device on millions, and the device at full rate. */
 #include <errno.h>
 
 #include "harness/workload.h"
@@ -40,23 +41,23 @@ static const struct kernel_source *const kernels[] = {
 };
 
 /* Every operation, signed and unsigned, in each width that the device has. */
-static uint32_t count_sorts(const struct round *round)
+static uint32_t count_variants(const struct round *round)
 {
 	return RACE_OPERATION_COUNT * (round->queues->context->target->language.int64_atomics ? 4 : 2);
 }
 
-static uint32_t bits_of(uint32_t sort)
+static uint32_t bits_of(uint32_t variant)
 {
-	return sort < 2 * RACE_OPERATION_COUNT ? 32 : 64;
+	return variant < 2 * RACE_OPERATION_COUNT ? 32 : 64;
 }
 
-static struct race make_race(struct rng *rng, uint32_t sort, uint32_t words, uint32_t steps)
+static struct race make_race(struct rng *rng, uint32_t variant, uint32_t words, uint32_t steps)
 {
 	struct race race = {
 		.key = rng_next(rng),
-		.operation = sort % RACE_OPERATION_COUNT,
-		.is_signed = sort / RACE_OPERATION_COUNT % 2,
-		.bits = bits_of(sort),
+		.operation = variant % RACE_OPERATION_COUNT,
+		.is_signed = variant / RACE_OPERATION_COUNT % 2,
+		.bits = bits_of(variant),
 		.words = words,
 		.steps = steps,
 		.word_with_canary = UINT32_MAX,
@@ -108,7 +109,7 @@ static bool is_concurrent(const struct round *round)
 	return can_race_host(round->kind, round->queues->context->target);
 }
 
-/* A block that has been migrated may be in another place than one that the host has just written. */
+/* One block in four is then migrated, so that races also start with the memory on the device. */
 static int prepare_on_host(struct round *round, const struct block *block, const void *job)
 {
 	const struct race *race = job;
@@ -142,7 +143,7 @@ static int relay(struct round *round, const struct block *block, struct race rac
 	return view_close(queues, &view) < 0 ? -EIO : collected;
 }
 
-static int contend(struct round *round, const struct block *block, struct race race)
+static int race_against_host(struct round *round, const struct block *block, struct race race)
 {
 	struct queues *queues = round->queues;
 	if (launch_race(round, &shared_run_kernel, block, race) < 0 || queues_flush(queues, queues_last(queues)) < 0)
@@ -159,20 +160,20 @@ static int contend(struct round *round, const struct block *block, struct race r
 	return collected;
 }
 
-static struct race make_hot_race(struct rng *rng, uint32_t sort, uint32_t operations)
+static struct race make_hot_race(struct rng *rng, uint32_t variant, uint32_t operations)
 {
 	const uint32_t words = (uint32_t)rng_size(rng, smaller(MAX_HOT_WORDS, operations / 8));
 	/* Each `and` or `or` has a bit of its own. More of them would change nothing, and so could not be lost. */
-	const uint32_t most_steps = sort % RACE_OPERATION_COUNT >= RACE_AND ? bits_of(sort) : UINT32_MAX;
+	const uint32_t max_steps = variant % RACE_OPERATION_COUNT >= RACE_AND ? bits_of(variant) : UINT32_MAX;
 	uint32_t steps = 8;
-	while (2 * steps * words <= operations && steps < most_steps)
+	while (2 * steps * words <= operations && steps < max_steps)
 		steps *= 2;
-	struct race race = make_race(rng, sort, words, steps);
+	struct race race = make_race(rng, variant, words, steps);
 	race.with_host = true;
 	return race;
 }
 
-/* Host and device on a few hot words, once for each sort of operation. */
+/* Host and device on a few hot words, once for each variant of the operations. */
 static int run_hot_races(struct round *round)
 {
 	const uint32_t operations = (uint32_t)smaller(HOT_OPERATIONS, round_room(round) / 4 / 16);
@@ -180,12 +181,12 @@ static int run_hot_races(struct round *round)
 	round_reserve(round, block.size);
 
 	int r = 0;
-	for (uint32_t sort = 0; sort < count_sorts(round) && r == 0; sort++) {
-		const struct race race = make_hot_race(&round->rng, sort, operations);
-		r = sort == 0 ? round_obtain(round, &block, prepare_on_host, &race)
-			      : prepare_on_host(round, &block, &race);
+	for (uint32_t variant = 0; variant < count_variants(round) && r == 0; variant++) {
+		const struct race race = make_hot_race(&round->rng, variant, operations);
+		r = variant == 0 ? round_obtain(round, &block, prepare_on_host, &race)
+				 : prepare_on_host(round, &block, &race);
 		if (r == 0)
-			r = is_concurrent(round) ? contend(round, &block, race) : relay(round, &block, race);
+			r = is_concurrent(round) ? race_against_host(round, &block, race) : relay(round, &block, race);
 	}
 	block_free(round->queues, &block);
 	return r;
@@ -196,9 +197,9 @@ static int run_wide_race(struct round *round)
 {
 	struct rng *rng = &round->rng;
 	const uint64_t bytes_per_word = (1 + WIDE_STEPS) * sizeof(uint64_t);
-	const uint64_t most_words = smaller(MAX_WIDE_WORDS, (round_room(round) - 4 * KIB) / bytes_per_word);
-	const uint64_t words = rng_one_in(rng, 4) ? rng_large_size(rng, most_words) : rng_size(rng, most_words);
-	struct race race = make_race(rng, round->number / 4 % count_sorts(round), (uint32_t)words, WIDE_STEPS);
+	const uint64_t max_words = smaller(MAX_WIDE_WORDS, (round_room(round) - 4 * KIB) / bytes_per_word);
+	const uint64_t words = rng_one_in(rng, 4) ? rng_large_size(rng, max_words) : rng_size(rng, max_words);
+	struct race race = make_race(rng, round->number / 4 % count_variants(round), (uint32_t)words, WIDE_STEPS);
 	race.word_with_canary = (uint32_t)rng_below(rng, words);
 
 	struct block block = { .kind = round->kind, .size = size_of(race) };
@@ -220,15 +221,15 @@ static int run_wide_race(struct round *round)
 static int run_storm(struct round *round)
 {
 	const struct target *target = round->queues->context->target;
-	const uint64_t wish = larger(MIN_STORM_WORDS,
-				     (uint64_t)STORM_WORDS_PER_WORK_ITEM * target->compute_units * target->group_size);
+	const uint64_t wanted = larger(MIN_STORM_WORDS, (uint64_t)STORM_WORDS_PER_WORK_ITEM * target->compute_units *
+								target->group_size);
 	uint32_t words = 1;
-	while (2 * (uint64_t)words <= smaller(wish, round_room(round) / 4 / sizeof(uint64_t)))
+	while (2 * (uint64_t)words <= smaller(wanted, round_room(round) / 4 / sizeof(uint64_t)))
 		words *= 2;
 	const uint64_t turn = round->number / 4;
-	const uint32_t sort =
-		(turn % (RACE_XOR + 1) + turn / (RACE_XOR + 1) * RACE_OPERATION_COUNT) % count_sorts(round);
-	struct race race = make_race(&round->rng, sort, words, STORM_STEPS_PER_WORK_ITEM * target->group_size);
+	const uint32_t variant =
+		(turn % (RACE_XOR + 1) + turn / (RACE_XOR + 1) * RACE_OPERATION_COUNT) % count_variants(round);
+	struct race race = make_race(&round->rng, variant, words, STORM_STEPS_PER_WORK_ITEM * target->group_size);
 	race.word_with_canary = (uint32_t)rng_below(&round->rng, words);
 
 	struct block block = { .kind = round->kind, .size = race_returned_offset(race, 0) };

@@ -10,7 +10,7 @@
 
 static_assert(ATOMIC_INT_LOCK_FREE == 2 && ATOMIC_LLONG_LOCK_FREE == 2, "a device cannot share a lock");
 
-/* A failed exchange means that another party has done one of its steps, and those are finite. */
+/* The loop for min and max is bounded: it repeats only when another party has done one of its finitely many steps. */
 #define DEFINE_OPERATE(type)                                                                                           \
 	static uint64_t operate_##type(struct race race, void *place, type operand, type comparand)                    \
 	{                                                                                                              \
@@ -86,8 +86,7 @@ static void *take_strides(void *argument)
 			uint64_t *returned =
 				(uint64_t *)(party->data + race_returned_offset(race, word)) + (size_t)stride * 2;
 			returned[0] = take_step(party, word, 2 * stride, 0);
-			/* Each look is between two of our steps, and so is whatever the device did between two looks.
-			 */
+			/* A heartbeat that has moved shows that the device ran between two of our steps. */
 			const uint32_t heartbeat = device_heartbeat(party);
 			party->overlaps += taken > 2 && heartbeat != last_heartbeat;
 			last_heartbeat = heartbeat;

@@ -8,8 +8,8 @@ enum {
 	MAX_PAIRS_OF_GROUPS = 32,
 	WIDEST_SPREAD = 32,
 	/* A CPU spins in its cache, and may have to wake a thread. A GPU goes to memory for each look. */
-	CPU_TIMEOUT = 1 << 19,
-	GPU_TIMEOUT = 1 << 12,
+	CPU_MAX_SPINS = 1 << 19,
+	GPU_MAX_SPINS = 1 << 12,
 };
 
 static const char header_text[] = {
@@ -69,7 +69,7 @@ static struct litmus choose_shape(const struct round *round, bool with_host, uin
 		with_host ? 1 : (uint32_t)smaller(MAX_PAIRS_OF_GROUPS, larger(1, target->compute_units / 2));
 	struct litmus test = { .runs = pairs * target->group_size,
 			       .spread = WIDEST_SPREAD,
-			       .patience = device_is_cpu(&target->device) ? CPU_TIMEOUT : GPU_TIMEOUT };
+			       .max_spins = device_is_cpu(&target->device) ? CPU_MAX_SPINS : GPU_MAX_SPINS };
 	test.steps = (uint32_t)larger(2, MIN_INSTANCES / test.runs);
 	while (litmus_size(test) > room && test.spread > 1)
 		test.spread /= 2;

@@ -8,13 +8,13 @@
 #define MAX_WAIT_FOR_DEVICE (50 * MSEC)
 
 enum {
-	HOST_TIMEOUT = 1 << 20,
+	HOST_MAX_SPINS = 1 << 20,
 	INTERLEAVINGS = 6,
 	WORDS_IN_OUTCOME = 6, /* what the four accesses saw, and what x and y ended as */
 	NO_WRITER = 7,
 };
 
-enum verdict_on_outcome {
+enum outcome_class {
 	SEQUENTIAL,
 	INTERLEAVED,
 	WEAK,
@@ -55,9 +55,9 @@ void litmus_race_device(struct litmus test, uint8_t *data)
 	const uint64_t deadline = clock_usec() + MAX_WAIT_FOR_DEVICE;
 	while (litmus_load(((struct litmus_head *)data)->tickets, 0) == 0 && clock_usec() < deadline)
 		sched_yield();
-	test.patience = HOST_TIMEOUT;
-	for (uint32_t instance = 0, patience = test.patience; instance < count_instances(test); instance++)
-		patience = litmus_take_part(data, test, instance, test.host_party, patience);
+	test.max_spins = HOST_MAX_SPINS;
+	for (uint32_t instance = 0, max_spins = test.max_spins; instance < count_instances(test); instance++)
+		max_spins = litmus_take_part(data, test, instance, test.host_party, max_spins);
 }
 
 /* The first two run one party after the other. */
@@ -82,8 +82,8 @@ static bool could_have_written(const struct litmus_rule *rule, uint32_t writer, 
 			       !((rule->accesses[writer - 1] ^ access) & LITMUS_ON_Y));
 }
 
-static enum verdict_on_outcome classify(const struct litmus_trial *trial, const struct outcome *allowed, uint8_t *data,
-					uint32_t instance, struct outcome *outcome)
+static enum outcome_class classify(const struct litmus_trial *trial, const struct outcome *allowed, uint8_t *data,
+				   uint32_t instance, struct outcome *outcome)
 {
 	const struct litmus_rule *rule = trial->rule;
 	const struct litmus_record *record = litmus_record(data, instance);
@@ -162,7 +162,7 @@ void litmus_judge(struct round *round, struct shadow_buffer *buffer, const struc
 	uint64_t meetings = 0;
 	for (uint32_t instance = 0; instance < count_instances(test); instance++) {
 		struct outcome outcome;
-		const enum verdict_on_outcome verdict = classify(trial, allowed, data, instance, &outcome);
+		const enum outcome_class verdict = classify(trial, allowed, data, instance, &outcome);
 		if (verdict >= FORBIDDEN)
 			report(round, buffer, trial, instance, outcome, verdict == CORRUPT);
 		counts[verdict]++;

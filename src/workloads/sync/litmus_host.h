@@ -18,7 +18,7 @@ struct litmus_trial {
 };
 
 uint64_t litmus_size(struct litmus test);
-/* Gives the shadow buffer's shadow what the test starts with. */
+/* Writes the test's initial state into the host's copy of the block. */
 void litmus_prepare(struct litmus test, uint8_t *shadow);
 /* Plays the host's party in every instance, against a kernel that has been flushed. */
 void litmus_race_device(struct litmus test, uint8_t *data);

@@ -72,21 +72,40 @@ static bool excerpt_is_sound(struct round *round, const struct block *block, str
 	return true;
 }
 
-static void audit_guard(struct round *round, const struct block *block, struct race race, uint32_t first_word,
-			const uint8_t *guard)
+static int fetch(struct round *round, const struct block *block, uint64_t offset, uint64_t length, void *to)
 {
-	for (uint32_t i = 0; i < RACE_GUARD_WORDS; i++) {
-		const uint64_t actual = race_load(race, guard + (size_t)i * (race.bits / 8));
-		const uint64_t expected = race_initial(race, first_word + i);
-		if (actual == expected)
-			continue;
-		struct failure failure = describe(round, block, race, first_word + i, "guard");
-		failure.expected = known(expected);
-		failure.actual = known(actual);
-		TEXT_APPEND(failure.message, "a word beside them changed");
-		queues_report(round->queues, &failure);
-		return;
+	struct view view = { block, offset, length, CL_MAP_READ, NULL };
+	const int r = view_open(round->queues, &view);
+	if (r < 0)
+		return r;
+	memcpy(to, view.bytes, length);
+	return view_close(round->queues, &view);
+}
+
+/* The guard words before and after the race's own. `bytes` is the whole block, or NULL to read them from the device. */
+static int audit_guards(struct round *round, const struct block *block, struct race race, const uint8_t *bytes)
+{
+	const uint32_t width = race.bits / 8;
+	const uint32_t first_words[] = { 0U - RACE_GUARD_WORDS, race.words };
+	for (const uint32_t *first = first_words; first < first_words + COUNT_OF(first_words); first++) {
+		const uint64_t offset = race_word_offset(race, *first);
+		uint64_t fetched[RACE_GUARD_WORDS];
+		if (!bytes && fetch(round, block, offset, (size_t)RACE_GUARD_WORDS * width, fetched) < 0)
+			return -EIO;
+		const uint8_t *guard = bytes ? bytes + offset : (const uint8_t *)fetched;
+		for (uint32_t i = 0; i < RACE_GUARD_WORDS; i++) {
+			const uint64_t actual = race_load(race, guard + (size_t)i * width);
+			if (actual == race_initial(race, *first + i))
+				continue;
+			struct failure failure = describe(round, block, race, *first + i, "guard");
+			failure.expected = known(race_initial(race, *first + i));
+			failure.actual = known(actual);
+			TEXT_APPEND(failure.message, "a word beside them changed");
+			queues_report(round->queues, &failure);
+			break;
+		}
 	}
+	return 0;
 }
 
 void race_audit_on_host(struct round *round, const struct block *block, struct race race, const uint8_t *bytes)
@@ -97,19 +116,7 @@ void race_audit_on_host(struct round *round, const struct block *block, struct r
 		.returned = (const uint64_t *)(bytes + race_returned_offset(race, 0)),
 	};
 	excerpt_is_sound(round, block, race, &whole);
-	const uint32_t guards[] = { 0U - RACE_GUARD_WORDS, race.words };
-	for (size_t i = 0; i < COUNT_OF(guards); i++)
-		audit_guard(round, block, race, guards[i], bytes + race_word_offset(race, guards[i]));
-}
-
-static int fetch(struct round *round, const struct block *block, uint64_t offset, uint64_t length, void *to)
-{
-	struct view view = { block, offset, length, CL_MAP_READ, NULL };
-	const int r = view_open(round->queues, &view);
-	if (r < 0)
-		return r;
-	memcpy(to, view.bytes, length);
-	return view_close(round->queues, &view);
+	audit_guards(round, block, race, bytes);
 }
 
 /* Returns 1 if the words around this one are sound, and 0 if not. */
@@ -125,19 +132,6 @@ static int audit_sample(struct round *round, const struct block *block, struct r
 		return -EIO;
 	return excerpt_is_sound(round, block, race,
 				&(struct excerpt){ first, count, (const uint8_t *)finals, returned });
-}
-
-static int audit_fetched_guards(struct round *round, const struct block *block, struct race race)
-{
-	const uint32_t guards[] = { 0U - RACE_GUARD_WORDS, race.words };
-	for (size_t i = 0; i < COUNT_OF(guards); i++) {
-		uint64_t guard[RACE_GUARD_WORDS];
-		if (fetch(round, block, race_word_offset(race, guards[i]), (size_t)RACE_GUARD_WORDS * (race.bits / 8),
-			  guard) < 0)
-			return -EIO;
-		audit_guard(round, block, race, guards[i], (const uint8_t *)guard);
-	}
-	return 0;
 }
 
 int race_audit_receipt(struct round *round, const struct block *block, struct race race, const struct receipt *receipt)
@@ -158,15 +152,15 @@ int race_audit_receipt(struct round *round, const struct block *block, struct ra
 			    "the device finds word %u flawed, and the host, reading it again, does not", suspect);
 		queues_report(round->queues, &failure);
 	}
-	return r < 0 ? r : audit_fetched_guards(round, block, race);
+	return r < 0 ? r : audit_guards(round, block, race, NULL);
 }
 
 int race_audit_storm(struct round *round, const struct block *block, struct race race, const struct receipt *receipt)
 {
-	const uint32_t planted = race.word_with_canary;
-	struct mismatch canary = { .offset = planted, .actual = race_canary_initial(race, planted) };
+	const uint32_t canary_word = race.word_with_canary;
+	struct mismatch canary = { .offset = canary_word, .actual = race_canary_initial(race, canary_word) };
 	for (uint32_t step = 0; step < race.steps; step++)
-		canary.actual = race_apply(race, canary.actual, race_operand(race, planted, step), 0);
+		canary.actual = race_apply(race, canary.actual, race_operand(race, canary_word, step), 0);
 	struct findings findings;
 	uint32_t head[RACE_HEAD_BYTES / sizeof(uint32_t)] = { 0 };
 	int r = findings_from_receipt(round, receipt, &canary, &findings);
@@ -175,9 +169,9 @@ int race_audit_storm(struct round *round, const struct block *block, struct race
 	if (r < 0)
 		return r;
 
-	/* The kernel knows nothing of the plant. */
-	uint32_t balance = storm_hash(race, planted, race_canary_initial(race, planted)) -
-			   storm_hash(race, planted, race_initial(race, planted));
+	/* The kernel knows nothing of the canary. */
+	uint32_t balance = storm_hash(race, canary_word, race_canary_initial(race, canary_word)) -
+			   storm_hash(race, canary_word, race_initial(race, canary_word));
 	for (size_t i = 0; i < COUNT_OF(head); i++)
 		balance += head[i];
 	if (findings.wrong_words) {
@@ -189,5 +183,5 @@ int race_audit_storm(struct round *round, const struct block *block, struct race
 		TEXT_APPEND(failure.message, "no order of the operations explains what they returned");
 		queues_report(round->queues, &failure);
 	}
-	return audit_fetched_guards(round, block, race);
+	return audit_guards(round, block, race, NULL);
 }

@@ -1,3 +1,4 @@
+/* Host and device share memory with no map: between synchronization points, and on neighbouring bytes at once. */
 #include <errno.h>
 #include <sched.h>
 
@@ -12,14 +13,14 @@ enum {
 };
 
 #define MAX_WAIT_FOR_DEVICE (20 * MSEC)
-#define NAP 20
+#define POLL_USEC 20
 
-enum meeting {
+enum sync_point {
 	BY_WAIT,
 	BY_FINISH,
 	BY_BLOCKING_COMMAND,
 	BY_CALLBACK,
-	MEETING_COUNT,
+	SYNC_POINT_COUNT,
 };
 
 static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *callback)
@@ -36,8 +37,8 @@ static int wait_for_callback(struct round *round, ticket command)
 		    0 ||
 	    queues_flush(queues, command) < 0)
 		return -EIO;
-	/* The callback alone must be enough to go by, and its deadline runs from the kernel's end. */
-	for (cl_int status = CL_QUEUED; !callback->first_is_over && status > CL_COMPLETE; clock_sleep(NAP))
+	/* Polling does not synchronize, so the callback alone does. Its timeout starts when the kernel ends. */
+	for (cl_int status = CL_QUEUED; !callback->first_is_over && status > CL_COMPLETE; clock_sleep(POLL_USEC))
 		if (queues_status(queues, command, &status) < 0)
 			return -EIO;
 	const int r = callback_state_await(round, callback, "clSetEventCallback");
@@ -47,11 +48,11 @@ static int wait_for_callback(struct round *round, ticket command)
 }
 
 /* Reaches one of the synchronization points behind the last command, and no other. */
-static int meet(struct round *round, enum meeting meeting)
+static int synchronize(struct round *round, enum sync_point point)
 {
 	struct queues *queues = round->queues;
 	uint8_t byte = 0;
-	switch (meeting) {
+	switch (point) {
 	case BY_WAIT:
 		return QUEUES_CALL(queues, clWaitForEvents, 1, &queues->events[queues_last(queues) - 1]);
 	case BY_FINISH:
@@ -65,7 +66,7 @@ static int meet(struct round *round, enum meeting meeting)
 
 /* The host writes both blocks, one kernel reads both and writes one, and the host reads. */
 static int exchange(struct round *round, struct shadow_buffer *target, struct shadow_buffer *source,
-		    enum meeting meeting)
+		    enum sync_point point)
 {
 	static const char *const occasions[] = { "after clWaitForEvents", "after clFinish", "after a blocking command",
 						 "after the kernel's callback" };
@@ -79,10 +80,10 @@ static int exchange(struct round *round, struct shadow_buffer *target, struct sh
 				       .delay = rng_one_in(rng, 2) ? SLOW_KERNEL_DELAY : 0 };
 	int r = shadow_transform(round, target, source, job);
 	if (r == 0)
-		r = meet(round, meeting);
+		r = synchronize(round, point);
 	for (size_t i = 0; i < COUNT_OF(both) && r == 0; i++)
 		shadow_compare(round, both[i], shadow_whole(both[i]), both[i]->block.pointer,
-			       (struct suspicion){ .check = "exchange", occasions[meeting] });
+			       (struct suspicion){ .check = "exchange", occasions[point] });
 	return r < 0 ? r : queues_wait(round->queues);
 }
 
@@ -122,7 +123,7 @@ static int share_round(struct round *round)
 	int r = shadow_create(round, &buffers[0], round->kind, size);
 	if (r == 0)
 		r = shadow_create(round, &buffers[1], round->kind, size);
-	for (uint32_t turn = 0; turn < 2 * MEETING_COUNT && r == 0; turn++)
+	for (uint32_t turn = 0; turn < 2 * SYNC_POINT_COUNT && r == 0; turn++)
 		r = exchange(round, &buffers[turn % 2], &buffers[1 - turn % 2], turn / 2);
 	/* Granules are counted from the block's start, so that must be the start of one. */
 	if (r == 0 && round->kind->granule && (uintptr_t)buffers[0].block.pointer % round->kind->granule == 0)

@@ -18,28 +18,29 @@ static const struct {
 
 enum size_class batch_size_class(const struct round *round)
 {
-	static const enum size_class turns[] = { SMALL_COMMANDS, MEDIUM_COMMANDS, SMALL_COMMANDS, ONE_LARGE_COMMAND };
+	static const enum size_class rotation[] = { SMALL_COMMANDS, MEDIUM_COMMANDS, SMALL_COMMANDS,
+						    ONE_LARGE_COMMAND };
 	const bool all_are_small = round_cap(round, UINT64_MAX) <= classes[SMALL_COMMANDS].longest;
-	return all_are_small ? SMALL_COMMANDS : turns[round->number % COUNT_OF(turns)];
+	return all_are_small ? SMALL_COMMANDS : rotation[round->number % COUNT_OF(rotation)];
 }
 
-static pthread_mutex_t issuing = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t enqueue_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static bool takes_turns(const struct batch *batch, const struct round *round)
+static bool is_serialized(const struct batch *batch, const struct round *round)
 {
 	return batch->image.overlay_count > classes[MEDIUM_COMMANDS].commands && round->number % 32 != 2;
 }
 
 void batch_begin_commands(const struct batch *batch, struct round *round)
 {
-	if (takes_turns(batch, round))
-		activity_lock(round->queues->activity, &issuing);
+	if (is_serialized(batch, round))
+		activity_lock(round->queues->activity, &enqueue_lock);
 }
 
 void batch_end_commands(const struct batch *batch, struct round *round)
 {
-	if (takes_turns(batch, round))
-		pthread_mutex_unlock(&issuing);
+	if (is_serialized(batch, round))
+		pthread_mutex_unlock(&enqueue_lock);
 }
 
 uint32_t batch_repeats(const struct round *round)
@@ -87,7 +88,7 @@ void batch_lay_out(struct batch *batch, struct round *round, const struct batch_
 		round_cap(round, smaller(classes[size_class].longest, room - WIDEST_ALIGNMENT - END_GUARD));
 	const uint32_t commands = classes[size_class].commands;
 
-	/* The plant needs a byte of background, so a batch touches at most one end of its allocation. */
+	/* The canary needs a byte of background, so a batch touches at most one end of its allocation. */
 	const uint64_t end_to_touch = request->keep_off_ends ? UINT64_MAX : rng_below(rng, 4);
 	const bool touches_first_byte = end_to_touch == 0;
 	const bool touches_last_byte = end_to_touch == 1;

@@ -1,5 +1,4 @@
-/* Where the commands of one batch of fills or copies go: disjoint ranges of one allocation, with guards between them.
- */
+/* Lays out a batch of fills or copies: disjoint ranges of one allocation, with guard bytes between them. */
 #pragma once
 
 #include "harness/verify/oracle.h"
@@ -27,12 +26,12 @@ struct batch {
 
 enum size_class batch_size_class(const struct round *round);
 /*
- * Round the commands of a batch. A driver has one lock for them, and threads that fight over it lose a quarter of
- * their rate. So long batches go one thread at a time, except in one round of 32.
+ * Call these around a batch's enqueues. Threads that contend for the driver's lock lose a quarter of their
+ * rate. So long batches go one thread at a time, except in one round of 32.
  */
 void batch_begin_commands(const struct batch *batch, struct round *round);
 void batch_end_commands(const struct batch *batch, struct round *round);
-/* In a long batch most commands do. */
+/* Whether to enqueue this command with no event, as most of a long batch are. */
 bool batch_goes_without_event(const struct batch *batch, const struct round *round, uint32_t command);
 /* How often the round's batch is run on one allocation, which can cost as much as hundreds of small commands. */
 uint32_t batch_repeats(const struct round *round);

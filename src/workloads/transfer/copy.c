@@ -1,3 +1,4 @@
+/* Copies along every route that ends in the round's kind, and from that kind to the host. */
 #include <assert.h>
 
 #include "base/text.h"
@@ -74,7 +75,7 @@ static void choose_sources(struct transfer *transfer, struct rng *rng)
 		choose_source(rng, transfer, &transfer->batch.overlays[i]);
 }
 
-/* Each route has generator of its own, so that it can be planned without running those before it. */
+/* Each route has its own random numbers, so that it can be planned without running those before it. */
 static void plan_transfer(struct transfer *transfer, struct round *round, struct route route)
 {
 	const struct batch_request request = {
@@ -128,7 +129,7 @@ static void invert_ends(uint8_t *bytes, uint64_t length)
 		bytes[0] ^= UINT8_MAX;
 }
 
-/* Host memory is ours again as soon as a blocking copy returns: a destination is whole, and a source may change. */
+/* Tests that a blocking copy is over when it returns: reads a host destination, or changes a host source, at once. */
 static int use_host_end_at_once(struct round *round, const struct transfer *transfer, const struct overlay *copy)
 {
 	if (transfer->destination.kind == &host_memory) {
@@ -169,13 +170,6 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 	return r;
 }
 
-static int copy_again(struct round *round, struct transfer *transfer)
-{
-	const int r = batch_reuse_block(&transfer->batch, round, &transfer->destination);
-	choose_sources(transfer, &round->rng);
-	return r;
-}
-
 static int copy_along(struct round *round, struct route route)
 {
 	struct transfer transfer;
@@ -186,8 +180,11 @@ static int copy_along(struct round *round, struct route route)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
 	if (r == 0 && route.from == &host_pages)
 		block_seal(&transfer.own_source);
-	for (uint32_t turn = 0; turn < batch_repeats(round) && r == 0; turn++) {
-		r = turn ? copy_again(round, &transfer) : 0;
+	for (uint32_t repeat = 0; repeat < batch_repeats(round) && r == 0; repeat++) {
+		if (repeat > 0) {
+			r = batch_reuse_block(&transfer.batch, round, &transfer.destination);
+			choose_sources(&transfer, &round->rng);
+		}
 		if (r == 0)
 			r = enqueue_copies(round, &transfer);
 		if (r == 0)
