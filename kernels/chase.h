@@ -18,7 +18,7 @@ struct node {
 };
 
 /* The directory has one for each block, and is the only memory that the kernel is given. */
-struct grove {
+struct directory_entry {
 	GLOBAL struct node *nodes;
 };
 
@@ -47,18 +47,21 @@ static inline u32 chase_slot(struct forest forest, u32 node)
 	return (u32)((forest.first + (u64)node * forest.step) % (forest.roots * forest.nodes_per_root));
 }
 
-static inline GLOBAL struct node *chase_address(GLOBAL const struct grove *directory, struct forest forest, u32 node)
+static inline GLOBAL struct node *chase_address(GLOBAL const struct directory_entry *directory, struct forest forest,
+						u32 node)
 {
 	const u32 slot = chase_slot(forest, node);
 	return node == NO_NODE ? 0 : directory[slot % forest.blocks].nodes + slot / forest.blocks;
 }
 
-/* A host that reaches blocks only by copy has them at other addresses, its windows. */
-static inline GLOBAL struct node *chase_follow(GLOBAL struct node *pointer, GLOBAL const struct grove *directory,
-					       GLOBAL const struct grove *windows, struct forest forest, u32 node)
+/* A host that reaches blocks only by copy has them at other addresses: `host_copies`. */
+static inline GLOBAL struct node *chase_follow(GLOBAL struct node *pointer,
+					       GLOBAL const struct directory_entry *directory,
+					       GLOBAL const struct directory_entry *host_copies, struct forest forest,
+					       u32 node)
 {
 	const u32 block = chase_slot(forest, node) % forest.blocks;
-	return windows ? windows[block].nodes + (pointer - directory[block].nodes) : pointer;
+	return host_copies ? host_copies[block].nodes + (pointer - directory[block].nodes) : pointer;
 }
 
 static inline u32 chase_child(struct forest forest, struct generation generation, u32 node, u32 link)
@@ -82,12 +85,12 @@ static inline bool chase_word_is(GLOBAL struct receipt *receipt, u32 node, u32 w
 	return actual == expected;
 }
 
-static inline void chase_build(GLOBAL const struct grove *directory, GLOBAL const struct grove *windows,
-			       struct forest forest, u32 root)
+static inline void chase_build(GLOBAL const struct directory_entry *directory,
+			       GLOBAL const struct directory_entry *host_copies, struct forest forest, u32 root)
 {
 	for (u32 node = root * forest.nodes_per_root; node < (root + 1) * forest.nodes_per_root; node++) {
 		GLOBAL struct node *place =
-			chase_follow(chase_address(directory, forest, node), directory, windows, forest, node);
+			chase_follow(chase_address(directory, forest, node), directory, host_copies, forest, node);
 		place->value = chase_value(forest.after, node);
 		for (u32 link = 0; link < 2; link++)
 			place->links[link] =
@@ -95,8 +98,9 @@ static inline void chase_build(GLOBAL const struct grove *directory, GLOBAL cons
 	}
 }
 
-static inline void chase_walk(GLOBAL const struct grove *directory, GLOBAL const struct grove *windows,
-			      struct forest forest, u32 root, GLOBAL struct receipt *receipt)
+static inline void chase_walk(GLOBAL const struct directory_entry *directory,
+			      GLOBAL const struct directory_entry *host_copies, struct forest forest, u32 root,
+			      GLOBAL struct receipt *receipt)
 {
 	u32 nodes[CHASE_DEEPEST];
 	GLOBAL struct node *pointers[CHASE_DEEPEST];
@@ -105,7 +109,7 @@ static inline void chase_walk(GLOBAL const struct grove *directory, GLOBAL const
 	u32 visited = 0;
 	for (u32 depth = 1; depth > 0 && visited < forest.nodes_per_root; visited++) {
 		const u32 node = nodes[--depth];
-		GLOBAL struct node *place = chase_follow(pointers[depth], directory, windows, forest, node);
+		GLOBAL struct node *place = chase_follow(pointers[depth], directory, host_copies, forest, node);
 		const struct node found = *place;
 		chase_word_is(receipt, node, 0, chase_value(forest.before, node), found.value);
 		for (u32 link = 0; link < 2; link++) {
@@ -126,15 +130,16 @@ static inline void chase_walk(GLOBAL const struct grove *directory, GLOBAL const
 	chase_word_is(receipt, forest.roots * forest.nodes_per_root + root, 0, forest.nodes_per_root, visited);
 }
 
-static inline void chase_root(GLOBAL const struct grove *directory, GLOBAL const struct grove *windows,
-			      struct forest forest, u32 root, GLOBAL struct receipt *receipt)
+static inline void chase_root(GLOBAL const struct directory_entry *directory,
+			      GLOBAL const struct directory_entry *host_copies, struct forest forest, u32 root,
+			      GLOBAL struct receipt *receipt)
 {
 	if (root >= forest.roots)
 		return;
 	if (forest.walks)
-		chase_walk(directory, windows, forest, root, receipt);
+		chase_walk(directory, host_copies, forest, root, receipt);
 	else
-		chase_build(directory, windows, forest, root);
+		chase_build(directory, host_copies, forest, root);
 }
 
 #endif

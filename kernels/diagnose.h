@@ -1,3 +1,4 @@
+/* The job of the kernel that reads or writes one byte, to examine a miscompare. */
 #ifndef SVMSOAK_PROBE_H
 #define SVMSOAK_PROBE_H
 

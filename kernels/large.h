@@ -1,3 +1,4 @@
+/* The job of the kernel that checks and rewrites single words, spread over one large allocation. */
 #ifndef SVMSOAK_STRIDE_H
 #define SVMSOAK_STRIDE_H
 

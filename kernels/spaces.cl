@@ -67,13 +67,13 @@ DEFINE_FLIP(constant_to_global)
 
 #define WIDE_KERNEL __kernel void
 
-static inline u32 read_index(struct relay job)
+static inline u32 read_index(struct spaces_job job)
 {
 	return (u32)get_global_id(0) % job.count;
 }
 
 /* At or above `count` for an item that writes nothing. */
-static inline u32 write_index(struct relay job)
+static inline u32 write_index(struct spaces_job job)
 {
 	return (u32)get_global_id(0) - ((u32)get_global_size(0) - job.count);
 }
@@ -82,17 +82,18 @@ static inline u32 write_index(struct relay job)
 #define DESTINATION (data + job.to + write_index(job) * job.element_size)
 #define WRITES (write_index(job) < job.count)
 
-WIDE_KERNEL through_private(COMMON_PARAMETERS, struct relay job)
+WIDE_KERNEL through_private(COMMON_PARAMETERS, struct spaces_job job)
 {
 	ulong16 cells[2];
 	if (!WRITES)
 		return;
-	global_to_private(job.type, (__private u8 *)&cells[(get_global_id(0) + job.twists[0]) % 2], SOURCE);
-	private_to_global(job.type, DESTINATION, (__private u8 *)&cells[(get_global_id(0) + job.twists[1]) % 2]);
+	global_to_private(job.type, (__private u8 *)&cells[(get_global_id(0) + job.private_indices[0]) % 2], SOURCE);
+	private_to_global(job.type, DESTINATION,
+			  (__private u8 *)&cells[(get_global_id(0) + job.private_indices[1]) % 2]);
 }
 
 /* Each item gets the element of the one opposite it in the work-group, as many at a time as there is room for. */
-WIDE_KERNEL through_local(COMMON_PARAMETERS, struct relay job)
+WIDE_KERNEL through_local(COMMON_PARAMETERS, struct spaces_job job)
 {
 	__local ulong16 cells[SPACES_LOCAL_BYTES / sizeof(ulong16)];
 	const u32 own = get_local_id(0);
@@ -118,7 +119,7 @@ DEFINE_FLIP(anywhere_to_anywhere)
 #endif
 
 /* The element rests in local or private memory on its way, and one function has to find out which. */
-WIDE_KERNEL through_generic(COMMON_PARAMETERS, struct relay job)
+WIDE_KERNEL through_generic(COMMON_PARAMETERS, struct spaces_job job)
 {
 #ifdef HAS_GENERIC_POINTERS
 	__local ulong16 cells[SPACES_LOCAL_BYTES / sizeof(ulong16)];
@@ -126,41 +127,41 @@ WIDE_KERNEL through_generic(COMMON_PARAMETERS, struct relay job)
 	if (!WRITES)
 		return;
 	const u32 place = get_local_size(0) - 1 - get_local_id(0);
-	const bool rests_locally = place < SPACES_LOCAL_BYTES / sizeof(ulong16) && (place + job.twists[0]) % 2;
-	u8 *stop = rests_locally ? (u8 *)&cells[place] : (u8 *)&cell;
+	const bool uses_local = place < SPACES_LOCAL_BYTES / sizeof(ulong16) && (place + job.private_indices[0]) % 2;
+	u8 *stop = uses_local ? (u8 *)&cells[place] : (u8 *)&cell;
 	anywhere_to_anywhere(job.type, stop, SOURCE);
 	anywhere_to_anywhere(job.type, DESTINATION, stop);
 #endif
 }
 
 #ifdef HAS_PROGRAM_VARIABLES
-__global ulong16 shelves[SPACES_SHELVES][SPACES_SHELF_BYTES / sizeof(ulong16)];
-#define SHELVED(index) ((index) < SPACES_SHELF_BYTES / job.element_size)
-#define SHELF(index) ((GLOBAL u8 *)shelves[job.shelf] + (index)*job.element_size)
+__global ulong16 slots[SPACES_SLOTS][SPACES_SLOT_BYTES / sizeof(ulong16)];
+#define FITS_SLOT(index) ((index) < SPACES_SLOT_BYTES / job.element_size)
+#define SLOT(index) ((GLOBAL u8 *)slots[job.slot] + (index)*job.element_size)
 #else
-#define SHELVED(index) false
-#define SHELF(index) data
+#define FITS_SLOT(index) false
+#define SLOT(index) data
 #endif
 
 /* Leaves copies of the first elements where the next kernel takes them from. */
-WIDE_KERNEL through_global(COMMON_PARAMETERS, struct relay job, GLOBAL u8 *constants)
+WIDE_KERNEL through_global(COMMON_PARAMETERS, struct spaces_job job, GLOBAL u8 *constants)
 {
 	if (!WRITES)
 		return;
 	global_to_global(job.type, DESTINATION, SOURCE);
 	if (write_index(job) < job.constant_count)
 		global_to_global(job.type, constants + write_index(job) * job.element_size, SOURCE);
-	if (SHELVED(write_index(job)))
-		global_to_global(job.type, SHELF(write_index(job)), SOURCE);
+	if (FITS_SLOT(write_index(job)))
+		global_to_global(job.type, SLOT(write_index(job)), SOURCE);
 }
 
-WIDE_KERNEL through_constant(COMMON_PARAMETERS, struct relay job, __constant u8 *constants)
+WIDE_KERNEL through_constant(COMMON_PARAMETERS, struct spaces_job job, __constant u8 *constants)
 {
 	if (!WRITES)
 		return;
 	const u32 index = read_index(job);
-	if (SHELVED(index) && (index + job.twists[0]) % 2)
-		global_to_global(job.type, DESTINATION, SHELF(index));
+	if (FITS_SLOT(index) && (index + job.private_indices[0]) % 2)
+		global_to_global(job.type, DESTINATION, SLOT(index));
 	else if (index < job.constant_count)
 		constant_to_global(job.type, DESTINATION, constants + index * job.element_size);
 	else

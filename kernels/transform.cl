@@ -1,4 +1,4 @@
-static inline u32 dawdle(struct transform job)
+static inline u32 waste_time(struct transform job)
 {
 	u64 state = job.key;
 	for (u32 step = 0; step < job.delay; step++)
@@ -11,7 +11,7 @@ static inline void transform_tile(GLOBAL u8 *bytes, GLOBAL const u8 *source, str
 {
 	const u32 begin = tile * TRANSFORM_TILE_BYTES + (u32)get_local_id(0);
 	const u32 end = min((tile + 1) * TRANSFORM_TILE_BYTES, (u32)job.length);
-	const u32 key = job.key + (is_last ? dawdle(job) : 0);
+	const u32 key = job.key + (is_last ? waste_time(job) : 0);
 	if (job.granule)
 		transform_granules(bytes, job, 0, begin, end, GROUP_SIZE);
 	else if (job.has_source)

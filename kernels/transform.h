@@ -1,4 +1,4 @@
-/* Stirring changes every byte, and keeps any error that the byte had. So the next comparison still finds it. */
+/* A transform changes every byte, and keeps any error that the byte had, so the next comparison still finds it. */
 #ifndef SVMSOAK_TRANSFORM_H
 #define SVMSOAK_TRANSFORM_H
 
@@ -16,7 +16,7 @@ struct transform {
 	u32 has_source;
 	u32 delay;   /* steps of useless work before the last tile */
 	u32 zero;    /* which a compiler cannot know, so it has to do that work */
-	u32 granule; /* if not 0, only every other piece of this size is stirred, as many times as `passes` says */
+	u32 granule; /* if not 0, only every other piece of this size is changed, as many times as `passes` says */
 	u32 passes;
 };
 

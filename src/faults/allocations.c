@@ -1,4 +1,4 @@
-/* Faults of clSVMAlloc, and the list of live allocations that the other faults aim by. */
+/* Faults of clSVMAlloc, and the list of live allocations that the other faults look addresses up in. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "faults/layer.h"
+
+#define PAGE_BYTES ((size_t)getpagesize())
 
 enum {
 	MAX_ALLOCATIONS = 8192
@@ -22,11 +24,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct allocation live[MAX_ALLOCATIONS];
 static size_t live_count;
 static uint64_t live_bytes;
-
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 /* Zero outside any. */
 static struct allocation find_around(const void *pointer)
@@ -66,10 +63,10 @@ static void *find_live_allocation(size_t at_least)
 static void alias_pages(struct allocation *allocation)
 {
 	uint8_t *middle = allocation->pointer + allocation->size / 2;
-	uint8_t *pages = middle - (uintptr_t)middle % page_size();
-	if (mmap(pages, page_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+	uint8_t *pages = middle - (uintptr_t)middle % PAGE_BYTES;
+	if (mmap(pages, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
 		    MAP_FAILED ||
-	    mremap(pages, 0, page_size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages + page_size()) == MAP_FAILED)
+	    mremap(pages, 0, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, pages + PAGE_BYTES) == MAP_FAILED)
 		fault_log("cannot alias pages");
 	allocation->aliased_pages = pages;
 }
@@ -99,7 +96,7 @@ static void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
 	if (!allocation.real)
 		return NULL;
 	allocation.pointer = (uint8_t *)allocation.real + shift;
-	if (size >= 8 * page_size() && fault_fires("aliased-pages"))
+	if (size >= 8 * PAGE_BYTES && fault_fires("aliased-pages"))
 		alias_pages(&allocation);
 
 	pthread_mutex_lock(&lock);
@@ -127,7 +124,7 @@ static void *forget(void *pointer)
 	live_bytes -= allocation.size;
 	pthread_mutex_unlock(&lock);
 
-	if (allocation.aliased_pages && mmap(allocation.aliased_pages, 2 * page_size(), PROT_READ | PROT_WRITE,
+	if (allocation.aliased_pages && mmap(allocation.aliased_pages, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE,
 					     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
 		fault_log("cannot part the aliased pages");
 	return allocation.real;

@@ -19,7 +19,7 @@ static _Thread_local struct {
 	uint8_t *last_listed;
 } current;
 
-static void turn_to(cl_kernel kernel)
+static void switch_to_kernel(cl_kernel kernel)
 {
 	if (current.kernel != kernel)
 		memset(&current, 0, sizeof current);
@@ -33,7 +33,7 @@ static bool has_held_svm(cl_uint index)
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
-	turn_to(kernel);
+	switch_to_kernel(kernel);
 	uint8_t altered[WIDE_VECTOR];
 	if (value && size == sizeof altered && fault_fires("wrong-vector-argument")) {
 		memcpy(altered, value, size);
@@ -50,7 +50,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
 
 static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
 {
-	turn_to(kernel);
+	switch_to_kernel(kernel);
 	if (!pointer && has_held_svm(index) && fault_fires("ignored-null-argument"))
 		return CL_SUCCESS;
 	current.svm_parameters |= pointer && index < MAX_PARAMETERS ? UINT64_C(1) << index : 0;
@@ -62,7 +62,7 @@ static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *poin
 
 static cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value)
 {
-	turn_to(kernel);
+	switch_to_kernel(kernel);
 	if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size >= sizeof(void *)) {
 		uint8_t *const volatile *list = value;
 		const size_t count = size / sizeof *list;
@@ -75,7 +75,7 @@ static cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t s
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
 		     const size_t *grid, const size_t *group, EVENT_PARAMETERS)
 {
-	turn_to(kernel);
+	switch_to_kernel(kernel);
 	if (current.is_refused)
 		return CL_INVALID_KERNEL_ARGS;
 	const size_t size = fault_is("ignored-pointer-list") && may_block() ? allocation_room(current.last_listed) : 0;
@@ -92,7 +92,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 static cl_int release_kernel(cl_kernel kernel)
 {
 	if (kernel == current.kernel)
-		turn_to(NULL);
+		switch_to_kernel(NULL);
 	return inner.clReleaseKernel(kernel);
 }
 

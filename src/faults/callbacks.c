@@ -5,7 +5,7 @@
 
 typedef void CL_CALLBACK event_callback(cl_event event, cl_int status, void *user_data);
 
-struct relay {
+struct wrapper {
 	free_callback *callback;
 	void *user_data;
 	void **callers_array; /* to pass in place of the driver's copy, or NULL */
@@ -14,36 +14,31 @@ struct relay {
 
 static cl_icd_dispatch inner;
 
-static void CL_CALLBACK pass_on(cl_command_queue queue, cl_uint count, void *pointers[], void *user_data)
+static void CL_CALLBACK call_wrapped(cl_command_queue queue, cl_uint count, void *pointers[], void *user_data)
 {
-	struct relay *relay = user_data;
-	for (uint32_t i = 0; i < relay->calls; i++)
-		relay->callback(queue, count, relay->callers_array ? relay->callers_array : pointers, relay->user_data);
-	free(relay);
+	struct wrapper *wrapper = user_data;
+	for (uint32_t i = 0; i < wrapper->calls; i++)
+		wrapper->callback(queue, count, wrapper->callers_array ? wrapper->callers_array : pointers,
+				  wrapper->user_data);
+	free(wrapper);
 }
 
 static cl_int svm_free(cl_command_queue queue, cl_uint count, void *pointers[], free_callback *callback,
 		       void *user_data, EVENT_PARAMETERS)
 {
-	struct relay wanted = { callback, user_data, NULL, 1 };
-	if (callback && fault_fires("lost-free-callback"))
-		wanted.calls = 0;
-	if (callback && fault_fires("repeated-free-callback"))
-		wanted.calls = 2;
-	if (callback && fault_fires("late-read-of-pointers"))
-		wanted.callers_array = pointers;
-	if (callback && fault_fires("early-free-callback")) {
+	if (!callback)
+		return inner.clEnqueueSVMFree(queue, count, pointers, NULL, user_data, EVENT_ARGUMENTS);
+	const bool is_early = fault_fires("early-free-callback");
+	if (is_early)
 		callback(queue, count, pointers, user_data);
-		wanted.calls = 0;
-	}
-	if (wanted.calls == 1 && !wanted.callers_array)
-		return inner.clEnqueueSVMFree(queue, count, pointers, callback, user_data, EVENT_ARGUMENTS);
-
-	struct relay *relay = allocate_zeroed(sizeof *relay);
-	*relay = wanted;
-	const cl_int status = inner.clEnqueueSVMFree(queue, count, pointers, pass_on, relay, EVENT_ARGUMENTS);
+	struct wrapper *wrapper = allocate_zeroed(sizeof *wrapper);
+	*wrapper = (struct wrapper){ callback, user_data, fault_fires("late-read-of-pointers") ? pointers : NULL,
+				     fault_fires("repeated-free-callback") ? 2 : 1 };
+	if (is_early || fault_fires("lost-free-callback"))
+		wrapper->calls = 0;
+	const cl_int status = inner.clEnqueueSVMFree(queue, count, pointers, call_wrapped, wrapper, EVENT_ARGUMENTS);
 	if (status != CL_SUCCESS)
-		free(relay);
+		free(wrapper);
 	return status;
 }
 

@@ -11,17 +11,17 @@ enum {
 	CALLBACK_STATES_KEPT = 1024
 };
 
-#define MIN_NAP 20
-#define MAX_NAP (10 * MSEC)
+#define MIN_POLL_INTERVAL 20
+#define MAX_POLL_INTERVAL (10 * MSEC)
 
-/* Those that were given back wait in line, so a second callback has long to show itself before its notice is reused. */
+/* Used states are queued and reused late, so that a repeated callback still finds its own and is noticed. */
 static struct {
 	pthread_mutex_t lock;
 	struct callback_state *first;
 	struct callback_state *last;
 	uint32_t count;
 	struct callback_state *lost; /* their callbacks may yet come, so they are never reused */
-} line = { .lock = PTHREAD_MUTEX_INITIALIZER };
+} spare = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void report_repeats(const struct context *context, struct callback_state *callback)
 {
@@ -36,13 +36,13 @@ static void report_repeats(const struct context *context, struct callback_state 
 
 struct callback_state *callback_state_take(struct round *round)
 {
-	pthread_mutex_lock(&line.lock);
-	struct callback_state *callback = line.count > CALLBACK_STATES_KEPT ? line.first : NULL;
+	pthread_mutex_lock(&spare.lock);
+	struct callback_state *callback = spare.count > CALLBACK_STATES_KEPT ? spare.first : NULL;
 	if (callback) {
-		line.first = callback->next;
-		line.count--;
+		spare.first = callback->next;
+		spare.count--;
 	}
-	pthread_mutex_unlock(&line.lock);
+	pthread_mutex_unlock(&spare.lock);
 	if (callback)
 		report_repeats(round->queues->context, callback);
 	else
@@ -56,15 +56,15 @@ struct callback_state *callback_state_take(struct round *round)
 void callback_state_give_back(struct round *round, struct callback_state *callback)
 {
 	report_repeats(round->queues->context, callback);
-	pthread_mutex_lock(&line.lock);
-	*(line.count++ ? &line.last->next : &line.first) = callback;
-	line.last = callback;
-	pthread_mutex_unlock(&line.lock);
+	pthread_mutex_lock(&spare.lock);
+	*(spare.count++ ? &spare.last->next : &spare.first) = callback;
+	spare.last = callback;
+	pthread_mutex_unlock(&spare.lock);
 }
 
 void callback_state_audit(const struct context *context)
 {
-	for (struct callback_state *callback = line.first; callback; callback = callback->next)
+	for (struct callback_state *callback = spare.first; callback; callback = callback->next)
 		report_repeats(context, callback);
 }
 
@@ -80,19 +80,19 @@ void callback_state_leave(struct callback_state *callback)
 
 int callback_state_await(struct round *round, struct callback_state *callback, const char *call)
 {
-	/* Naps are added up, and no clock is read, so time for which the process was suspended does not count. */
+	/* Sleeps are added up in place of reading a clock, so that time spent suspended does not count. */
 	const uint64_t timeout = round->state->plan->hang_timeout_usec;
-	for (uint64_t waited = 0, nap = MIN_NAP; !callback->first_is_over && waited < timeout;
-	     waited += nap, nap = smaller(2 * nap, MAX_NAP)) {
+	for (uint64_t waited = 0, interval = MIN_POLL_INTERVAL; !callback->first_is_over && waited < timeout;
+	     waited += interval, interval = smaller(2 * interval, MAX_POLL_INTERVAL)) {
 		activity_tick(round->queues->activity);
-		clock_sleep(nap);
+		clock_sleep(interval);
 	}
 	if (callback->first_is_over)
 		return 0;
-	pthread_mutex_lock(&line.lock);
-	callback->next = line.lost;
-	line.lost = callback;
-	pthread_mutex_unlock(&line.lock);
+	pthread_mutex_lock(&spare.lock);
+	callback->next = spare.lost;
+	spare.lost = callback;
+	pthread_mutex_unlock(&spare.lock);
 	struct failure failure =
 		failure_make("callback.lost", "the callback of %s had not come after the hang_timeout of %s", call,
 			     units_exact_duration(timeout).text);

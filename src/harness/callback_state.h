@@ -1,4 +1,4 @@
-/* Where a driver's callback leaves word. It may come late, twice or never, so notices outlive their rounds. */
+/* What a driver's callback records. It may come late, twice or never, so this state outlives its round. */
 #pragma once
 
 #include "harness/round.h"
@@ -12,8 +12,8 @@ struct callback_state {
 	const char *workload;
 	const char *kind;
 	uint64_t round;
-	_Atomic uint32_t arrivals;  /* a callback that is not the first does no more than count here */
-	_Atomic bool first_is_over; /* and all below is written */
+	_Atomic uint32_t arrivals;  /* a repeated callback only counts here */
+	_Atomic bool first_is_over; /* the first has returned, so the results below are valid */
 
 	/* For the callback of a free. */
 	cl_context context;
@@ -21,21 +21,21 @@ struct callback_state {
 	bool frees;
 	uint32_t block_count;
 	struct block blocks[MAX_RELEASED];
-	const uint8_t *proof; /* the work before it writes here last, or NULL */
-	uint8_t proof_before;
+	const uint8_t *last_write; /* the work before it writes here last, or NULL */
+	uint8_t value_before;
 
 	bool got_right_arguments;
 	bool came_early;
 };
 
 struct callback_state *callback_state_take(struct round *round);
-/* Gives whether this is the notice's first callback, which must then end with callback_state_leave(). */
+/* Gives whether this is the first callback on this state, which must then end with callback_state_leave(). */
 bool callback_state_arrive(struct callback_state *callback);
 void callback_state_leave(struct callback_state *callback);
 
-/* Waits for the callback of `call`. One that never comes is reported, and the notice is lost with it: -EBADMSG. */
+/* Waits for the callback of `call`. One that never comes is reported, and its state is never reused: -EBADMSG. */
 int callback_state_await(struct round *round, struct callback_state *callback, const char *call);
-/* After it has come. */
+/* Only after the callback has come. */
 void callback_state_give_back(struct round *round, struct callback_state *callback);
-/* The last look for callbacks that came twice, when no round is under way. */
+/* Reports callbacks that have come twice since their round. No round may be under way. */
 void callback_state_audit(const struct context *context);

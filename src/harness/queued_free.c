@@ -10,7 +10,7 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
 	struct callback_state *callback = user_data;
 	if (!callback_state_arrive(callback))
 		return;
-	callback->came_early = callback->proof && *callback->proof == callback->proof_before;
+	callback->came_early = callback->last_write && *callback->last_write == callback->value_before;
 	callback->got_right_arguments = queue == callback->queue && count == callback->block_count;
 	for (cl_uint i = 0; i < count && callback->got_right_arguments; i++)
 		callback->got_right_arguments = pointers[i] == callback->blocks[i].pointer;
@@ -24,12 +24,12 @@ static struct callback_state *prepare_callback_state(struct round *round, const 
 {
 	struct callback_state *callback = callback_state_take(round);
 	callback->context = round->queues->context->handle;
-	/* A callback cannot wait for its turn in the allocator: the holder may be waiting for the callback's thread. */
-	callback->frees = frees && !round->queues->context->avoids_known_bugs;
+	/* A callback cannot take the allocator's lock: its holder may be waiting for the driver's callback thread. */
+	callback->frees = frees && !context_avoids(round->queues->context, "allocator-not-thread-safe");
 	callback->queue = round->queues->handles[round->queues->aim.queue];
 	callback->block_count = release->count;
-	callback->proof = release->proof;
-	callback->proof_before = release->proof_before;
+	callback->last_write = release->last_write;
+	callback->value_before = release->value_before;
 	for (uint32_t i = 0; i < release->count; i++)
 		callback->blocks[i] = *release->blocks[i];
 	return callback;
@@ -38,9 +38,9 @@ static struct callback_state *prepare_callback_state(struct round *round, const 
 int queued_free_enqueue(struct round *round, struct queued_free *release)
 {
 	struct queues *queues = round->queues;
-	const uint64_t way = rng_below(&round->rng, 3);
-	const bool has_callback = way > 0 || memory_kind_is(release->blocks[0]->kind, FAMILY_MALLOC);
-	release->callback = has_callback ? prepare_callback_state(round, release, way == 1) : NULL;
+	const uint64_t mode = rng_below(&round->rng, 3);
+	const bool has_callback = mode > 0 || memory_kind_is(release->blocks[0]->kind, FAMILY_MALLOC);
+	release->callback = has_callback ? prepare_callback_state(round, release, mode == 1) : NULL;
 
 	void **pointers = release->pointers;
 	for (uint32_t i = 0; i < release->count; i++) {
@@ -52,21 +52,20 @@ int queued_free_enqueue(struct round *round, struct queued_free *release)
 		allocator_enter(queues);
 	const int r = QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_FREE, clEnqueueSVMFree, release->count, pointers,
 				     has_callback ? on_free : NULL, release->callback);
-	/* The array is ours again. A driver that is known to read it late would leak the blocks, if it is to free them.
-	 */
-	if (has_callback || !queues->context->avoids_known_bugs)
+	/* Reusing the array shows up a driver that reads it late, but would make a known one leak the blocks. */
+	if (has_callback || !context_avoids(queues->context, "free-reads-array-late"))
 		memset(pointers, 0, sizeof release->pointers);
 	release->command = queues_last(queues);
 	round->tally.operations += release->count;
 	return r;
 }
 
-static void judge_callback(struct round *round, const struct callback_state *callback)
+static void check_callback(struct round *round, const struct callback_state *callback)
 {
 	if (callback->came_early) {
 		struct failure failure = failure_make(
 			"callback.early", "the callback of clEnqueueSVMFree came before the work ahead of it");
-		round_excuse_known_bug(round, &failure);
+		context_excuse(round->queues->context, "free-callback-comes-early", &failure);
 		queues_report(round->queues, &failure);
 	}
 	if (!callback->got_right_arguments) {
@@ -74,7 +73,7 @@ static void judge_callback(struct round *round, const struct callback_state *cal
 			"callback.pointers",
 			"the callback of clEnqueueSVMFree did not get its queue and the %u pointer%s that it was given",
 			callback->block_count, text_plural(callback->block_count));
-		round_excuse_known_bug(round, &failure);
+		context_excuse(round->queues->context, "free-reads-array-late", &failure);
 		queues_report(round->queues, &failure);
 	}
 }
@@ -91,7 +90,7 @@ int queued_free_finish(struct round *round, struct queued_free *release)
 	if (r < 0 || !callback)
 		return r;
 
-	judge_callback(round, callback);
+	check_callback(round, callback);
 	if (callback->came_early && queues_wait(queues) < 0)
 		return -EIO;
 	for (uint32_t i = 0; i < callback->block_count && !callback->frees; i++)

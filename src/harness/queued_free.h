@@ -1,4 +1,4 @@
-/* Freeing by clEnqueueSVMFree, in any of its three ways. */
+/* Freeing by clEnqueueSVMFree, without a callback, with one that frees, or with one that leaves it to us. */
 #pragma once
 
 #include "harness/callback_state.h"
@@ -7,16 +7,15 @@
 struct queued_free {
 	struct block *blocks[MAX_RELEASED]; /* of one kind */
 	uint32_t count;
-	const uint8_t
-		*proof; /* optional: a byte of host memory that holds `proof_before` until the work before is over */
-	uint8_t proof_before;
+	const uint8_t *last_write; /* or NULL: a host byte that holds `value_before` until the earlier work ends */
+	uint8_t value_before;
 
 	void *pointers[MAX_RELEASED];
 	ticket command;
 	struct callback_state *callback; /* if there is a callback */
 };
 
-/* Goes where the queue set is aimed, and leaves the blocks unallocated. Allocate nothing until queued_free_finish(). */
+/* Goes to the selected queue, and leaves the blocks unallocated. Allocate nothing until queued_free_finish(). */
 int queued_free_enqueue(struct round *round, struct queued_free *release);
-/* Waits for the command and its callback, and judges the callback. */
+/* Waits for the command and its callback, and checks the callback. */
 int queued_free_finish(struct round *round, struct queued_free *release);

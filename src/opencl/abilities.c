@@ -144,7 +144,8 @@ void ask_abilities(const struct query *query)
 	target->has_host_sized_pointers = ask_uint(query, CL_DEVICE_ADDRESS_BITS) == 8 * sizeof(void *);
 	target->has_unordered_queues =
 		ask_ulong(query, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-	target->has_known_bugs = strcmp(device->platform, "NVIDIA CUDA") == 0;
+	target->quirks = quirks_of(device);
+	target->has_known_bugs = target->quirks != 0;
 	target->language = ask_language(query);
 	ask_group_sizes(query);
 	ask_unified(query);

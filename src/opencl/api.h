@@ -1,3 +1,4 @@
+/* The OpenCL headers at the version that svmsoak uses, and what their status codes mean. */
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300

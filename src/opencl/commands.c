@@ -86,7 +86,7 @@ int block_unmap(struct queues *queues, struct place place)
 /* It is only a hint, so a refusal harms no data. A marker then keeps the commands around it in order. */
 static int migrate_usm(struct queues *queues, const void *pointer, size_t size, cl_mem_migration_flags flags)
 {
-	const struct aim aim = queues->aim;
+	const struct next_command aim = queues->aim;
 	queues->expected_error = CL_INVALID_VALUE;
 	/* The call takes no empty flags, so it can only move towards the host. */
 	const int r = QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(queues), clEnqueueMigrateMemINTEL,

@@ -1,4 +1,4 @@
-/* The commands on blocks, each through the calls of its block's family. They go where the queue set is aimed. */
+/* The commands on blocks, each through the calls of its block's family. They go to the selected queue. */
 #pragma once
 
 #include "opencl/memory.h"

@@ -20,6 +20,19 @@ int context_close(struct context *context, struct activity *activity)
 	return context->broken ? -EIO : CHECKED(context, activity, clReleaseContext, context->handle);
 }
 
+bool context_avoids(const struct context *context, const char *quirk)
+{
+	return quirks_include(context->target->quirks, quirk) && context->avoids_known_bugs;
+}
+
+void context_excuse(const struct context *context, const char *quirk, struct failure *failure)
+{
+	if (!context_avoids(context, quirk))
+		return;
+	failure->category = CLASS_CONFORMANCE;
+	failure->severity = SEVERITY_WARNING;
+}
+
 void context_deliver(const struct context *context, const struct activity *activity, struct failure *failure)
 {
 	TEXT_COPY(failure->workload, activity->workload);

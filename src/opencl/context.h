@@ -34,7 +34,7 @@ struct kernel_source {
 	const struct program_source *program;
 	const char *name;
 	size_t job_size;
-	/* The host compares all that it writes, so it needs no receipt and no table, and can go to any queue. */
+	/* For a kernel whose whole output the host compares. It uses no shared buffer, so it can run on any queue. */
 	bool gives_no_receipt;
 	const uint8_t *more_parameters; /* the sizes of those after the job, ending with 0 */
 };
@@ -51,17 +51,16 @@ struct context {
 	/* Where findings go. Any thread may call it. */
 	void (*report)(void *listener, const struct failure *failure);
 	void *listener;
-	/* Set at the first failed call. From then on the specification promises nothing, so nothing is judged or freed.
-	 */
+	/* Set at the first failed call. OpenCL promises nothing after that, so nothing more is checked or freed. */
 	_Atomic bool broken;
 	struct failure first_error;
-	struct context *principal; /* breaks with this one, if there is one */
+	struct context *principal; /* for a secondary context: an error here marks that one as broken too */
 
 	/* One thread at a time may add one, while others use the rest. */
 	struct built_kernel kernels[MAX_KERNELS];
 	_Atomic size_t kernel_count;
 
-	bool avoids_known_bugs; /* the target has some, and the plan says to steer round them */
+	bool avoids_known_bugs; /* from the plan; others ask context_avoids() */
 
 	pthread_mutex_t lock;
 	void *live_ranges; /* a tsearch() tree of the allocations that have an address */
@@ -71,10 +70,15 @@ struct context {
 int context_open(struct context *context, struct activity *activity);
 int context_close(struct context *context, struct activity *activity);
 
+/* Whether the driver has this quirk, and the plan says to work round it. */
+bool context_avoids(const struct context *context, const char *quirk);
+/* For a failure that is the quirk's symptom and has harmed no data: makes it a warning, if the quirk is avoided. */
+void context_excuse(const struct context *context, const char *quirk, struct failure *failure);
+
 /* Adds the thread's workload, kind and round to the finding, and passes it on. */
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure);
 
-/* The same for a finding that was made before the context broke. */
+/* The same, even if the context is broken: for a finding that was made before that. */
 void context_deliver(const struct context *context, const struct activity *activity, struct failure *failure);
 
 /* Judges the result of the call that the activity is in. An error is an api_error that breaks the context: -EIO. */

@@ -1,4 +1,4 @@
-/* Questions to a device. The first that fails makes the device unusable, and its answer stays zero. */
+/* Checked calls of clGetDeviceInfo. The first that fails makes the device unusable, and its answer stays zero. */
 #pragma once
 
 #include "opencl/target.h"

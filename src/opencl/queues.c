@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#define MIN_DOZE 50
-#define MAX_DOZE MSEC
+#define MIN_POLL_INTERVAL 50
+#define MAX_POLL_INTERVAL MSEC
 
 static int open_queue(struct queues *queues, enum queue queue)
 {
@@ -72,7 +72,7 @@ int queues_renew(struct queues *queues)
 	return r < 0 ? r : open_queue(queues, QUEUE_MAIN);
 }
 
-int queues_aim(struct queues *queues, enum queue queue)
+int queues_select(struct queues *queues, enum queue queue)
 {
 	queues->aim.queue = queue;
 	return queues->handles[queue] ? 0 : open_queue(queues, queue);
@@ -105,12 +105,12 @@ cl_event *queues_next_event(struct queues *queues, const char *call)
 	return queues->aim.needs_no_event ? NULL : &queues->events[queues->event_count];
 }
 
-/* A marker in the command's place lets the round go on. */
-static cl_int make_up_for_missing_event(struct queues *queues, const char *call)
+/* Some drivers return success and no event. A marker's event takes its place, so that the round can go on. */
+static cl_int replace_missing_event(struct queues *queues, const char *call)
 {
 	struct failure failure = failure_make("event.missing", "%s succeeded and gave no event", call);
 	queues_report(queues, &failure);
-	const struct aim *aim = &queues->aim;
+	const struct next_command *aim = &queues->aim;
 	return clEnqueueMarkerWithWaitList(queues->handles[aim->queue], aim->wait_count,
 					   aim->wait_count ? aim->waits : NULL,
 					   queues_next_event(queues, "clEnqueueMarkerWithWaitList"));
@@ -120,17 +120,17 @@ int queues_track(struct queues *queues, const char *call, cl_command_type type, 
 {
 	const bool has_event = status == CL_SUCCESS && !queues->aim.needs_no_event;
 	if (has_event && !queues->events[queues->event_count]) {
-		status = make_up_for_missing_event(queues, call);
+		status = replace_missing_event(queues, call);
 		type = 0;
 	}
 	if (has_event && status == CL_SUCCESS)
 		queues->commands[queues->event_count++] = (struct pending_command){ call, type, queues->aim.queue };
 	if (status == CL_SUCCESS && queues->aim.queue == QUEUE_MAIN)
 		queues->ends_without_event = !has_event;
-	/* That also overwrites the wait list, which the driver must have copied. */
-	queues->aim = (struct aim){ 0 };
+	/* This also overwrites the wait list, which shows up a driver that has not copied it. */
+	queues->aim = (struct next_command){ 0 };
 
-	/* The commands on our own buffers have no type, and are no block's first use. */
+	/* Only a command on a new block may be refused. Those on the queue set's own buffers have no type. */
 	const bool refused =
 		queues->first_use && type && type != CL_COMMAND_SVM_UNMAP && opencl_lacks_resources(status);
 	if (!refused && (status == CL_SUCCESS || status != queues->expected_error))
@@ -139,7 +139,7 @@ int queues_track(struct queues *queues, const char *call, cl_command_type type, 
 	return refused ? -ENOMEM : -EAGAIN;
 }
 
-/* Looking is no progress, or a thread that polls could never be seen to hang. */
+/* Does not count as progress: otherwise a thread that polls a hung command would never be reported. */
 int queues_status(struct queues *queues, ticket command, cl_int *status)
 {
 	activity_enter_call(queues->activity, "clGetEventInfo");
@@ -155,12 +155,12 @@ int queues_poll(struct queues *queues)
 {
 	cl_int status = CL_QUEUED;
 	int r = queues_flush(queues, queues_last(queues));
-	for (uint64_t nap = MIN_DOZE; r == 0; nap = smaller(2 * nap, MAX_DOZE)) {
+	for (uint64_t interval = MIN_POLL_INTERVAL; r == 0; interval = smaller(2 * interval, MAX_POLL_INTERVAL)) {
 		r = queues_status(queues, queues_last(queues), &status);
 		if (status <= CL_COMPLETE)
 			break;
 		activity_enter_call(queues->activity, "clWaitForEvents");
-		clock_sleep(nap);
+		clock_sleep(interval);
 	}
 	return r;
 }

@@ -1,4 +1,4 @@
-/* One thread's way to the device: its own queues, its own kernel objects, and the commands not yet awaited. */
+/* A queue set: one thread's own command queues and kernel objects, and the commands that it has not yet awaited. */
 #pragma once
 
 #include "kernels/receipt.h"
@@ -13,12 +13,12 @@ enum {
 	QUEUES_DEVICE_BYTES = QUEUES_TABLE_BYTES + QUEUES_RELAY_BYTES + QUEUES_MAX_LAUNCHES * sizeof(struct receipt),
 };
 
-/* All but the first are made when first aimed at. */
+/* All but the first are created when they are first selected. */
 enum queue {
 	QUEUE_MAIN,
 	QUEUE_SECOND,
 	QUEUE_THIRD,
-	QUEUE_UNORDERED, /* in order after all, on a device that has no other sort */
+	QUEUE_UNORDERED, /* out of order, if the device has such queues */
 	QUEUE_COUNT,
 };
 
@@ -27,7 +27,7 @@ typedef uint32_t ticket;
 
 struct pending_command {
 	const char *call;
-	cl_command_type type; /* to hold its event to, or 0 */
+	cl_command_type type; /* what its event must report, or 0 if that is not checked */
 	enum queue queue;
 };
 
@@ -37,7 +37,7 @@ struct pending_launch {
 };
 
 /* Where the next command goes, and what it waits for. The one after it goes to the main queue again. */
-struct aim {
+struct next_command {
 	enum queue queue;
 	bool needs_no_event; /* on the main queue; that is cheaper, and another path through the driver */
 	uint32_t wait_count;
@@ -49,7 +49,7 @@ struct queues {
 	struct activity *activity;
 	uint32_t number; /* no other queue set of the context has it; at most MAX_THREADS */
 	cl_command_queue handles[QUEUE_COUNT];
-	struct aim aim;
+	struct next_command aim;
 	/* Two objects a kernel: NVIDIA's driver refuses a cl_mem for an argument that has held an SVM pointer. */
 	cl_kernel kernels[2 * MAX_KERNELS];
 	uint32_t nonce;
@@ -66,7 +66,7 @@ struct queues {
 	cl_event events[QUEUES_MAX_EVENTS];
 	struct pending_command commands[QUEUES_MAX_EVENTS];
 	uint32_t event_count;
-	bool ends_without_event; /* the main queue does */
+	bool ends_without_event; /* the main queue's last command has none, so a wait needs a marker */
 
 	struct pending_launch launches[QUEUES_MAX_LAUNCHES];
 	uint32_t launch_count;
@@ -79,13 +79,13 @@ int queues_close(struct queues *queues);
 /* Makes the queues and the kernel objects anew. */
 int queues_renew(struct queues *queues);
 
-int queues_aim(struct queues *queues, enum queue queue);
-/* Makes the next command wait for an earlier one, whose queue is flushed if it is another. Aim first. */
+int queues_select(struct queues *queues, enum queue queue);
+/* Makes the next command wait for an earlier one, whose queue is flushed if it is another. Select first. */
 int queues_follow(struct queues *queues, ticket earlier);
 void queues_follow_event(struct queues *queues, cl_event event);
 int queues_flush(struct queues *queues, ticket command);
 
-/* Takes the result of an enqueue whose event went to queues_next_event(). */
+/* Checks the status of an enqueue, and keeps the event that it wrote to queues_next_event(). */
 int queues_track(struct queues *queues, const char *call, cl_command_type type, cl_int status);
 cl_event *queues_next_event(struct queues *queues, const char *call);
 

@@ -3,6 +3,7 @@
 
 #include "model/activity.h"
 #include "model/device.h"
+#include "opencl/quirks.h"
 #include "opencl/unified_svm.h"
 
 enum {
@@ -66,6 +67,7 @@ struct target {
 	bool has_host_sized_pointers;
 	bool has_unordered_queues;
 	bool has_known_bugs; /* see docs/drivers.md */
+	quirk_set quirks;
 	struct language language;
 	struct unified_offer unified;
 	struct usm_offer usm;

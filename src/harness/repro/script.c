@@ -27,7 +27,7 @@ void script_add_step(struct script *script, struct step step)
 }
 
 /* `numbers` has each block's number in the new script, plus 1, once it is there. */
-static void carry_over(const struct script *script, struct step step, struct script *chosen, uint32_t *numbers)
+static void copy_step(const struct script *script, struct step step, struct script *chosen, uint32_t *numbers)
 {
 	uint32_t *const ends[] = { &step.to, &step.from };
 	for (size_t end = 0; end < COUNT_OF(ends); end++) {
@@ -50,11 +50,11 @@ void script_select(struct script *script, const char *keep)
 		/* Only a check orders two writes to the same bytes of the tape, so one between them has to stay. */
 		if (keep[i] == '1' && step->to == script->tape) {
 			if (dropped_check && step->action != STEP_CHECK)
-				carry_over(script, *dropped_check, &chosen, numbers);
+				copy_step(script, *dropped_check, &chosen, numbers);
 			dropped_check = NULL;
 		}
 		if (keep[i] == '1')
-			carry_over(script, *step, &chosen, numbers);
+			copy_step(script, *step, &chosen, numbers);
 		else if (step->action == STEP_CHECK && chosen.tape != NO_BLOCK)
 			dropped_check = step;
 	}
@@ -95,9 +95,9 @@ uint32_t script_dependencies(const struct script *script, uint32_t step, uint32_
 
 bool script_host_waits(const struct script *script, const struct step *step)
 {
-	if (step->action == STEP_VISIT)
+	if (step->action == STEP_HOST_ACCESS)
 		return !step->maps;
-	/* Intel's call knows no other SVM, and may take it for host memory. */
+	/* USM's copy call does not know SVM, and may take it for plain host memory. */
 	if (step->action == STEP_COPY && step->to != script->tape &&
 	    memory_kind_is(script->blocks[step->to].kind, FAMILY_USM) !=
 		    memory_kind_is(script->blocks[step->from].kind, FAMILY_USM))

@@ -9,8 +9,8 @@
 enum step_action {
 	STEP_FILL,
 	STEP_COPY,
-	STEP_KERNEL, /* transforms `from` into `to` */
-	STEP_VISIT,  /* the host compares a range and writes it */
+	STEP_KERNEL,      /* transforms `from` into `to` */
+	STEP_HOST_ACCESS, /* the host compares a range and writes it */
 	STEP_MIGRATE,
 	STEP_REPLACE, /* frees the block, and makes another of its size */
 	STEP_CHECK,   /* waits for everything, and compares the block */
@@ -19,7 +19,7 @@ enum step_action {
 struct step {
 	enum step_action action;
 	enum queue queue;
-	enum queue second_queue; /* for a visit's unmap */
+	enum queue second_queue; /* for the unmap after a host access */
 	uint32_t to;
 	uint32_t from;
 	struct range range;
@@ -53,8 +53,7 @@ void script_add_step(struct script *script, struct step step);
 void script_select(struct script *script, const char *keep);
 void script_clear(struct script *script);
 
-/* Lists the steps that this one must wait for, less those that others of them wait for. Returns how many. A check or a
- * replacement waits for all. */
+/* Lists the steps that this one directly waits for, and returns how many. A check or a replacement waits for all. */
 uint32_t script_dependencies(const struct script *script, uint32_t step, uint32_t *earlier);
 /* A copy's end in plain host memory must be left alone from the call on, so then it is the host that waits. */
 bool script_host_waits(const struct script *script, const struct step *step);

@@ -8,7 +8,7 @@
 #include "harness/repro/script.h"
 
 enum {
-	RACING_LAPS = 500
+	RACE_REPEATS = 500
 };
 
 static const char opening[] =
@@ -138,7 +138,7 @@ static bool uses_queue(const struct script *script, enum queue queue)
 {
 	bool used = queue == QUEUE_MAIN;
 	for (const struct step *step = script->steps; step < script->steps + script->step_count; step++)
-		used |= step->queue == queue || (step->action == STEP_VISIT && step->second_queue == queue);
+		used |= step->queue == queue || (step->action == STEP_HOST_ACCESS && step->second_queue == queue);
 	return used;
 }
 
@@ -158,7 +158,7 @@ static void write_waits(const struct writer *writer, uint32_t index, char *event
 	uint32_t count = 0;
 	for (uint32_t i = script_dependencies(script, index, writer->dependencies); i-- > 0;) {
 		const struct step *earlier = &script->steps[writer->dependencies[i]];
-		if (earlier->action != STEP_VISIT || earlier->maps)
+		if (earlier->action != STEP_HOST_ACCESS || earlier->maps)
 			TEXT_APPEND(list, "%se[%u]", count++ ? ", " : "", writer->dependencies[i]);
 	}
 	const bool host_waits = script_host_waits(script, &script->steps[index]);
@@ -191,7 +191,7 @@ static void write_kernel(const struct writer *writer, const struct step *step, c
 		step->range.length, to, to, from);
 }
 
-static void write_visit(const struct writer *writer, uint32_t index, const char *to, const char *events)
+static void write_host_access(const struct writer *writer, uint32_t index, const char *to, const char *events)
 {
 	const struct step *step = &writer->script->steps[index];
 	const uint64_t length = step->range.length;
@@ -265,8 +265,8 @@ static void write_step(const struct writer *writer, uint32_t index)
 	case STEP_KERNEL:
 		write_kernel(writer, step, to, from, text);
 		break;
-	case STEP_VISIT:
-		write_visit(writer, index, to, text);
+	case STEP_HOST_ACCESS:
+		write_host_access(writer, index, to, text);
 		return;
 	case STEP_MIGRATE:
 		write_migration(writer, step, to, text);
@@ -317,7 +317,7 @@ static void write_set_up(const struct writer *writer, const struct target *targe
 		script->step_count + 1);
 }
 
-static void write_lap(const struct writer *writer)
+static void write_steps(const struct writer *writer)
 {
 	const struct script *script = writer->script;
 	fputs("\t/* Block N is bN, and sN is what it should hold. */\n", writer->out);
@@ -332,7 +332,7 @@ static void write_lap(const struct writer *writer)
 }
 
 /* Commands on several queues race, and a fault in their order need not win the first time. */
-static void write_laps(struct writer writer)
+static void write_repeated_steps(struct writer writer)
 {
 	FILE *out = writer.out;
 	char *lap = NULL;
@@ -340,9 +340,9 @@ static void write_laps(struct writer writer)
 	writer.out = open_memstream(&lap, &length);
 	if (!writer.out)
 		abort();
-	write_lap(&writer);
+	write_steps(&writer);
 	fclose(writer.out);
-	fprintf(out, "\tfor (int lap = 0; lap < %d && !wrong; lap++) {\n", RACING_LAPS);
+	fprintf(out, "\tfor (int lap = 0; lap < %d && !wrong; lap++) {\n", RACE_REPEATS);
 	for (size_t i = 0; i < length; i++) {
 		if ((i == 0 || lap[i - 1] == '\n') && lap[i] != '\n')
 			fputc('\t', out);
@@ -365,9 +365,9 @@ char *script_as_c(const struct script *script, const struct target *target, cons
 		origin, opening);
 	write_set_up(&writer, target);
 	if (script->is_in_order || script->step_count == 1)
-		write_lap(&writer);
+		write_steps(&writer);
 	else
-		write_laps(writer);
+		write_repeated_steps(writer);
 	fputs("\t(void)e, (void)got;\n\tputs(wrong ? \"FAIL\" : \"pass\");\n\treturn wrong;\n}\n", writer.out);
 	fclose(writer.out);
 	free(writer.dependencies);

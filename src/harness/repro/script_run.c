@@ -9,32 +9,33 @@ enum {
 	MAX_EVENTS_IN_A_STEP = 4
 };
 
-struct performance {
+struct script_run {
 	struct round *round;
 	const struct script *script;
 	struct shadow_buffer *buffers;
-	ticket *tickets; /* of each step's last command, or 0 if there is nothing to wait for */
+	ticket *commands; /* of each step's last command, or 0 if there is nothing to wait for */
 	uint32_t *dependencies;
 };
 
-static int drain(const struct performance *performance)
+static int drain(const struct script_run *run)
 {
-	memset(performance->tickets, 0, performance->script->step_count * sizeof(ticket));
-	return queues_wait(performance->round->queues);
+	memset(run->commands, 0, run->script->step_count * sizeof(ticket));
+	return queues_wait(run->round->queues);
 }
 
-static int aim_behind_dependencies(const struct performance *performance, uint32_t index)
+static int select_queue_and_waits(const struct script_run *run, uint32_t index)
 {
-	const struct script *script = performance->script;
+	const struct script *script = run->script;
 	const struct step *step = &script->steps[index];
-	struct queues *queues = performance->round->queues;
-	/* A driver that is known to ignore a migration's wait list is held to it by `order`, where no data is lost. */
+	struct queues *queues = run->round->queues;
+	/* A migration that ignores its wait list would spoil the data here. `order` tests that bug safely. */
 	const bool host_waits =
-		script_host_waits(script, step) || (step->action == STEP_MIGRATE && queues->context->avoids_known_bugs);
-	const uint32_t count = script_dependencies(script, index, performance->dependencies);
-	int r = queues_aim(queues, step->queue);
+		script_host_waits(script, step) ||
+		(step->action == STEP_MIGRATE && context_avoids(queues->context, "migration-ignores-wait-list"));
+	const uint32_t count = script_dependencies(script, index, run->dependencies);
+	int r = queues_select(queues, step->queue);
 	for (uint32_t i = 0; i < count && r == 0; i++) {
-		const ticket earlier = performance->tickets[performance->dependencies[i]];
+		const ticket earlier = run->commands[run->dependencies[i]];
 		r = host_waits || i >= QUEUES_MAX_WAITS ? queues_await(queues, earlier)
 							: queues_follow(queues, earlier);
 	}
@@ -42,7 +43,7 @@ static int aim_behind_dependencies(const struct performance *performance, uint32
 	return r;
 }
 
-static int visit(struct round *round, struct shadow_buffer *buffer, const struct step *step)
+static int access_from_host(struct round *round, struct shadow_buffer *buffer, const struct step *step)
 {
 	struct queues *queues = round->queues;
 	const struct place place = { &buffer->block, step->range.offset };
@@ -54,32 +55,32 @@ static int visit(struct round *round, struct shadow_buffer *buffer, const struct
 		       (struct suspicion){ .check = "visit", "in the middle of a random program" });
 	shadow_write(round, buffer, step->range, bytes);
 	if (!step->maps)
-		return queues_aim(queues, QUEUE_MAIN);
+		return queues_select(queues, QUEUE_MAIN);
 	round->tally.operations += 2;
-	return queues_aim(queues, step->second_queue) < 0 ? -EIO : block_unmap(queues, place);
+	return queues_select(queues, step->second_queue) < 0 ? -EIO : block_unmap(queues, place);
 }
 
-static int replace(const struct performance *performance, struct shadow_buffer *buffer)
+static int replace(const struct script_run *run, struct shadow_buffer *buffer)
 {
-	struct round *round = performance->round;
+	struct round *round = run->round;
 	struct queued_free release = { .blocks = { &buffer->block }, .count = 1 };
 	int r = 0;
 	if (block_can(&buffer->block, CAN_FREE_IN_QUEUE))
 		r = queued_free_enqueue(round, &release) < 0 ? -EIO : queued_free_finish(round, &release);
-	round->queues->aim = (struct aim){ 0 };
+	round->queues->aim = (struct next_command){ 0 };
 	if (r == 0)
-		r = drain(performance);
+		r = drain(run);
 	if (r < 0)
 		return r;
 	shadow_free(round, buffer);
 	return shadow_create(round, buffer, buffer->block.kind, buffer->block.size);
 }
 
-static int act(const struct performance *performance, const struct step *step)
+static int enqueue_step(const struct script_run *run, const struct step *step)
 {
-	struct round *round = performance->round;
-	struct shadow_buffer *to = &performance->buffers[step->to];
-	const struct shadow_buffer *from = &performance->buffers[step->from];
+	struct round *round = run->round;
+	struct shadow_buffer *to = &run->buffers[step->to];
+	const struct shadow_buffer *from = &run->buffers[step->from];
 	switch (step->action) {
 	case STEP_FILL:
 		return shadow_fill(round, to, step->range, step->pattern_size);
@@ -89,25 +90,25 @@ static int act(const struct performance *performance, const struct step *step)
 		return shadow_transform(round, to, from,
 					(struct transform){ step->range.offset, step->from_offset, step->range.length,
 							    .delay = step->is_slow ? SLOW_KERNEL_DELAY : 0 });
-	case STEP_VISIT:
-		return visit(round, to, step);
+	case STEP_HOST_ACCESS:
+		return access_from_host(round, to, step);
 	case STEP_MIGRATE:
 		round->tally.operations++;
 		return block_migrate(round->queues, (struct place){ &to->block, step->range.offset },
 				     step->range.length, step->to_host ? CL_MIGRATE_MEM_OBJECT_HOST : 0);
 	default:
-		return replace(performance, to);
+		return replace(run, to);
 	}
 }
 
-static int take_step(const struct performance *performance, uint32_t index)
+static int run_step(const struct script_run *run, uint32_t index)
 {
-	struct round *round = performance->round;
-	const struct step *step = &performance->script->steps[index];
+	struct round *round = run->round;
+	const struct step *step = &run->script->steps[index];
 	const bool checks = step->action == STEP_CHECK;
-	if ((checks || queues_last(round->queues) > QUEUES_MAX_EVENTS - MAX_EVENTS_IN_A_STEP) && drain(performance) < 0)
+	if ((checks || queues_last(round->queues) > QUEUES_MAX_EVENTS - MAX_EVENTS_IN_A_STEP) && drain(run) < 0)
 		return -EIO;
-	const struct shadow_buffer *buffer = &performance->buffers[step->to];
+	const struct shadow_buffer *buffer = &run->buffers[step->to];
 	if (checks)
 		return shadow_check(round, buffer, shadow_whole(buffer),
 				    (struct suspicion){ .check = "tape", "in copies taken during a random program" });
@@ -115,29 +116,29 @@ static int take_step(const struct performance *performance, uint32_t index)
 	/* Its data must not depend on which other steps are there. */
 	round->rng = (struct rng){ step->key };
 	const ticket before = queues_last(round->queues);
-	const int r = aim_behind_dependencies(performance, index) < 0 ? -EIO : act(performance, step);
-	performance->tickets[index] =
+	const int r = select_queue_and_waits(run, index) < 0 ? -EIO : enqueue_step(run, step);
+	run->commands[index] =
 		step->action != STEP_REPLACE && queues_last(round->queues) > before ? queues_last(round->queues) : 0;
 	return r;
 }
 
 int script_run(struct round *round, const struct script *script)
 {
-	const struct performance performance = { round, script,
-						 heap_zeroed(script->block_count + 1, sizeof(struct shadow_buffer)),
-						 heap_zeroed(script->step_count + 1, sizeof(ticket)),
-						 heap_zeroed(script->step_count + 1, sizeof(uint32_t)) };
+	const struct script_run run = { round, script,
+					heap_zeroed(script->block_count + 1, sizeof(struct shadow_buffer)),
+					heap_zeroed(script->step_count + 1, sizeof(ticket)),
+					heap_zeroed(script->step_count + 1, sizeof(uint32_t)) };
 	int r = 0;
 	for (uint32_t i = 0; i < script->block_count && r == 0; i++) {
-		r = shadow_create(round, &performance.buffers[i], script->blocks[i].kind, script->blocks[i].size);
+		r = shadow_create(round, &run.buffers[i], script->blocks[i].kind, script->blocks[i].size);
 		if (r == 0 && script->blocks[i].kind == &host_pages)
-			block_seal(&performance.buffers[i].block);
+			block_seal(&run.buffers[i].block);
 	}
 	for (uint32_t i = 0; i < script->step_count && r == 0; i++)
-		r = take_step(&performance, i);
-	r = shadow_finish_all(round, performance.buffers, script->block_count, r);
-	free(performance.dependencies);
-	free(performance.tickets);
-	free(performance.buffers);
+		r = run_step(&run, i);
+	r = shadow_finish_all(round, run.buffers, script->block_count, r);
+	free(run.dependencies);
+	free(run.commands);
+	free(run.buffers);
 	return r;
 }

@@ -4,17 +4,17 @@
 
 #include "base/text.h"
 
-static bool judge(struct round *round, bool right)
+static bool count_answer(struct round *round, bool is_right)
 {
 	activity_leave_call(round->queues->activity);
 	round->tally.operations++;
-	return right;
+	return is_right;
 }
 
 bool conformance_value(struct round *round, const char *check, uint64_t expected, uint64_t actual, const char *format,
 		       ...)
 {
-	if (judge(round, actual == expected))
+	if (count_answer(round, actual == expected))
 		return true;
 	struct failure failure = round_finding(round, check);
 	va_list arguments;
@@ -36,7 +36,7 @@ bool conformance_status(struct round *round, const char *check, cl_int expected,
 
 bool conformance_rule(struct round *round, const char *check, bool holds, const char *format, ...)
 {
-	if (judge(round, holds))
+	if (count_answer(round, holds))
 		return true;
 	struct failure failure = round_finding(round, check);
 	va_list arguments;

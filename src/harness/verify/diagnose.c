@@ -16,7 +16,7 @@
 
 enum {
 	/* A flood of miscompares must not stall the run: after these, there is one examination a second. */
-	FREE_EXAMINATIONS = 64,
+	UNLIMITED_EXAMINATIONS = 64,
 	MIN_BYTES_OF_FOREIGN_WORD = 5,
 };
 
@@ -39,18 +39,13 @@ static bool may_examine(void)
 {
 	static uint64_t count;
 	static uint64_t last;
-	if (count++ >= FREE_EXAMINATIONS && clock_usec() - last < SECOND)
+	if (count++ >= UNLIMITED_EXAMINATIONS && clock_usec() - last < SECOND)
 		return false;
 	last = clock_usec();
 	return true;
 }
 
-static uint8_t expected_byte(const struct diagnosis_request *file, void *model, uint64_t offset)
-{
-	return (uint8_t)(file->expected(model, round_down(offset, 8)) >> offset % 8 * 8);
-}
-
-/* A cache would answer for the cell, so first as much of the block as may push it out is read. */
+/* First reads much of the block, to evict the byte from the caches: otherwise a cache would hide a bad cell. */
 static int read_on_device(struct queues *queues, struct place place, uint8_t *byte)
 {
 	const uint32_t tiles = (uint32_t)(smaller(place.block->size, MORE_THAN_ANY_CACHE) / PROBE_TILE_BYTES);
@@ -89,13 +84,13 @@ static int retest(struct queues *queues, struct place place, uint8_t leave, stru
 	return r < 0 ? r : write_on_device(queues, place, leave);
 }
 
-static bool word_is_at(const struct diagnosis_request *file, void *model, uint64_t offset, uint64_t word)
+static bool word_is_at(const struct diagnosis_request *request, void *model, uint64_t offset, uint64_t word)
 {
-	return offset < round_down(file->block->size, 8) && file->expected(model, offset) == word;
+	return offset < round_down(request->block->size, 8) && request->expected(model, offset) == word;
 }
 
 /* Only a word that is wrong throughout, and belongs in just one other place, says where it came from. */
-static void find_origin(const struct diagnosis_request *file, void *model, struct mismatch word,
+static void find_origin(const struct diagnosis_request *request, void *model, struct mismatch word,
 			struct diagnosis *diagnosis)
 {
 	uint32_t wrong_bytes = 0;
@@ -103,138 +98,140 @@ static void find_origin(const struct diagnosis_request *file, void *model, struc
 		wrong_bytes += (uint8_t)difference != 0;
 	if (wrong_bytes < MIN_BYTES_OF_FOREIGN_WORD)
 		return;
-	const struct span background = { .key = file->image ? file->image->key : 0 };
-	if ((file->earlier_model && word_is_at(file, file->earlier_model, word.offset, word.actual)) ||
-	    (file->image && span_word(background, word.offset) == word.actual)) {
+	const struct span background = { .key = request->image ? request->image->key : 0 };
+	if ((request->earlier_model && word_is_at(request, request->earlier_model, word.offset, word.actual)) ||
+	    (request->image && span_word(background, word.offset) == word.actual)) {
 		TEXT_COPY(diagnosis->origin, "the data of an earlier write");
 		return;
 	}
 
 	uint64_t matches = 0;
-	uint64_t home = 0;
+	uint64_t origin = 0;
 	for (uint64_t offset = subtract_or_zero(word.offset, SEARCHED_NEARBY); offset < word.offset + SEARCHED_NEARBY;
 	     offset += 8)
-		if (word_is_at(file, model, offset, word.actual) && matches++ == 0)
-			home = offset;
-	for (uint64_t address_bit = 2 * SEARCHED_NEARBY; address_bit < file->block->size && !matches; address_bit *= 2)
-		for (size_t way = 0; way < 2; way++) {
-			const uint64_t offset = way ? word.offset + address_bit : word.offset - address_bit;
-			if (word_is_at(file, model, offset, word.actual) && matches++ == 0)
-				home = offset;
+		if (word_is_at(request, model, offset, word.actual) && matches++ == 0)
+			origin = offset;
+	for (uint64_t address_bit = 2 * SEARCHED_NEARBY; address_bit < request->block->size && !matches;
+	     address_bit *= 2)
+		for (size_t upwards = 0; upwards < 2; upwards++) {
+			const uint64_t offset = upwards ? word.offset + address_bit : word.offset - address_bit;
+			if (word_is_at(request, model, offset, word.actual) && matches++ == 0)
+				origin = offset;
 		}
 	if (matches == 1)
-		TEXT_FORMAT(diagnosis->origin, "the data of another address, offset 0x%" PRIx64, home);
+		TEXT_FORMAT(diagnosis->origin, "the data of another address, offset 0x%" PRIx64, origin);
 }
 
-static void survey(const struct diagnosis_request *file, const struct view *view, uint64_t first_wrong,
-		   struct evidence *evidence)
+static void examine_excerpt(const struct diagnosis_request *request, const struct view *view, uint64_t first_wrong,
+			    struct evidence *evidence)
 {
 	uint8_t *actual = heap_resize(NULL, round_up(view->length, 8), 1);
 	uint64_t *expected = heap_resize(NULL, view->length / 8 + 1, 8);
 	memcpy(actual, view->bytes, view->length);
 	for (uint64_t done = 0; done < view->length; done += 8)
-		expected[done / 8] = file->expected(file->model, view->offset + done);
-	const struct excerpt_of_block excerpt = { view->offset, view->length, actual, (const uint8_t *)expected };
+		expected[done / 8] = request->expected(request->model, view->offset + done);
+	const struct block_excerpt excerpt = { view->offset, view->length, actual, (const uint8_t *)expected };
 	for (uint64_t i = 0; i < excerpt.length; i++)
 		evidence_add_byte(evidence, excerpt.offset + i, excerpt.expected[i], actual[i]);
 	uint64_t wrong_words = 0;
 	for (uint64_t done = 0; done < view->length; done += 8)
 		wrong_words += memcmp(actual + done, &expected[done / 8], smaller(8, view->length - done)) != 0;
-	evidence->is_partial = wrong_words < file->wrong_words;
-	if (file->image)
-		evidence_add_commands(evidence, file->image, &excerpt);
+	evidence->is_partial = wrong_words < request->wrong_words;
+	if (request->image)
+		evidence_add_commands(evidence, request->image, &excerpt);
 
 	/* The first wrong word may be so only in part. */
 	const uint64_t first_word = round_down(first_wrong - view->offset, 8);
 	for (uint64_t at = first_word; at <= first_word + 8 && at + 8 <= view->length && !*evidence->diagnosis.origin;
 	     at += 8)
-		find_origin(file, file->model,
+		find_origin(request, request->model,
 			    (struct mismatch){ view->offset + at, expected[at / 8], *(const uint64_t *)(actual + at) },
 			    &evidence->diagnosis);
 	free(expected);
 	free(actual);
 }
 
-static int read_again_on_host(struct queues *queues, const struct diagnosis_request *file, uint64_t offset,
+static int read_again_on_host(struct queues *queues, const struct diagnosis_request *request, uint64_t offset,
 			      uint8_t *byte, struct evidence *evidence)
 {
-	const uint64_t room = file->block->buffer ? QUEUES_RELAY_BYTES : MAX_EXCERPT;
-	struct view view = { file->block, round_down(subtract_or_zero(offset, room / 16), 8), .use = CL_MAP_READ };
-	view.offset = file->block->size <= room ? 0 : view.offset;
-	view.length = smaller(room, file->block->size - view.offset);
+	const uint64_t room = request->block->buffer ? QUEUES_RELAY_BYTES : MAX_EXCERPT;
+	struct view view = { request->block, round_down(subtract_or_zero(offset, room / 16), 8), .use = CL_MAP_READ };
+	view.offset = request->block->size <= room ? 0 : view.offset;
+	view.length = smaller(room, request->block->size - view.offset);
 	const int r = view_open(queues, &view);
 	if (r < 0)
 		return r;
 	*byte = view.bytes[offset - view.offset];
-	survey(file, &view, offset, evidence);
+	examine_excerpt(request, &view, offset, evidence);
 	return view_close(queues, &view);
 }
 
-static void take_what_was_lost(const struct diagnosis_request *file, struct evidence *evidence)
+static void examine_receipt(const struct diagnosis_request *request, struct evidence *evidence)
 {
-	const struct findings *lost = file->lost;
+	const struct findings *lost = request->lost;
 	for (uint32_t i = 0; i < lost->listed; i++)
 		evidence_add_word(evidence, lost->words[i]);
 	evidence->is_partial = lost->wrong_words > lost->listed;
 	evidence->was_overwritten = true;
-	find_origin(file, file->lost_model, lost->first, &evidence->diagnosis);
-	evidence->diagnosis.cause = file->cause_if_cells_hold;
+	find_origin(request, request->lost_model, lost->first, &evidence->diagnosis);
+	evidence->diagnosis.cause = request->cause_if_cells_hold;
 }
 
 /* An earlier examination may have mended the first wrong byte, so the bytes around it count too. */
-static enum cause judge_second_read(const struct diagnosis_request *file, bool is_right_now,
-				    const struct evidence *evidence)
+static enum cause cause_from_second_read(const struct diagnosis_request *request, bool is_right_now,
+					 const struct evidence *evidence)
 {
 	if (!is_right_now)
 		return CAUSE_WRONG_DATA;
 	if (evidence->diagnosis.wrong_bytes == 0)
 		return CAUSE_BAD_READ;
-	return file->wrong_words > 1 ? CAUSE_WRONG_DATA : CAUSE_UNKNOWN;
+	return request->wrong_words > 1 ? CAUSE_WRONG_DATA : CAUSE_UNKNOWN;
 }
 
-static int read_again(struct queues *queues, const struct diagnosis_request *file, const struct failure *failure,
+static int read_again(struct queues *queues, const struct diagnosis_request *request, const struct failure *failure,
 		      struct evidence *evidence)
 {
-	const struct place place = { file->block, failure->offset.value };
-	const uint8_t due = (uint8_t)failure->expected.value;
-	uint8_t on_device = due;
-	uint8_t on_host = due;
-	const bool has_device = block_can(file->block, CAN_KERNELS_READ);
+	const struct place place = { request->block, failure->offset.value };
+	const uint8_t expected = (uint8_t)failure->expected.value;
+	uint8_t on_device = expected;
+	uint8_t on_host = expected;
+	const bool has_device = block_can(request->block, CAN_KERNELS_READ);
 	int r = has_device ? read_on_device(queues, place, &on_device) : 0;
 	if (r == 0)
-		r = read_again_on_host(queues, file, place.offset, &on_host, evidence);
+		r = read_again_on_host(queues, request, place.offset, &on_host, evidence);
 	if (r < 0)
 		return r;
 	/* If the two disagree, each side has a copy of its own, or one of them cannot read. */
 	const bool agree = !has_device || on_device == on_host;
-	evidence->diagnosis.cause = agree ? judge_second_read(file, on_host == due, evidence) : CAUSE_UNKNOWN;
+	evidence->diagnosis.cause =
+		agree ? cause_from_second_read(request, on_host == expected, evidence) : CAUSE_UNKNOWN;
 	if (!agree)
 		TEXT_FORMAT(evidence->diagnosis.origin, "0x%02x for the device and 0x%02x for the host", on_device,
 			    on_host);
-	evidence->is_partial &= evidence->diagnosis.wrong_bytes > 0 || file->wrong_words > 1;
+	evidence->is_partial &= evidence->diagnosis.wrong_bytes > 0 || request->wrong_words > 1;
 	if (evidence->diagnosis.wrong_bytes == 0)
-		evidence_add_byte(evidence, place.offset, due, (uint8_t)failure->actual.value);
+		evidence_add_byte(evidence, place.offset, expected, (uint8_t)failure->actual.value);
 	return 0;
 }
 
-static int examine(struct queues *queues, const struct diagnosis_request *file, const struct failure *failure,
+static int examine(struct queues *queues, const struct diagnosis_request *request, const struct failure *failure,
 		   struct evidence *evidence)
 {
-	const struct place place = { file->block, failure->offset.value };
+	const struct place place = { request->block, failure->offset.value };
 	int r = kernel_prepare(queues, &probe_kernel);
-	if (r == 0 && file->lost)
-		take_what_was_lost(file, evidence);
+	if (r == 0 && request->lost)
+		examine_receipt(request, evidence);
 	else if (r == 0)
-		r = read_again(queues, file, failure, evidence);
-	/* Plain host memory is not under test, and a block that kernels may not both read and write cannot be retested.
-	 */
-	if (r < 0 || !block_can(file->block, CAN_RUN_KERNELS)) {
-		if (memory_kind_can(file->block->kind, CAN_BE_POINTED_AT) &&
+		r = read_again(queues, request, failure, evidence);
+	/* Only a block that kernels may both read and write can be retested. Plain host memory is not under test. */
+	if (r < 0 || !block_can(request->block, CAN_RUN_KERNELS)) {
+		if (memory_kind_can(request->block->kind, CAN_BE_POINTED_AT) &&
 		    evidence->diagnosis.cause == CAUSE_WRONG_DATA)
 			evidence->diagnosis.cause = CAUSE_UNKNOWN;
 		return r;
 	}
-	r = retest(queues, place, expected_byte(file, file->model, place.offset), evidence);
+	const uint64_t word = request->expected(request->model, round_down(place.offset, 8));
+	r = retest(queues, place, (uint8_t)(word >> place.offset % 8 * 8), evidence);
 	/* If every bit seems stuck, it is more likely that kernels' writes do not arrive. */
 	const uint8_t stuck = evidence->stuck_at_one | evidence->stuck_at_zero;
 	if (stuck)
@@ -243,7 +240,7 @@ static int examine(struct queues *queues, const struct diagnosis_request *file, 
 	return r;
 }
 
-void diagnose_and_report(struct round *round, const struct diagnosis_request *file, struct failure *failure)
+void diagnose_and_report(struct round *round, const struct diagnosis_request *request, struct failure *failure)
 {
 	struct queues *queues = round->queues;
 	if (queues->context->broken)
@@ -251,7 +248,7 @@ void diagnose_and_report(struct round *round, const struct diagnosis_request *fi
 	activity_lock(queues->activity, &lock);
 	if (may_examine()) {
 		struct evidence evidence = { 0 };
-		if (examine(queues, file, failure, &evidence) < 0) {
+		if (examine(queues, request, failure, &evidence) < 0) {
 			evidence = (struct evidence){ .diagnosis.cause = CAUSE_UNKNOWN, .is_partial = true };
 			evidence_add_byte(&evidence, failure->offset.value, (uint8_t)failure->expected.value,
 					  (uint8_t)failure->actual.value);

@@ -1,4 +1,4 @@
-/* The second look at a miscompare: read the place again from both sides, write it anew, and see what else is wrong. */
+/* Diagnoses a miscompare: read the place again from both sides, write it anew, and see what else is wrong. */
 #pragma once
 
 #include "harness/verify/evidence.h"
@@ -19,4 +19,4 @@ struct diagnosis_request {
 };
 
 /* Adds a diagnosis to the miscompare, whose offset names the byte, and reports it. The queue set must be idle. */
-void diagnose_and_report(struct round *round, const struct diagnosis_request *file, struct failure *failure);
+void diagnose_and_report(struct round *round, const struct diagnosis_request *request, struct failure *failure);

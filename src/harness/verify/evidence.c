@@ -1,7 +1,6 @@
 #include "harness/verify/evidence.h"
 
 #include <inttypes.h>
-
 #include <string.h>
 
 #include "base/text.h"
@@ -45,7 +44,7 @@ void evidence_add_word(struct evidence *evidence, struct mismatch word)
 }
 
 /* How many bytes from `from` on, in this direction, hold the span's data, up to the last of them that is wrong. */
-static uint64_t measure_run(const struct excerpt_of_block *excerpt, struct span span, uint64_t from, int64_t direction,
+static uint64_t measure_run(const struct block_excerpt *excerpt, struct span span, uint64_t from, int64_t direction,
 			    uint64_t most, uint64_t *wrong)
 {
 	uint64_t run = 0;
@@ -63,7 +62,7 @@ static uint64_t measure_run(const struct excerpt_of_block *excerpt, struct span 
 }
 
 static void add_command(struct command_clues *clues, const struct overlay *command, struct span background,
-			const struct excerpt_of_block *excerpt)
+			const struct block_excerpt *excerpt)
 {
 	const uint64_t begin = command->span.begin;
 	const uint64_t end = begin + command->length;
@@ -95,12 +94,11 @@ static void add_command(struct command_clues *clues, const struct overlay *comma
 	}
 	clues->commands_hit++;
 	clues->unaligned += command->length % 4 != 0;
-	clues->least_bytes =
-		clues->least_bytes && bytes ? smaller(clues->least_bytes, bytes) : clues->least_bytes + bytes;
-	clues->most_bytes = larger(clues->most_bytes, bytes);
+	clues->min_bytes = clues->min_bytes && bytes ? smaller(clues->min_bytes, bytes) : clues->min_bytes + bytes;
+	clues->max_bytes = larger(clues->max_bytes, bytes);
 }
 
-void evidence_add_commands(struct evidence *evidence, const struct image *image, const struct excerpt_of_block *excerpt)
+void evidence_add_commands(struct evidence *evidence, const struct image *image, const struct block_excerpt *excerpt)
 {
 	for (const struct overlay *command = image->overlays; command < image->overlays + image->overlay_count;
 	     command++) {
@@ -129,13 +127,13 @@ static bool blame_commands(const struct command_clues *clues, struct diagnosis *
 			    : strcmp(clues->noun, "fill") == 0 ? "fills"
 							       : "writes");
 	char amount[64] = "";
-	if (clues->least_bytes != clues->most_bytes)
-		TEXT_FORMAT(amount, "%" PRIu64 " to ", clues->least_bytes);
-	TEXT_APPEND(amount, "%" PRIu64 " byte%s", clues->most_bytes, text_plural(clues->most_bytes));
+	if (clues->min_bytes != clues->max_bytes)
+		TEXT_FORMAT(amount, "%" PRIu64 " to ", clues->min_bytes);
+	TEXT_APPEND(amount, "%" PRIu64 " byte%s", clues->max_bytes, text_plural(clues->max_bytes));
 
 	if (at_end || at_start)
 		TEXT_FORMAT(diagnosis->summary, "the %s %s of %s %s not written", at_end ? "last" : "first", amount,
-			    which, clues->most_bytes == 1 ? "is" : "are");
+			    which, clues->max_bytes == 1 ? "is" : "are");
 	else if (clues->overran)
 		TEXT_FORMAT(diagnosis->summary, "%s wrote %s past the end", which, amount);
 	else

@@ -14,8 +14,8 @@ struct command_clues {
 	uint32_t short_at_end;
 	uint32_t short_at_start;
 	uint32_t overran;
-	uint64_t least_bytes; /* that one of the short or overrunning ones is out by */
-	uint64_t most_bytes;
+	uint64_t min_bytes; /* that one of the short or overrunning ones is out by */
+	uint64_t max_bytes;
 };
 
 /* Starts as zero. */
@@ -33,7 +33,7 @@ struct evidence {
 };
 
 /* A stretch of a block, byte by byte. */
-struct excerpt_of_block {
+struct block_excerpt {
 	uint64_t offset;
 	uint64_t length;
 	const uint8_t *actual;
@@ -43,9 +43,8 @@ struct excerpt_of_block {
 /* Bytes come in ascending order. Those that are right are ignored. */
 void evidence_add_byte(struct evidence *evidence, uint64_t offset, uint8_t expected, uint8_t actual);
 void evidence_add_word(struct evidence *evidence, struct mismatch word);
-/* Holds the excerpt against those of the image's commands that lie within it. */
-void evidence_add_commands(struct evidence *evidence, const struct image *image,
-			   const struct excerpt_of_block *excerpt);
+/* Compares the excerpt with those of the image's commands that lie within it. */
+void evidence_add_commands(struct evidence *evidence, const struct image *image, const struct block_excerpt *excerpt);
 
 /* The cause and the origin have been set. Writes the summary. */
 void evidence_sum_up(struct evidence *evidence);

@@ -7,8 +7,8 @@
 #include "opencl/view.h"
 
 enum {
-	LANDING_GUARD = 128,
-	LANDING_WORDS = (QUEUES_RELAY_BYTES + 2 * LANDING_GUARD) / 8 + 1,
+	STAGING_GUARD = 128,
+	STAGING_WORDS = (QUEUES_RELAY_BYTES + 2 * STAGING_GUARD) / 8 + 1,
 };
 
 static void add_finding(struct findings *findings, struct mismatch mismatch)
@@ -38,7 +38,7 @@ int findings_from_receipt(struct round *round, const struct receipt *receipt, co
 		}
 		add_finding(findings, entry);
 	}
-	/* A plant that found no room on the receipt is among the rest, and is no wrong word. */
+	/* If the canary is among the mismatches that did not fit on the receipt, it must not be counted. */
 	if (receipt->mismatches > RECEIPT_ENTRIES)
 		findings->wrong_words += receipt->mismatches - RECEIPT_ENTRIES - (canary && !canary_seen);
 	if (!canary || canary_seen || findings->wrong_words)
@@ -52,38 +52,38 @@ int findings_from_receipt(struct round *round, const struct receipt *receipt, co
 }
 
 /*
- * The landing area starts as the opposite of what belongs there, guards included. So a read that is dropped, short or
+ * The staging area starts as the opposite of what belongs there, guards included. So a read that is dropped, short or
  * long shows, whatever the data is.
  */
-struct landing {
+struct staging {
 	uint64_t base; /* the block's offset of word 0; wraps below zero */
 	size_t words;
 	size_t begin; /* in bytes, of the range to read */
 	size_t end;
-	uint64_t expected[LANDING_WORDS];
-	uint64_t actual[LANDING_WORDS];
+	uint64_t expected[STAGING_WORDS];
+	uint64_t actual[STAGING_WORDS];
 };
 
-static void prepare_landing(struct landing *landing, const struct host_check *check, uint64_t offset, uint64_t length)
+static void prepare_staging(struct staging *staging, const struct host_check *check, uint64_t offset, uint64_t length)
 {
-	landing->base = round_down(offset, 8) - LANDING_GUARD;
-	landing->begin = offset - landing->base;
-	landing->end = landing->begin + length;
-	landing->words = round_up(landing->end + LANDING_GUARD, 8) / 8;
-	for (size_t i = 0; i < landing->words; i++) {
-		const uint64_t place = landing->base + 8 * i;
-		landing->expected[i] = (int64_t)place < 0 ? 0 : check->expected(check->model, place);
-		landing->actual[i] = ~landing->expected[i];
+	staging->base = round_down(offset, 8) - STAGING_GUARD;
+	staging->begin = offset - staging->base;
+	staging->end = staging->begin + length;
+	staging->words = round_up(staging->end + STAGING_GUARD, 8) / 8;
+	for (size_t i = 0; i < staging->words; i++) {
+		const uint64_t place = staging->base + 8 * i;
+		staging->expected[i] = (int64_t)place < 0 ? 0 : check->expected(check->model, place);
+		staging->actual[i] = ~staging->expected[i];
 	}
 }
 
 /* Compares the guards and then makes them agree, leaving only the range to differ. */
-static bool guards_are_intact(struct landing *landing)
+static bool guards_are_intact(struct staging *staging)
 {
-	const uint8_t *expected = (const uint8_t *)landing->expected;
-	uint8_t *actual = (uint8_t *)landing->actual;
+	const uint8_t *expected = (const uint8_t *)staging->expected;
+	uint8_t *actual = (uint8_t *)staging->actual;
 	bool intact = true;
-	for (size_t i = 0; i < 8 * landing->words; i = i + 1 == landing->begin ? landing->end : i + 1) {
+	for (size_t i = 0; i < 8 * staging->words; i = i + 1 == staging->begin ? staging->end : i + 1) {
 		intact &= (actual[i] ^ expected[i]) == UINT8_MAX;
 		actual[i] = expected[i];
 	}
@@ -93,24 +93,24 @@ static bool guards_are_intact(struct landing *landing)
 static int check_piece(struct round *round, const struct host_check *check, uint64_t offset, uint64_t length,
 		       struct findings *findings)
 {
-	struct landing landing;
-	prepare_landing(&landing, check, offset, length);
+	struct staging staging;
+	prepare_staging(&staging, check, offset, length);
 	const int r = block_read(round->queues, (struct place){ check->block, offset }, length,
-				 (uint8_t *)landing.actual + landing.begin);
+				 (uint8_t *)staging.actual + staging.begin);
 	if (r < 0)
 		return r;
 
-	if (!guards_are_intact(&landing)) {
+	if (!guards_are_intact(&staging)) {
 		struct failure failure = round_finding(round, "read_guard");
 		TEXT_FORMAT(failure.message, "a copy of %" PRIu64 " bytes to the host wrote outside its destination",
 			    length);
 		failure.offset = known(offset);
 		queues_report(round->queues, &failure);
 	}
-	for (size_t i = 0; i < landing.words; i++)
-		if (landing.actual[i] != landing.expected[i])
+	for (size_t i = 0; i < staging.words; i++)
+		if (staging.actual[i] != staging.expected[i])
 			add_finding(findings,
-				    (struct mismatch){ landing.base + 8 * i, landing.expected[i], landing.actual[i] });
+				    (struct mismatch){ staging.base + 8 * i, staging.expected[i], staging.actual[i] });
 	round->tally.bytes_moved += length;
 	round->tally.bytes_verified += length;
 	return 0;

@@ -1,4 +1,4 @@
-/* Where wrong data is told from right: what a checking kernel noted, and what the host reads for itself. */
+/* Collects wrong words, from a checking kernel's receipt or from the host's own read, and words them as a failure. */
 #pragma once
 
 #include "harness/round.h"
@@ -12,8 +12,8 @@ struct findings {
 };
 
 /*
- * Takes the planted mismatch, if there is one, out of a receipt. A kernel that missed it cannot be trusted with the
- * rest: that is reported, and gives -EBADMSG.
+ * Takes the canary (a mismatch made on purpose), if there is one, out of a receipt. A kernel that missed it cannot be
+ * trusted with the rest: that is reported, and gives -EBADMSG.
  */
 int findings_from_receipt(struct round *round, const struct receipt *receipt, const struct mismatch *canary,
 			  struct findings *findings);

@@ -17,7 +17,7 @@ struct overlay {
 
 struct image {
 	uint64_t key; /* of the background */
-	/* One byte of the background is written wrong, and a checking kernel must find it. A zero mask plants none. */
+	/* One byte of the background is written wrong, and a checking kernel must find it. A zero mask means none. */
 	uint64_t canary_offset;
 	uint8_t canary_mask;
 	const struct overlay *overlays; /* in ascending order, with background between them */
@@ -26,6 +26,5 @@ struct image {
 };
 
 uint8_t span_byte(struct span span, uint64_t offset);
-/* Whether the overlay differs from the background at its first and last byte and just outside, so an error of one
- * shows. */
+/* Whether it differs from the background on both sides of both edges, so that an off-by-one error shows. */
 bool overlay_edges_show(const struct overlay *overlay, const struct image *image);

@@ -164,9 +164,27 @@ int shadow_rewrite(struct round *round, struct shadow_buffer *buffer)
 	return queues_wait(round->queues) < 0 ? -EIO : block_write(round->queues, &buffer->block, buffer->shadow);
 }
 
-/* Returns whether there is wrong data that the round has not been told of. */
+static struct failure describe(const struct round *round, const struct shadow_buffer *buffer, uint64_t offset,
+			       uint8_t actual, struct suspicion suspicion)
+{
+	struct failure failure = round_finding(round, suspicion.check);
+	if (suspicion.quirk)
+		context_excuse(round->queues->context, suspicion.quirk, &failure);
+	failure.address = (struct maybe){ buffer->block.pointer != NULL, (uintptr_t)buffer->block.pointer };
+	failure.offset = known(offset);
+	failure.expected = known(buffer->shadow[offset]);
+	failure.actual = known(actual);
+	TEXT_FORMAT(failure.message,
+		    "%s, the host found wrong data in %" PRIu64
+		    " bytes of %s memory; the last wrong byte, at 0x%" PRIx64 ", is 0x%02x, not 0x%02x",
+		    suspicion.occasion, buffer->block.size, buffer->block.kind->name, offset, actual,
+		    buffer->shadow[offset]);
+	return failure;
+}
+
+/* Returns whether there is wrong data to report. There is none after the round's first failure, which explains it. */
 static bool find_last_wrong_byte(struct round *round, const struct shadow_buffer *buffer, struct range range,
-				 const uint8_t *bytes, struct failure *failure)
+				 const uint8_t *bytes, struct suspicion suspicion, struct failure *failure)
 {
 	round->tally.bytes_moved += range.length;
 	round->tally.bytes_verified += range.length;
@@ -181,40 +199,19 @@ static bool find_last_wrong_byte(struct round *round, const struct shadow_buffer
 			continue;
 		while (seen[count - 1] == expected[count - 1])
 			count--;
-		failure->offset = known(range.offset + end + count - 1);
-		failure->expected = known(expected[count - 1]);
-		failure->actual = known(seen[count - 1]);
+		*failure = describe(round, buffer, range.offset + end + count - 1, seen[count - 1], suspicion);
 		return true;
 	}
 	return false;
 }
 
-static struct failure describe(const struct round *round, const struct shadow_buffer *buffer,
-			       const struct failure *byte, struct suspicion suspicion)
-{
-	struct failure failure = round_finding(round, suspicion.check);
-	if (suspicion.is_known_bug)
-		round_excuse_known_bug(round, &failure);
-	failure.address = (struct maybe){ buffer->block.pointer != NULL, (uintptr_t)buffer->block.pointer };
-	failure.offset = byte->offset;
-	failure.expected = byte->expected;
-	failure.actual = byte->actual;
-	TEXT_FORMAT(failure.message,
-		    "%s, the host found wrong data in %" PRIu64
-		    " bytes of %s memory; the last wrong byte, at 0x%" PRIx64 ", is 0x%02" PRIx64 ", not 0x%02" PRIx64,
-		    suspicion.occasion, buffer->block.size, buffer->block.kind->name, byte->offset.value,
-		    byte->actual.value, byte->expected.value);
-	return failure;
-}
-
-/* The block is mapped or in use, so all that can be told is what the host has before it. */
+/* The block is mapped or in use, so no kernel can examine it: the diagnosis rests on these bytes alone. */
 void shadow_compare(struct round *round, const struct shadow_buffer *buffer, struct range range, const uint8_t *bytes,
 		    struct suspicion suspicion)
 {
 	struct failure failure;
-	if (!find_last_wrong_byte(round, buffer, range, bytes, &failure))
+	if (!find_last_wrong_byte(round, buffer, range, bytes, suspicion, &failure))
 		return;
-	failure = describe(round, buffer, &failure, suspicion);
 	struct evidence evidence = { .diagnosis.cause = CAUSE_UNKNOWN };
 	for (uint64_t i = 0; i < range.length; i++)
 		evidence_add_byte(&evidence, range.offset + i, buffer->shadow[range.offset + i], bytes[i]);
@@ -245,12 +242,11 @@ int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct
 	if (r < 0)
 		return r;
 	struct failure failure;
-	const bool is_wrong = find_last_wrong_byte(round, buffer, range, view.bytes, &failure);
+	const bool is_wrong = find_last_wrong_byte(round, buffer, range, view.bytes, suspicion, &failure);
 	r = view_close(round->queues, &view);
 	if (!is_wrong)
 		return r;
 
-	failure = describe(round, buffer, &failure, suspicion);
 	if (failure.category == CLASS_MISCOMPARE) {
 		diagnose_and_report(round,
 				    &(struct diagnosis_request){ &buffer->block, shadow_word, .model = (void *)buffer },

@@ -22,11 +22,11 @@ struct range {
 	uint64_t length;
 };
 
-/* What wrong data would mean. */
+/* How wrong data is reported. */
 struct suspicion {
 	const char *check;
 	const char *occasion; /* begins the message */
-	bool is_known_bug;
+	const char *quirk;    /* that explains wrong data here, or NULL */
 };
 
 extern const struct kernel_source *const shadow_kernels[];
@@ -38,8 +38,7 @@ uint64_t shadow_reserve(struct round *round, uint32_t count, uint64_t wish);
 int shadow_create(struct round *round, struct shadow_buffer *buffer, const struct memory_kind *kind, uint64_t size);
 /* Waits for the queue set. Does nothing to a shadow buffer that is zero or has been freed. */
 void shadow_free(struct round *round, struct shadow_buffer *buffer);
-/* Checks the shadow buffers unless the round's `result` so far is an error, and frees them. Returns the round's result.
- */
+/* Checks the buffers unless `result` is already an error, and frees them. Returns the round's result. */
 int shadow_finish_all(struct round *round, struct shadow_buffer *buffers, size_t count, int result);
 
 static inline struct range shadow_whole(const struct shadow_buffer *buffer)

@@ -15,7 +15,7 @@ enum {
 	MAX_SEPARATE_NODES = 1024,
 	MAX_BLOCKS = 16,
 	MAX_BLOCKS_NOW_AND_THEN = 257,
-	PLANTINGS = 2,
+	BUILDS = 2,
 	NODE_ALIGNMENT = sizeof(uint64_t),
 };
 
@@ -33,14 +33,14 @@ static const struct program_source program = { .header = header_text, .body = bo
 static const struct kernel_source chase_kernel = { .program = &program, "chase", sizeof(struct forest) };
 static const struct kernel_source *const kernels[] = { &chase_kernel, NULL };
 
-struct wood {
+struct chase_test {
 	struct round *round;
 	struct forest forest;
 	struct block directory;
 	struct block *blocks;
 	/* The host's copy of the directory is also the list for the driver. It ends at a page that cannot be read. */
 	struct block list_pages;
-	struct grove *list;
+	struct directory_entry *list;
 };
 
 static uint32_t count_nodes(struct forest forest)
@@ -48,68 +48,68 @@ static uint32_t count_nodes(struct forest forest)
 	return forest.roots * forest.nodes_per_root;
 }
 
-static int obtain_block(struct wood *wood, uint32_t index)
+static int obtain_block(struct chase_test *test, uint32_t index)
 {
-	const struct forest forest = wood->forest;
+	const struct forest forest = test->forest;
 	const uint32_t slots = (count_nodes(forest) - index + forest.blocks - 1) / forest.blocks;
-	struct block *block = &wood->blocks[index];
-	*block = (struct block){ .kind = wood->round->kind,
+	struct block *block = &test->blocks[index];
+	*block = (struct block){ .kind = test->round->kind,
 				 .size = slots * sizeof(struct node),
 				 .alignment = NODE_ALIGNMENT };
-	const int r = round_obtain(wood->round, block, NULL, NULL);
-	wood->list[index].nodes = (struct node *)block->pointer;
+	const int r = round_obtain(test->round, block, NULL, NULL);
+	test->list[index].nodes = (struct node *)block->pointer;
 	return r;
 }
 
-static int work_on_device(struct wood *wood, struct forest job, struct receipt *receipt)
+static int work_on_device(struct chase_test *test, struct forest job, struct receipt *receipt)
 {
-	struct round *round = wood->round;
+	struct round *round = test->round;
 	struct queues *queues = round->queues;
 	cl_kernel kernel = NULL;
-	if (kernel_object(queues, &chase_kernel, &wood->directory, &kernel) < 0 ||
-	    blocks_declare(queues, round->kind, kernel, (void *const *)wood->list, job.blocks, round->number % 4 >= 2) <
+	if (kernel_object(queues, &chase_kernel, &test->directory, &kernel) < 0 ||
+	    blocks_declare(queues, round->kind, kernel, (void *const *)test->list, job.blocks, round->number % 4 >= 2) <
 		    0)
 		return -EIO;
-	const int r = kernel_run(queues, &chase_kernel, &wood->directory, &job,
+	const int r = kernel_run(queues, &chase_kernel, &test->directory, &job,
 				 kernel_tiles(job.roots, queues->context->target->group_size));
 	*receipt = queues->receipts[0];
 	return r;
 }
 
-static int work_on_host(struct wood *wood, struct forest job, struct receipt *receipt)
+static int work_on_host(struct chase_test *test, struct forest job, struct receipt *receipt)
 {
-	struct queues *queues = wood->round->queues;
+	struct queues *queues = test->round->queues;
 	struct view *views = heap_zeroed(job.blocks, sizeof *views);
-	struct grove *windows = heap_zeroed(job.blocks, sizeof *windows);
+	struct directory_entry *host_copies = heap_zeroed(job.blocks, sizeof *host_copies);
 	const cl_map_flags use = job.changes ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ;
 	int r = 0;
 	for (uint32_t i = 0; i < job.blocks && r == 0; i++) {
-		views[i] = (struct view){ &wood->blocks[i], 0, wood->blocks[i].size,
+		views[i] = (struct view){ &test->blocks[i], 0, test->blocks[i].size,
 					  job.walks ? use : CL_MAP_WRITE_INVALIDATE_REGION, NULL };
 		r = view_open(queues, &views[i]);
-		windows[i].nodes = (struct node *)views[i].bytes;
+		host_copies[i].nodes = (struct node *)views[i].bytes;
 	}
 	for (uint32_t root = 0; root < job.roots && r == 0; root++)
-		chase_root(wood->list, view_way(views) == WAY_COPY ? windows : NULL, job, root, receipt);
+		chase_root(test->list, view_way(views) == WAY_COPY ? host_copies : NULL, job, root, receipt);
 	for (uint32_t i = 0; i < job.blocks && r == 0; i++)
 		r = view_close(queues, &views[i]);
-	free(windows);
+	free(host_copies);
 	free(views);
 	return r;
 }
 
-static void report(const struct wood *wood, const struct findings *findings, bool on_device)
+static void report(const struct chase_test *test, const struct findings *findings, bool on_device)
 {
-	const struct forest forest = wood->forest;
+	const struct forest forest = test->forest;
 	const struct mismatch *first = &findings->first;
 	const uint32_t node = (uint32_t)(first->offset / 8 / 3);
 	const uint32_t word = first->offset / 8 % 3;
 	const uint32_t slot = chase_slot(forest, node);
-	struct failure failure = round_finding(wood->round, word ? "link" : "value");
+	struct failure failure = round_finding(test->round, word ? "link" : "value");
 	failure.expected = known(first->expected);
 	failure.actual = known(first->actual);
 	if (node < count_nodes(forest)) {
-		failure.address = known((uintptr_t)wood->list[slot % forest.blocks].nodes);
+		failure.address = known((uintptr_t)test->list[slot % forest.blocks].nodes);
 		failure.offset = known(slot / forest.blocks * sizeof(struct node) + word * sizeof(uint64_t));
 	}
 	TEXT_FORMAT(failure.message,
@@ -119,13 +119,13 @@ static void report(const struct wood *wood, const struct findings *findings, boo
 		    on_device ? "device" : "host", findings->wrong_words, text_plural(findings->wrong_words),
 		    forest.is_tree ? "trees" : "lists", count_nodes(forest), forest.blocks,
 		    on_device ? "host" : "device", word ? "link" : "value", first->actual, first->expected);
-	queues_report(wood->round->queues, &failure);
+	queues_report(test->round->queues, &failure);
 }
 
-static int take_turn(struct wood *wood, bool on_device, bool walks, bool changes)
+static int take_turn(struct chase_test *test, bool on_device, bool walks, bool changes)
 {
-	struct round *round = wood->round;
-	struct forest *forest = &wood->forest;
+	struct round *round = test->round;
+	struct forest *forest = &test->forest;
 	forest->walks = walks;
 	forest->changes = changes;
 	forest->before = forest->after;
@@ -137,11 +137,11 @@ static int take_turn(struct wood *wood, bool on_device, bool walks, bool changes
 
 	struct receipt receipt = { 0 };
 	struct findings findings = { 0 };
-	int r = on_device ? work_on_device(wood, *forest, &receipt) : work_on_host(wood, *forest, &receipt);
+	int r = on_device ? work_on_device(test, *forest, &receipt) : work_on_host(test, *forest, &receipt);
 	if (r == 0 && walks)
 		r = findings_from_receipt(round, &receipt, &canary, &findings);
 	if (r == 0 && findings.wrong_words) {
-		report(wood, &findings, on_device);
+		report(test, &findings, on_device);
 		return -EBADMSG;
 	}
 	const uint64_t bytes = count_nodes(*forest) * sizeof(struct node);
@@ -151,11 +151,11 @@ static int take_turn(struct wood *wood, bool on_device, bool walks, bool changes
 	return r;
 }
 
-static int migrate_now_and_then(struct wood *wood)
+static int migrate_now_and_then(struct chase_test *test)
 {
-	struct round *round = wood->round;
-	const struct block *block = &wood->blocks[rng_below(&round->rng, wood->forest.blocks)];
-	/* Intel's CPU runtime changes the type of USM that it migrates, and so what a kernel must declare. */
+	struct round *round = test->round;
+	const struct block *block = &test->blocks[rng_below(&round->rng, test->forest.blocks)];
+	/* A migration may change the type of USM, and with it what a kernel must declare (docs/drivers.md). */
 	if (!block_can(block, CAN_MIGRATE) || memory_kind_is(block->kind, FAMILY_USM) || !rng_one_in(&round->rng, 4))
 		return 0;
 	const cl_mem_migration_flags flags = rng_one_in(&round->rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
@@ -164,39 +164,40 @@ static int migrate_now_and_then(struct wood *wood)
 		       : queues_wait(round->queues);
 }
 
-/* One side builds, the other walks and shadow buffers every node, and the first walks again. */
-static int canary_and_walk(struct wood *wood, bool device_builds)
+/* One side builds, the other walks and mirrors every node, and the first walks again. */
+static int build_and_walk(struct chase_test *test, bool device_builds)
 {
-	struct rng *rng = &wood->round->rng;
-	wood->forest.is_tree = rng_one_in(rng, 2);
-	wood->forest.first = (uint32_t)rng_below(rng, count_nodes(wood->forest));
-	wood->forest.step = rng_coprime(rng, count_nodes(wood->forest));
-	int r = take_turn(wood, device_builds, false, false);
+	struct rng *rng = &test->round->rng;
+	test->forest.is_tree = rng_one_in(rng, 2);
+	test->forest.first = (uint32_t)rng_below(rng, count_nodes(test->forest));
+	test->forest.step = rng_coprime(rng, count_nodes(test->forest));
+	int r = take_turn(test, device_builds, false, false);
 	if (r == 0)
-		r = migrate_now_and_then(wood);
+		r = migrate_now_and_then(test);
 	if (r == 0)
-		r = take_turn(wood, !device_builds, true, true);
-	return r < 0 ? r : take_turn(wood, device_builds, true, false);
+		r = take_turn(test, !device_builds, true, true);
+	return r < 0 ? r : take_turn(test, device_builds, true, false);
 }
 
-static int replace_some_blocks(struct wood *wood)
+static int replace_some_blocks(struct chase_test *test)
 {
-	struct rng *rng = &wood->round->rng;
+	struct rng *rng = &test->round->rng;
 	int r = 0;
-	for (uint64_t left = rng_size(rng, smaller(wood->forest.blocks, 8)); left > 0 && r == 0; left--) {
-		const uint32_t index = (uint32_t)rng_below(rng, wood->forest.blocks);
-		block_free(wood->round->queues, &wood->blocks[index]);
-		r = obtain_block(wood, index);
+	for (uint64_t left = rng_size(rng, smaller(test->forest.blocks, 8)); left > 0 && r == 0; left--) {
+		const uint32_t index = (uint32_t)rng_below(rng, test->forest.blocks);
+		block_free(test->round->queues, &test->blocks[index]);
+		r = obtain_block(test, index);
 	}
-	return r < 0 ? r : block_write(wood->round->queues, &wood->directory, wood->list);
+	return r < 0 ? r : block_write(test->round->queues, &test->directory, test->list);
 }
 
 static struct forest choose_forest(struct round *round)
 {
 	struct rng *rng = &round->rng;
 	const bool nodes_apart = memory_kind_is(round->kind, FAMILY_MALLOC) && !rng_one_in(rng, 4);
-	const uint64_t most_nodes = smaller(nodes_apart ? MAX_SEPARATE_NODES : MAX_NODES,
-					    round_room(round) / 4 / (sizeof(struct node) + sizeof(struct grove)));
+	const uint64_t most_nodes =
+		smaller(nodes_apart ? MAX_SEPARATE_NODES : MAX_NODES,
+			round_room(round) / 4 / (sizeof(struct node) + sizeof(struct directory_entry)));
 	struct forest forest = { .nodes_per_root = 1 + (uint32_t)rng_size(rng, smaller(most_nodes - 1, 1024)) };
 	forest.roots = (uint32_t)rng_size(rng, most_nodes / forest.nodes_per_root);
 	const uint64_t most_blocks = round->number % 32 == 31 ? MAX_BLOCKS_NOW_AND_THEN : MAX_BLOCKS;
@@ -207,31 +208,31 @@ static struct forest choose_forest(struct round *round)
 
 static int chase_round(struct round *round)
 {
-	struct wood wood = { .round = round, .forest = choose_forest(round) };
-	const uint32_t blocks = wood.forest.blocks;
-	wood.directory = (struct block){ .kind = round->kind, .size = blocks * sizeof(struct grove) };
-	wood.blocks = heap_zeroed(blocks, sizeof *wood.blocks);
-	wood.list = block_allocate_before_fence(round->queues, &wood.list_pages, wood.directory.size);
-	round_reserve(round, count_nodes(wood.forest) * sizeof(struct node) + wood.directory.size);
+	struct chase_test test = { .round = round, .forest = choose_forest(round) };
+	const uint32_t blocks = test.forest.blocks;
+	test.directory = (struct block){ .kind = round->kind, .size = blocks * sizeof(struct directory_entry) };
+	test.blocks = heap_zeroed(blocks, sizeof *test.blocks);
+	test.list = block_allocate_before_fence(round->queues, &test.list_pages, test.directory.size);
+	round_reserve(round, count_nodes(test.forest) * sizeof(struct node) + test.directory.size);
 
-	int r = wood.list ? 0 : -ENOMEM;
+	int r = test.list ? 0 : -ENOMEM;
 	for (uint32_t i = 0; i < blocks && r == 0; i++)
-		r = obtain_block(&wood, i);
+		r = obtain_block(&test, i);
 	if (r == 0)
-		r = round_obtain(round, &wood.directory, first_write_from_host, wood.list);
-	for (uint32_t planting = 0; planting < PLANTINGS && r == 0; planting++) {
-		r = planting ? replace_some_blocks(&wood) : 0;
+		r = round_obtain(round, &test.directory, first_write_from_host, test.list);
+	for (uint32_t build = 0; build < BUILDS && r == 0; build++) {
+		r = build ? replace_some_blocks(&test) : 0;
 		if (r == 0)
-			r = canary_and_walk(&wood, (round->number + planting) % 2);
+			r = build_and_walk(&test, (round->number + build) % 2);
 	}
 
-	/* No empty list may be set, so only a new kernel object is rid of these pointers. */
+	/* The list of pointers cannot be emptied, so the kernel object must go before the blocks do. */
 	r = kernel_forget(round->queues, &chase_kernel) < 0 ? -EIO : r;
 	for (uint32_t i = 0; i < blocks; i++)
-		block_free(round->queues, &wood.blocks[i]);
-	block_free(round->queues, &wood.directory);
-	block_free(round->queues, &wood.list_pages);
-	free(wood.blocks);
+		block_free(round->queues, &test.blocks[i]);
+	block_free(round->queues, &test.directory);
+	block_free(round->queues, &test.list_pages);
+	free(test.blocks);
 	return r;
 }
 

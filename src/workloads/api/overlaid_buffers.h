@@ -1,3 +1,4 @@
+/* The part of the args workload that creates buffers over SVM and over plain host memory. */
 #pragma once
 
 #include "harness/verify/shadow_buffer.h"

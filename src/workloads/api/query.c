@@ -9,7 +9,7 @@ enum {
 	TRIAL_BYTES = 4096
 };
 
-static int conformance_capabilities(struct round *round)
+static int check_capabilities(struct round *round)
 {
 	const struct target *target = round->queues->context->target;
 	cl_device_svm_capabilities answer[2] = { 0 };
@@ -41,7 +41,7 @@ static void expect_no_allocation(struct round *round, const char *check, cl_svm_
 }
 
 /* What the device does not claim must not work either. */
-static void conformance_allocator(struct round *round)
+static void try_invalid_allocations(struct round *round)
 {
 	const cl_device_svm_capabilities svm = round->queues->context->target->svm;
 	const cl_svm_mem_flags fine = CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER;
@@ -58,8 +58,8 @@ static void conformance_allocator(struct round *round)
 	expect_no_allocation(round, "alloc_alignment", CL_MEM_READ_WRITE, TRIAL_BYTES, 24, "an alignment of 24");
 }
 
-/* What it claims must: the host writes and reads the kind in the way that its capabilities name. */
-static int try_claim(struct round *round)
+/* What the device claims must work: the host writes and reads the kind in the way that its capabilities name. */
+static int try_host_access(struct round *round)
 {
 	struct shadow_buffer buffer;
 	int r = shadow_create(round, &buffer, round->kind, rng_size(&round->rng, TRIAL_BYTES));
@@ -72,12 +72,12 @@ static int query_round(struct round *round)
 {
 	const struct memory_kind *kind = round->kind;
 	round_reserve(round, 8 * (uint64_t)TRIAL_BYTES);
-	int r = try_claim(round);
+	int r = try_host_access(round);
 	if (r < 0 || memory_kind_is(kind, FAMILY_USM))
 		return r < 0 ? r : query_usm(round);
 	if (memory_kind_is(kind, FAMILY_SVM)) {
-		r = conformance_capabilities(round);
-		conformance_allocator(round);
+		r = check_capabilities(round);
+		try_invalid_allocations(round);
 	}
 	if (r == 0 && memory_kind_is(kind, FAMILY_UNIFIED))
 		r = query_unified_svm(round);

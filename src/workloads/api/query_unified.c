@@ -27,7 +27,7 @@ static const struct unified_functions *functions_of(const struct round *round)
 	return &target_of(round)->unified.functions;
 }
 
-static void conformance_own_type(struct round *round, cl_bitfield bits)
+static void check_own_type(struct round *round, cl_bitfield bits)
 {
 	const bool unassociated = bits & UNIFIED_DEVICE_UNASSOCIATED;
 	const bool reachable = bits & (UNIFIED_HOST_READ | UNIFIED_HOST_WRITE);
@@ -37,8 +37,8 @@ static void conformance_own_type(struct round *round, cl_bitfield bits)
 			 "the type is owned by the host, and needs a device or keeps the host out");
 }
 
-/* Devices without the extension refuse the question, and have no say. */
-static int conformance_lists(struct round *round)
+/* Devices without the extension refuse the query, and are left out. */
+static int check_type_lists(struct round *round)
 {
 	struct queues *queues = round->queues;
 	cl_platform_id platform = target_of(round)->platform;
@@ -154,7 +154,7 @@ static void try_invalid_uses(struct round *round, struct block *block)
 	try_invalid_free(round, block);
 }
 
-static int conformance_pointers(struct round *round)
+static int check_pointer_info(struct round *round)
 {
 	struct rng *rng = &round->rng;
 	struct block block = { .kind = round->kind, .size = rng_size(rng, MAX_BLOCK_BYTES) };
@@ -172,7 +172,7 @@ static int conformance_pointers(struct round *round)
 	return r;
 }
 
-static int conformance_suggestions(struct round *round)
+static int check_suggestions(struct round *round)
 {
 	const struct target *target = target_of(round);
 	const struct unified_functions *functions = functions_of(round);
@@ -248,9 +248,9 @@ static int try_invalid_allocations(struct round *round)
 
 int query_unified_svm(struct round *round)
 {
-	conformance_own_type(round, target_of(round)->unified.types[round->kind->selector]);
-	if (conformance_lists(round) < 0 || conformance_suggestions(round) < 0)
+	check_own_type(round, target_of(round)->unified.types[round->kind->selector]);
+	if (check_type_lists(round) < 0 || check_suggestions(round) < 0)
 		return -EIO;
-	const int r = conformance_pointers(round);
+	const int r = check_pointer_info(round);
 	return r < 0 ? r : try_invalid_allocations(round);
 }

@@ -4,8 +4,7 @@
 
 enum {
 	CHOICES = 96,
-	OWN_BLOCKS =
-		3, /* of the round's kind; the others only meet copies and kernels, so that a fault names its kind */
+	OWN_BLOCKS = 3, /* of the round's kind; the rest get only copies and kernels, so a fault names its kind */
 	HOST_BLOCK = 5,
 	BLOCK_COUNT,
 	TAPE = BLOCK_COUNT, /* whatever is about to be overwritten is copied here, and compared later */
@@ -15,7 +14,7 @@ enum {
 
 #define MAX_BLOCK_BYTES (64 * KIB + 1)
 
-struct author {
+struct generator {
 	struct rng *rng;
 	struct script *script;
 	uint64_t tape_used;
@@ -27,62 +26,62 @@ static enum queue any_queue(struct rng *rng)
 	return queues[rng_below(rng, COUNT_OF(queues))];
 }
 
-static void add(const struct author *author, struct step step)
+static void add(const struct generator *generator, struct step step)
 {
-	step.queue = any_queue(author->rng);
-	step.second_queue = any_queue(author->rng);
-	step.key = rng_next(author->rng);
-	script_add_step(author->script, step);
+	step.queue = any_queue(generator->rng);
+	step.second_queue = any_queue(generator->rng);
+	step.key = rng_next(generator->rng);
+	script_add_step(generator->script, step);
 }
 
-static void record(struct author *author, uint32_t block, struct range range)
+static void save_to_tape(struct generator *generator, uint32_t block, struct range range)
 {
-	if (author->tape_used + range.length > author->script->blocks[TAPE].size) {
-		add(author, (struct step){ STEP_CHECK, .to = TAPE });
-		author->tape_used = 0;
+	if (generator->tape_used + range.length > generator->script->blocks[TAPE].size) {
+		add(generator, (struct step){ STEP_CHECK, .to = TAPE });
+		generator->tape_used = 0;
 	}
-	add(author, (struct step){ STEP_COPY, .to = TAPE, .from = block, .range = { author->tape_used, range.length },
-				   .from_offset = range.offset });
-	author->tape_used += range.length;
+	add(generator, (struct step){ STEP_COPY, .to = TAPE, .from = block,
+				      .range = { generator->tape_used, range.length }, .from_offset = range.offset });
+	generator->tape_used += range.length;
 }
 
 /* Another block among the first `choices`, and a place in it that the step's range is cut to fit. */
-static void choose_source(const struct author *author, struct step *step, uint32_t choices)
+static void choose_source(const struct generator *generator, struct step *step, uint32_t choices)
 {
-	step->from = (step->to + 1 + (uint32_t)rng_below(author->rng, choices - 1)) % choices;
-	const uint64_t size = author->script->blocks[step->from].size;
+	step->from = (step->to + 1 + (uint32_t)rng_below(generator->rng, choices - 1)) % choices;
+	const uint64_t size = generator->script->blocks[step->from].size;
 	step->range.length = smaller(step->range.length, size);
-	step->from_offset = rng_below(author->rng, size - step->range.length + 1);
+	step->from_offset = rng_below(generator->rng, size - step->range.length + 1);
 }
 
-static struct step choose_action(const struct author *author)
+static struct step choose_action(const struct generator *generator)
 {
 	static const struct {
 		enum step_action action;
 		uint32_t weight;
 		uint32_t blocks; /* it works on one of the first so many */
 	} actions[] = {
-		{ STEP_FILL, 12, OWN_BLOCKS },  { STEP_COPY, 16, BLOCK_COUNT },  { STEP_KERNEL, 20, HOST_BLOCK },
-		{ STEP_VISIT, 10, OWN_BLOCKS }, { STEP_MIGRATE, 5, OWN_BLOCKS }, { STEP_REPLACE, 1, OWN_BLOCKS },
+		{ STEP_FILL, 12, OWN_BLOCKS },        { STEP_COPY, 16, BLOCK_COUNT },  { STEP_KERNEL, 20, HOST_BLOCK },
+		{ STEP_HOST_ACCESS, 10, OWN_BLOCKS }, { STEP_MIGRATE, 5, OWN_BLOCKS }, { STEP_REPLACE, 1, OWN_BLOCKS },
 	};
-	struct rng *rng = author->rng;
+	struct rng *rng = generator->rng;
 	size_t choice = 0;
 	for (uint64_t roll = rng_below(rng, 64); roll >= actions[choice].weight; choice++)
 		roll -= actions[choice].weight;
 	struct step step = { actions[choice].action, .to = (uint32_t)rng_below(rng, actions[choice].blocks) };
-	const struct range whole = { 0, author->script->blocks[step.to].size };
+	const struct range whole = { 0, generator->script->blocks[step.to].size };
 	step.range = step.action == STEP_REPLACE || rng_one_in(rng, 4) ? whole : rng_range(rng, whole);
 	return step;
 }
 
-static void add_choice(struct author *author)
+static void add_choice(struct generator *generator)
 {
-	struct rng *rng = author->rng;
-	struct step step = choose_action(author);
-	const struct block *block = &author->script->blocks[step.to];
+	struct rng *rng = generator->rng;
+	struct step step = choose_action(generator);
+	const struct block *block = &generator->script->blocks[step.to];
 	const bool touches = block_can(block, CAN_HOST_TOUCH);
 	if (step.action == STEP_COPY || step.action == STEP_KERNEL)
-		choose_source(author, &step, step.action == STEP_COPY ? BLOCK_COUNT : HOST_BLOCK);
+		choose_source(generator, &step, step.action == STEP_COPY ? BLOCK_COUNT : HOST_BLOCK);
 	if (step.action == STEP_FILL)
 		step.pattern_size = rng_narrow_for_fill(rng, &step.range);
 	step.blocking = step.action == STEP_COPY && rng_one_in(rng, 8);
@@ -90,13 +89,13 @@ static void add_choice(struct author *author)
 	step.to_host = rng_one_in(rng, 2);
 	step.maps = block_can(block, CAN_BE_MAPPED) && (!touches || rng_one_in(rng, 2));
 
-	const bool is_possible = step.action == STEP_VISIT
+	const bool is_possible = step.action == STEP_HOST_ACCESS
 					 ? step.maps || touches
 					 : step.action != STEP_MIGRATE || block_can(block, CAN_MIGRATE);
 	if (!is_possible || step.action == STEP_FILL || step.action == STEP_COPY || step.action == STEP_REPLACE)
-		record(author, step.to, step.range);
+		save_to_tape(generator, step.to, step.range);
 	if (is_possible)
-		add(author, step);
+		add(generator, step);
 }
 
 static const struct memory_kind *choose_kind(struct round *round, uint32_t block)
@@ -119,9 +118,9 @@ static void write_script(struct round *round, struct script *script)
 		script_add_block(script, kind, rng_size(&round->rng, largest_block(round)));
 	}
 	script->tape = script_add_block(script, &host_memory, TAPE_LENGTHS * largest_block(round));
-	struct author author = { &round->rng, script, 0 };
+	struct generator generator = { &round->rng, script, 0 };
 	for (uint32_t choice = 0; choice < CHOICES; choice++)
-		add_choice(&author);
+		add_choice(&generator);
 }
 
 static int random_round(struct round *round)

@@ -15,7 +15,7 @@ enum {
 	END_GUARD = 8192,
 };
 
-#define MAX_WITH_TWIN (6 * GIB + WIDEST_EDGE)
+#define MAX_WITH_SECOND_BLOCK (6 * GIB + WIDEST_EDGE)
 #define MAX_FILL_KNOWN_TO_RETURN (5 * GIB + WIDEST_EDGE)
 
 static const char header_text[] = {
@@ -32,10 +32,10 @@ static const struct program_source program = { .header = header_text, .body = bo
 static const struct kernel_source stride_kernel = { .program = &program, "stride", sizeof(struct stride) };
 static const struct kernel_source *const kernels[] = { &stride_kernel, NULL };
 
-struct giant {
+struct large_test {
 	struct round *round;
 	struct block block;
-	struct block twin; /* has a kind only in some rounds */
+	struct block second; /* to copy the whole to, in some rounds; otherwise it has no kind */
 	struct image image;
 	struct overlay overlays[STRIDE_POINTS];
 	struct stride points;
@@ -54,18 +54,18 @@ static size_t list_sizes(uint64_t room, const struct target *target, uint64_t ed
 	return count;
 }
 
-static int run_stride(struct giant *giant, uint64_t key_before, uint64_t key_after)
+static int run_stride(struct large_test *test, uint64_t key_before, uint64_t key_after)
 {
-	struct round *round = giant->round;
+	struct round *round = test->round;
 	struct findings findings;
-	giant->points.key_before = key_before;
-	giant->points.key_after = key_after;
-	int r = kernel_run(round->queues, &stride_kernel, &giant->block, &giant->points,
+	test->points.key_before = key_before;
+	test->points.key_after = key_after;
+	int r = kernel_run(round->queues, &stride_kernel, &test->block, &test->points,
 			   STRIDE_POINTS / round->queues->context->target->group_size);
 	if (r == 0)
 		r = findings_from_receipt(round, &round->queues->receipts[0], NULL, &findings);
 	if (r == 0 && findings.wrong_words) {
-		struct failure failure = findings_describe(round, &giant->block, &findings, "stride");
+		struct failure failure = findings_describe(round, &test->block, &findings, "stride");
 		queues_report(round->queues, &failure);
 	}
 	round->tally.operations++;
@@ -93,114 +93,116 @@ static int touch_from_host(struct round *round, const struct block *block, const
 	return r == 0 && !singly ? view_close(round->queues, &view) : r;
 }
 
-static int create(struct giant *giant, bool host_first)
+static int create(struct large_test *test, bool host_first)
 {
-	struct round *round = giant->round;
+	struct round *round = test->round;
 	if (!host_first)
-		return oracle_create(round, &giant->block, &giant->image);
-	giant->points.key_before = rng_next(&round->rng);
-	int r = round_obtain(round, &giant->block, touch_from_host, &giant->points);
+		return oracle_create(round, &test->block, &test->image);
+	test->points.key_before = rng_next(&round->rng);
+	int r = round_obtain(round, &test->block, touch_from_host, &test->points);
 	if (r == 0)
-		r = run_stride(giant, giant->points.key_before, giant->image.key);
-	return r < 0 ? r : oracle_paint(round, &giant->block, &giant->image);
+		r = run_stride(test, test->points.key_before, test->image.key);
+	return r < 0 ? r : oracle_paint(round, &test->block, &test->image);
 }
 
-static int check_with(struct giant *giant, const char *command, uint32_t overlay_count)
+static int check_with(struct large_test *test, const char *command, uint32_t overlay_count)
 {
-	giant->image.command = command;
-	giant->image.overlays = giant->overlays;
-	giant->image.overlay_count = overlay_count;
-	return oracle_check(giant->round, &giant->block, &giant->image);
+	test->image.command = command;
+	test->image.overlays = test->overlays;
+	test->image.overlay_count = overlay_count;
+	return oracle_check(test->round, &test->block, &test->image);
 }
 
 /* Leaves the background as it was. */
-static int write_strided(struct giant *giant)
+static int write_strided(struct large_test *test)
 {
-	const uint64_t key = rng_next(&giant->round->rng);
+	const uint64_t key = rng_next(&test->round->rng);
 	for (uint64_t point = 0; point < STRIDE_POINTS; point++)
-		giant->overlays[point] =
-			(struct overlay){ .span = { .begin = 8 * (giant->points.first + point * giant->points.stride),
+		test->overlays[point] =
+			(struct overlay){ .span = { .begin = 8 * (test->points.first + point * test->points.stride),
 						    .key = key },
 					  .length = 8 };
-	int r = run_stride(giant, giant->image.key, key);
+	int r = run_stride(test, test->image.key, key);
 	if (r == 0)
-		r = check_with(giant, "strided write", STRIDE_POINTS);
-	return r < 0 ? r : run_stride(giant, key, giant->image.key);
+		r = check_with(test, "strided write", STRIDE_POINTS);
+	return r < 0 ? r : run_stride(test, key, test->image.key);
 }
 
-static int copy_to_twin(struct round *round, const struct block *twin, const void *own)
+static int copy_to_second(struct round *round, const struct block *second, const void *own)
 {
-	const int r = block_copy(round->queues, (struct place){ twin, 0 }, (struct place){ own, 0 }, twin->size, true);
+	const int r =
+		block_copy(round->queues, (struct place){ second, 0 }, (struct place){ own, 0 }, second->size, true);
 	return r < 0 ? r : queues_wait(round->queues);
 }
 
-/* All of it goes to the twin and comes back over other contents. */
-static int copy_to_twin_and_back(struct giant *giant)
+/* All of it goes to the second block and comes back over other contents. */
+static int copy_out_and_back(struct large_test *test)
 {
-	struct round *round = giant->round;
-	if (!giant->twin.kind)
+	struct round *round = test->round;
+	if (!test->second.kind)
 		return 0;
-	const struct place own = { &giant->block, 0 };
-	const struct place twin = { &giant->twin, 0 };
+	const struct place own = { &test->block, 0 };
+	const struct place second = { &test->second, 0 };
 	const struct image other = oracle_background(&round->rng, 0);
-	int r = round_obtain(round, &giant->twin, copy_to_twin, &giant->block);
+	int r = round_obtain(round, &test->second, copy_to_second, &test->block);
 	if (r == 0)
-		r = oracle_paint(round, &giant->block, &other);
+		r = oracle_paint(round, &test->block, &other);
 	if (r == 0)
-		r = oracle_check(round, &giant->block, &other);
+		r = oracle_check(round, &test->block, &other);
 	if (r == 0)
-		r = block_copy(round->queues, own, twin, giant->block.size, false);
+		r = block_copy(round->queues, own, second, test->block.size, false);
 	if (r == 0)
-		r = check_with(giant, NULL, 0);
-	block_free(round->queues, &giant->twin);
+		r = check_with(test, NULL, 0);
+	block_free(round->queues, &test->second);
 	round->tally.operations += 2;
-	round->tally.bytes_moved += 4 * giant->block.size;
+	round->tally.bytes_moved += 4 * test->block.size;
 	return r;
 }
 
-static int copy_one_half_to_the_other(struct giant *giant)
+static int copy_one_half_to_the_other(struct large_test *test)
 {
-	struct rng *rng = &giant->round->rng;
-	const uint64_t half = (giant->block.size - END_GUARD) / 2;
+	struct rng *rng = &test->round->rng;
+	const uint64_t half = (test->block.size - END_GUARD) / 2;
 	const uint64_t length = half - WIDEST_EDGE - rng_below(rng, WIDEST_EDGE);
 	const uint64_t lower = rng_size(rng, WIDEST_EDGE);
 	const uint64_t upper = 2 * half - length + rng_size(rng, WIDEST_EDGE);
 	const bool upwards = rng_one_in(rng, 2);
-	const struct place to = { &giant->block, upwards ? upper : lower };
-	const struct place from = { &giant->block, upwards ? lower : upper };
-	giant->overlays[0] = (struct overlay){
-		.span = { .begin = to.offset, .key = giant->image.key, .shift = from.offset - to.offset },
+	const struct place to = { &test->block, upwards ? upper : lower };
+	const struct place from = { &test->block, upwards ? lower : upper };
+	test->overlays[0] = (struct overlay){
+		.span = { .begin = to.offset, .key = test->image.key, .shift = from.offset - to.offset },
 		.length = length
 	};
-	giant->round->tally.operations++;
-	giant->round->tally.bytes_moved += 2 * length;
-	const int r = block_copy(giant->round->queues, to, from, length, rng_one_in(rng, 2));
-	return r < 0 ? r : check_with(giant, "copy within the allocation", 1);
+	test->round->tally.operations++;
+	test->round->tally.bytes_moved += 2 * length;
+	const int r = block_copy(test->round->queues, to, from, length, rng_one_in(rng, 2));
+	return r < 0 ? r : check_with(test, "copy within the allocation", 1);
 }
 
-static int fill_in_pieces(struct giant *giant, const struct overlay *fill)
+static int fill_in_pieces(struct large_test *test, const struct overlay *fill)
 {
 	const uint64_t end = fill->span.begin + fill->length;
 	int r = 0;
 	for (struct overlay piece = *fill; piece.span.begin < end && r == 0; piece.span.begin += piece.length) {
 		piece.length = smaller(end - piece.span.begin, GIB);
-		r = overlay_fill(giant->round, &giant->block, &piece);
+		r = overlay_fill(test->round, &test->block, &piece);
 	}
 	return r;
 }
 
-/*
- * For a driver whose longest fills are known to stop short or, with wider patterns, never to return. It gets a whole
- * fill only of single bytes and a length known to return, is told if that stopped short, and gets the fill in pieces.
- */
-static int fill_round_known_bugs(struct giant *giant, const struct overlay *fill)
+/* A fill that may hang the driver goes in pieces. One that may stop short is tried whole, and if need be repeated. */
+static int fill_avoiding_quirks(struct large_test *test, const struct overlay *fill)
 {
-	struct round *round = giant->round;
-	if (fill->span.period > 1 || fill->length <= UINT32_MAX || fill->length > MAX_FILL_KNOWN_TO_RETURN)
-		return fill_in_pieces(giant, fill);
-	const struct place end = { &giant->block, fill->span.begin + fill->length - 1 };
+	struct round *round = test->round;
+	const struct context *context = round->queues->context;
+	if (context_avoids(context, "long-fill-hangs") &&
+	    (fill->span.period > 1 || fill->length <= UINT32_MAX || fill->length > MAX_FILL_KNOWN_TO_RETURN))
+		return fill_in_pieces(test, fill);
+	if (!context_avoids(context, "fill-count-cut-to-32-bits"))
+		return overlay_fill(round, &test->block, fill);
+	const struct place end = { &test->block, fill->span.begin + fill->length - 1 };
 	uint8_t last = (uint8_t)~span_byte(fill->span, end.offset);
-	if (overlay_fill(round, &giant->block, fill) < 0 || queues_wait(round->queues) < 0 ||
+	if (overlay_fill(round, &test->block, fill) < 0 || queues_wait(round->queues) < 0 ||
 	    block_read(round->queues, end, 1, &last) < 0)
 		return -EIO;
 	if (last == span_byte(fill->span, end.offset))
@@ -209,37 +211,35 @@ static int fill_round_known_bugs(struct giant *giant, const struct overlay *fill
 	TEXT_FORMAT(failure.message, "a fill of %" PRIu64 " bytes, more than 32 bits count, left its end unwritten",
 		    fill->length);
 	queues_report(round->queues, &failure);
-	return fill_in_pieces(giant, fill);
+	return fill_in_pieces(test, fill);
 }
 
 /* It covers all that the copy wrote. */
-static int fill_nearly_all(struct giant *giant)
+static int fill_nearly_all(struct large_test *test)
 {
-	struct rng *rng = &giant->round->rng;
+	struct rng *rng = &test->round->rng;
 	const uint64_t period = UINT64_C(1) << rng_below(rng, 8);
-	const uint64_t begin = round_down(smaller(giant->overlays[0].span.begin, rng_size(rng, WIDEST_EDGE)), period);
-	const uint64_t end = round_down(giant->block.size - 1 - rng_below(rng, WIDEST_ALIGNMENT), period);
-	giant->overlays[0] = (struct overlay){ .span = { .begin = begin, .period = period }, .length = end - begin };
-	overlay_choose_pattern(rng, giant->overlays, &giant->image);
-	const int r = giant->round->queues->context->avoids_known_bugs
-			      ? fill_round_known_bugs(giant, giant->overlays)
-			      : overlay_fill(giant->round, &giant->block, giant->overlays);
-	return r < 0 ? r : check_with(giant, "fill", 1);
+	const uint64_t begin = round_down(smaller(test->overlays[0].span.begin, rng_size(rng, WIDEST_EDGE)), period);
+	const uint64_t end = round_down(test->block.size - 1 - rng_below(rng, WIDEST_ALIGNMENT), period);
+	test->overlays[0] = (struct overlay){ .span = { .begin = begin, .period = period }, .length = end - begin };
+	overlay_choose_pattern(rng, test->overlays, &test->image);
+	const int r = fill_avoiding_quirks(test, test->overlays);
+	return r < 0 ? r : check_with(test, "fill", 1);
 }
 
-static int exercise(struct giant *giant, bool host_first)
+static int run_steps(struct large_test *test, bool host_first)
 {
-	static int (*const steps[])(struct giant * giant) = { copy_to_twin_and_back, copy_one_half_to_the_other,
-							      fill_nearly_all };
-	struct round *round = giant->round;
-	int r = create(giant, host_first);
+	static int (*const steps[])(struct large_test * test) = { copy_out_and_back, copy_one_half_to_the_other,
+								  fill_nearly_all };
+	struct round *round = test->round;
+	int r = create(test, host_first);
 	if (r == 0)
-		r = write_strided(giant);
+		r = write_strided(test);
 	for (size_t i = 0; i < COUNT_OF(steps) && r == 0; i++) {
 		device_state_rest(round->state, round->queues->activity);
-		r = round->state->stopping ? -EBUSY : steps[i](giant);
+		r = round->state->stopping ? -EBUSY : steps[i](test);
 	}
-	block_free(round->queues, &giant->block);
+	block_free(round->queues, &test->block);
 	return r;
 }
 
@@ -259,23 +259,26 @@ static int large_round(struct round *round)
 	const uint64_t room = round->state->pool.size + borrow_limit(round->state->resident, target);
 	uint64_t sizes[8] = { 0 };
 	const size_t count = list_sizes(room, target, rng_size(rng, WIDEST_EDGE), sizes);
-	const uint64_t size = sizes[count_turn(round) % larger(count, 1)];
-	/* The number of sizes may be even, so the lap is what lets each size meet each way. */
-	const uint64_t lap = count_turn(round) / larger(count, 1);
+	const uint64_t choice = count_turn(round) % larger(count, 1);
+	const uint64_t size = sizes[choice];
+	/* The number of sizes may be even, so the cycle is what lets each size meet each variant. */
+	const uint64_t cycle = count_turn(round) / larger(count, 1);
 
-	struct giant giant = { .round = round, .block = { .kind = round->kind, .size = size } };
-	giant.image = oracle_background(rng, size - 1);
-	giant.points.stride = (size - END_GUARD) / 8 / STRIDE_POINTS;
-	giant.points.first = rng_below(rng, giant.points.stride);
-	/* Only a twin takes a copy past 4 GiB. With known bugs to avoid, a minute's run has no time for one. */
-	const bool is_early_twin = lap == 0 && size > UINT32_MAX && !round->queues->context->avoids_known_bugs;
-	if ((lap % 3 != 0 || is_early_twin) && size <= MAX_WITH_TWIN && 2 * size <= room)
-		giant.twin = (struct block){ .kind = lap % 3 == 1 ? &host_memory : round->kind, .size = size };
+	struct large_test test = { .round = round, .block = { .kind = round->kind, .size = size } };
+	test.image = oracle_background(rng, size - 1);
+	test.points.stride = (size - END_GUARD) / 8 / STRIDE_POINTS;
+	test.points.first = rng_below(rng, test.points.stride);
+	/* Only a second block gives a copy past 4 GiB. A short run that repeats its fills has no time for one. */
+	 * one. */
+	const bool copies_early =
+		cycle == 0 && size > UINT32_MAX && !context_avoids(round->queues->context, "fill-count-cut-to-32-bits");
+	if ((cycle % 3 != 0 || copies_early) && size <= MAX_WITH_SECOND_BLOCK && 2 * size <= room)
+		test.second = (struct block){ .kind = cycle % 3 == 1 ? &host_memory : round->kind, .size = size };
 
 	struct borrowed borrowed;
-	int r = borrow_memory(round, size + giant.twin.size, &borrowed);
+	int r = borrow_memory(round, size + test.second.size, &borrowed);
 	if (r == 0)
-		r = exercise(&giant, (lap + count_turn(round) % larger(count, 1)) % 2);
+		r = run_steps(&test, (cycle + choice) % 2);
 	return borrow_return(round, &borrowed, r);
 }
 

@@ -30,9 +30,9 @@ enum follower {
 };
 
 enum role {
-	SUBJECT, /* what the kernel writes */
-	SOURCE,  /* what it reads */
-	LANDING, /* on the host */
+	SUBJECT,   /* what the kernel writes */
+	SOURCE,    /* what it reads */
+	HOST_COPY, /* on the host */
 	ROLE_COUNT,
 };
 
@@ -58,7 +58,7 @@ static int enqueue_slow_kernel(struct trial *trial)
 							 [UNORDERED_WITH_BARRIER] = QUEUE_UNORDERED,
 							 [GATE_OPENED_BY_CALLBACK] = QUEUE_SECOND };
 	struct queues *queues = trial->round->queues;
-	if (queues_aim(queues, queue_of[trial->link]) < 0)
+	if (queues_select(queues, queue_of[trial->link]) < 0)
 		return -EIO;
 	if (trial->link == GATE_OPENED_BY_HOST)
 		queues_follow_event(queues, trial->gate);
@@ -81,7 +81,7 @@ static int put_barrier_behind_callback(struct trial *trial)
 	return queues_flush(queues, trial->kernel);
 }
 
-/* Aims the queue set so that its next command waits for the kernel by the trial's link, and by nothing else. */
+/* Makes the next command wait for the kernel by the trial's link, and by nothing else. */
 static int link_to_kernel(struct trial *trial)
 {
 	struct queues *queues = trial->round->queues;
@@ -89,21 +89,21 @@ static int link_to_kernel(struct trial *trial)
 	case IN_ORDER:
 		return 0;
 	case UNORDERED_WITH_EVENT:
-		return queues_aim(queues, QUEUE_UNORDERED) < 0 ? -EIO : queues_follow(queues, trial->kernel);
+		return queues_select(queues, QUEUE_UNORDERED) < 0 ? -EIO : queues_follow(queues, trial->kernel);
 	case UNORDERED_WITH_BARRIER:
-		if (queues_aim(queues, QUEUE_UNORDERED) < 0 ||
+		if (queues_select(queues, QUEUE_UNORDERED) < 0 ||
 		    QUEUES_ENQUEUE(queues, CL_COMMAND_BARRIER, clEnqueueBarrierWithWaitList) < 0)
 			return -EIO;
-		return queues_aim(queues, QUEUE_UNORDERED);
+		return queues_select(queues, QUEUE_UNORDERED);
 	case GATE_OPENED_BY_CALLBACK:
 		return put_barrier_behind_callback(trial);
 	default:
-		return queues_aim(queues, QUEUE_SECOND) < 0 ? -EIO : queues_follow(queues, trial->kernel);
+		return queues_select(queues, QUEUE_SECOND) < 0 ? -EIO : queues_follow(queues, trial->kernel);
 	}
 }
 
-/* By now the storage of all that was passed to the driver has been used again. */
-static int let_through(struct trial *trial)
+/* The gate is the user event. While it was shut, the calls' arguments were overwritten, which shows up a late read. */
+static int open_host_gate(struct trial *trial)
 {
 	struct queues *queues = trial->round->queues;
 	if (trial->link != GATE_OPENED_BY_HOST)
@@ -125,7 +125,7 @@ static int let_through(struct trial *trial)
 static int await_follower(struct trial *trial)
 {
 	struct queues *queues = trial->round->queues;
-	return trial->blocking ? 0 : let_through(trial) < 0 ? -EIO : queues_await(queues, queues_last(queues));
+	return trial->blocking ? 0 : open_host_gate(trial) < 0 ? -EIO : queues_await(queues, queues_last(queues));
 }
 
 static int follow_with_map(struct trial *trial)
@@ -142,12 +142,12 @@ static int follow_with_map(struct trial *trial)
 
 static int read_subject(struct trial *trial)
 {
-	struct shadow_buffer *landing = &trial->buffers[LANDING];
-	if (shadow_copy(trial->round, landing, shadow_whole(landing), &trial->buffers[SUBJECT], 0, trial->blocking) <
-		    0 ||
+	struct shadow_buffer *host_copy = &trial->buffers[HOST_COPY];
+	if (shadow_copy(trial->round, host_copy, shadow_whole(host_copy), &trial->buffers[SUBJECT], 0,
+			trial->blocking) < 0 ||
 	    await_follower(trial) < 0)
 		return -EIO;
-	shadow_compare(trial->round, landing, shadow_whole(landing), landing->block.pointer, trial->suspicion);
+	shadow_compare(trial->round, host_copy, shadow_whole(host_copy), host_copy->block.pointer, trial->suspicion);
 	return 0;
 }
 
@@ -161,32 +161,32 @@ static int follow_with_copy(struct trial *trial)
 	return shadow_check(trial->round, source, shadow_whole(source), trial->suspicion);
 }
 
-/* Of what the kernel reads last, so no result is lost unseen. */
+/* Fills the kernel's input, so a fill that comes early spoils the kernel's result. */
 static int follow_with_fill(struct trial *trial)
 {
 	struct shadow_buffer *source = &trial->buffers[SOURCE];
 	const struct shadow_buffer *subject = &trial->buffers[SUBJECT];
 	struct range range = shadow_whole(source);
 	const uint32_t pattern_size = rng_narrow_for_fill(&trial->round->rng, &range);
-	if (shadow_fill(trial->round, source, range, pattern_size) < 0 || let_through(trial) < 0)
+	if (shadow_fill(trial->round, source, range, pattern_size) < 0 || open_host_gate(trial) < 0)
 		return -EIO;
 	return shadow_check(trial->round, subject, shadow_whole(subject), trial->suspicion);
 }
 
 /* Once the follower is over the kernel must be too, which a queue that waits for nothing can see. */
-static int read_from_the_side(struct trial *trial)
+static int read_on_idle_queue(struct trial *trial)
 {
 	trial->blocking = true;
-	return queues_aim(trial->round->queues, QUEUE_THIRD) < 0 ? -EIO : read_subject(trial);
+	return queues_select(trial->round->queues, QUEUE_THIRD) < 0 ? -EIO : read_subject(trial);
 }
 
 static int follow_with_free(struct trial *trial)
 {
 	struct queued_free release = { .blocks = { &trial->buffers[SOURCE].block }, .count = 1 };
-	if (queued_free_enqueue(trial->round, &release) < 0 || let_through(trial) < 0)
+	if (queued_free_enqueue(trial->round, &release) < 0 || open_host_gate(trial) < 0)
 		return -EIO;
 	const int r = queued_free_finish(trial->round, &release);
-	return r < 0 ? r : read_from_the_side(trial);
+	return r < 0 ? r : read_on_idle_queue(trial);
 }
 
 static int follow_with_migration(struct trial *trial)
@@ -195,12 +195,12 @@ static int follow_with_migration(struct trial *trial)
 	const struct block *source = &trial->buffers[SOURCE].block;
 	const cl_mem_migration_flags flags = rng_one_in(&trial->round->rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
 	trial->blocking = false;
-	trial->suspicion.is_known_bug = true;
+	trial->suspicion.quirk = "migration-ignores-wait-list";
 	if (block_migrate(queues, (struct place){ source, 0 }, source->size, flags) < 0 || await_follower(trial) < 0 ||
-	    read_from_the_side(trial) < 0 || queues_wait(queues) < 0)
+	    read_on_idle_queue(trial) < 0 || queues_wait(queues) < 0)
 		return -EIO;
-	/* The landing has been judged. Both blocks are verified in earnest afterwards, whatever it showed. */
-	shadow_free(trial->round, &trial->buffers[LANDING]);
+	/* The copy has been compared, and may hold excused data. Both other blocks are still checked at the end. */
+	shadow_free(trial->round, &trial->buffers[HOST_COPY]);
 	return 0;
 }
 
@@ -236,7 +236,7 @@ static int run_trial(struct round *round, enum link link, enum follower follower
 			       .suspicion = { .check = followers[follower].check, occasion } };
 	int r = 0;
 	for (size_t role = 0; role < ROLE_COUNT && r == 0; role++)
-		r = shadow_create(round, &trial.buffers[role], role == LANDING ? &host_memory : round->kind, size);
+		r = shadow_create(round, &trial.buffers[role], role == HOST_COPY ? &host_memory : round->kind, size);
 	if (r == 0 && link >= GATE_OPENED_BY_HOST)
 		r = QUEUES_CREATE(queues, trial.gate, clCreateUserEvent, queues->context->handle);
 	if (r == 0)

@@ -17,11 +17,11 @@ static int fill_batch(struct round *round, struct batch *batch, const struct blo
 
 static void lay_out(struct round *round, struct batch *batch)
 {
+	/* `large` tests long fills safely on a driver that gets them wrong. */
+	const bool avoids_long_fills = context_avoids(round->queues->context, "long-fill-hangs");
 	const struct batch_request request = {
 		.size_class = batch_size_class(round),
-		/* A driver whose longest fills are known to go wrong is held to them by `large`, where that does no
-		   harm. */
-		.room = smaller(round_room(round), round->queues->context->avoids_known_bugs ? 2 * GIB : UINT64_MAX),
+		.room = smaller(round_room(round), avoids_long_fills ? 2 * GIB : UINT64_MAX),
 		.widest_grain = WIDEST_ALIGNMENT,
 	};
 	batch_lay_out(batch, round, &request);
