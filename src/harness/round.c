@@ -153,14 +153,6 @@ void round_leave_event_context(struct round *round, struct queues *own_queues)
 	pthread_mutex_unlock(&round->state->event_context.lock);
 }
 
-void round_excuse_known_bug(const struct round *round, struct failure *failure)
-{
-	if (!round->queues->context->avoids_known_bugs)
-		return;
-	failure->category = CLASS_CONFORMANCE;
-	failure->severity = SEVERITY_WARNING;
-}
-
 void round_report_once(struct round *round, struct failure *failure)
 {
 	if (!round->has_reported)

@@ -94,12 +94,6 @@ uint32_t rng_denial(struct rng *rng, const struct memory_kind *kind);
 struct queues *round_enter_event_context(struct round *round);
 void round_leave_event_context(struct round *round, struct queues *own_queues);
 
-/*
- * For a rule that some drivers are known to break, where the round sees to it that no data is harmed. On those it is
- * still tested and recorded, as a warning, unless the plan says not to avoid known bugs (docs/drivers.md).
- */
-void round_excuse_known_bug(const struct round *round, struct failure *failure);
-
 /* For findings that follow from one another: only a round's first failure is passed on. */
 void round_report_once(struct round *round, struct failure *failure);
 /* A finding whose check is named after the workload, such as "fill.guard". */
