@@ -28,35 +28,41 @@ struct replay {
 	struct error why_not_shrunk;
 };
 
-static bool holds(const json_t *array, const json_t *item)
+struct round_list {
+	struct replay_round rounds[MAX_ROUNDS];
+	size_t count;
+};
+
+static void add_round(struct round_list *list, const json_t *record, json_t *reasons)
 {
-	for (size_t i = 0; i < json_array_size(array); i++)
-		if (json_equal(json_array_get(array, i), item))
-			return true;
-	return false;
+	const struct replay_round round = { .workload = member_text(record, "workload"),
+					    .kind = member_text(record, "kind"),
+					    .round = member_count(record, "round"),
+					    .tries = TRIES };
+	if (!*round.workload || !*round.kind || !json_object_get(record, "round")) {
+		sentences_add(reasons, "a failure that names no round cannot be repeated");
+		return;
+	}
+	for (const struct replay_round *known = list->rounds; known < list->rounds + list->count; known++)
+		if (known->round == round.round && strcmp(known->workload, round.workload) == 0 &&
+		    strcmp(known->kind, round.kind) == 0)
+			return;
+	if (list->count == MAX_ROUNDS)
+		sentences_add(reasons, "only the first 20 failing rounds of a device are repeated");
+	else
+		list->rounds[list->count++] = round;
 }
 
-/* Failures come before warnings, which count only in a strict run. */
-static json_t *list_failing_rounds(const json_t *run, const json_t *device, json_t *reasons)
+/* Failures come before warnings, which count only in a strict run. The names point into `run`. */
+static struct round_list list_failing_rounds(const json_t *run, const json_t *device, json_t *reasons)
 {
 	json_auto_t *records = saved_items_of(run, "failures", device);
-	json_t *entries = json_array();
+	struct round_list list = { 0 };
 	for (size_t pass = 0; pass < (saved_run_is_strict(run) ? 2 : 1); pass++)
-		for (size_t i = 0; i < json_array_size(records); i++) {
-			const json_t *record = json_array_get(records, i);
-			json_auto_t *entry = json_pack("{sOsOsOsi}", "workload", json_object_get(record, "workload"),
-						       "kind", json_object_get(record, "kind"), "round",
-						       json_object_get(record, "round"), "tries", TRIES);
-			if (!member_is(record, "severity", pass ? "warning" : "failure") || holds(entries, entry))
-				continue;
-			if (!entry)
-				sentences_add(reasons, "a failure that names no round cannot be repeated");
-			else if (json_array_size(entries) == MAX_ROUNDS)
-				sentences_add(reasons, "only the first 20 failing rounds of a device are repeated");
-			else
-				json_array_append(entries, entry);
-		}
-	return entries;
+		for (size_t i = 0; i < json_array_size(records); i++)
+			if (member_is(json_array_get(records, i), "severity", pass ? "warning" : "failure"))
+				add_round(&list, json_array_get(records, i), reasons);
+	return list;
 }
 
 static int find_device(const struct replay *replay, const json_t *saved, struct device *device, struct error *error)
@@ -78,35 +84,33 @@ static int find_device(const struct replay *replay, const json_t *saved, struct 
 /* The budget and the number of threads shape a round's sizes, so they have to be the run's own. */
 static int copy_plan(const struct replay *replay, const json_t *saved, struct rerun *rerun, struct error *error)
 {
-	rerun->plan = json_deep_copy(json_object_get(replay->run, "plan"));
+	json_auto_t *plan = json_deep_copy(json_object_get(replay->run, "plan"));
 	if (member_count(saved, "budget_bytes"))
-		member_set_text(rerun->plan, "memory", units_exact_size(member_count(saved, "budget_bytes")).text);
+		member_set_text(plan, "memory", units_exact_size(member_count(saved, "budget_bytes")).text);
 	struct settings settings;
 	settings_init(&settings, false);
-	const int r = plan_from_json(&settings.plan, rerun->plan, error);
-	rerun->hang_timeout_usec = settings.plan.hang_timeout_usec;
+	const int r = plan_from_json(&settings.plan, plan, error);
+	rerun->assignment.plan = settings.plan;
 	if (r == 0 && !settings.plan.seed.fixed)
 		return error_set(error, -EINVAL, "the run's plan has no seed");
 	return r;
 }
 
-static void shrink_first_that_can_be(struct replay *replay, const struct rerun *rerun, const json_t *entries)
+static void shrink_first_that_can_be(struct replay *replay, const struct rerun *rerun, const struct round_list *list)
 {
-	for (size_t i = 0; i < json_array_size(entries) && !replay->smallest; i++)
-		if (shrink_round(rerun, json_array_get(entries, i), &replay->smallest, &replay->why_not_shrunk) == 0)
-			json_object_update_missing(replay->smallest, json_array_get(entries, i));
-	json_object_del(replay->smallest, "tries");
+	for (size_t i = 0; i < list->count && !replay->smallest; i++)
+		shrink_round(rerun, &list->rounds[i], &replay->smallest, &replay->why_not_shrunk);
 	if (!replay->smallest)
 		sentences_add(replay->reasons, replay->why_not_shrunk.message);
 }
 
-static int replay_device(struct replay *replay, const json_t *saved, json_t *entries, struct error *error)
+static int replay_device(struct replay *replay, const json_t *saved, struct round_list *list, struct error *error)
 {
 	struct device device;
 	struct device_lock lock = { 0 };
-	struct rerun rerun = { .device_id = device.id,
-			       .host_share = member_count(replay->inventory, "host_available_bytes") /
-					     json_array_size(json_object_get(replay->run, "devices")),
+	struct rerun rerun = { .assignment.device_id = device.id,
+			       .assignment.host_share = member_count(replay->inventory, "host_available_bytes") /
+							json_array_size(json_object_get(replay->run, "devices")),
 			       .is_strict = saved_run_is_strict(replay->run) };
 	struct rerun_result result = { 0 };
 	int r = copy_plan(replay, saved, &rerun, error);
@@ -115,16 +119,15 @@ static int replay_device(struct replay *replay, const json_t *saved, json_t *ent
 	if (r == 0 && !device_is_cpu(&device))
 		r = device_lock(&device, replay->inventory, &lock, error);
 	if (r == 0)
-		r = rerun_rounds(&rerun, entries, &result, error);
+		r = rerun_rounds(&rerun, list->rounds, list->count, &result, error);
 	for (size_t i = 0; i < json_array_size(result.failures); i++)
 		member_set_text(json_array_get(result.failures, i), "device", device.id);
 	json_array_extend(replay->failures, result.failures);
 	json_array_extend(replay->reasons, result.incomplete_reasons);
 	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
-		shrink_first_that_can_be(replay, &rerun, entries);
+		shrink_first_that_can_be(replay, &rerun, list);
 	rerun_result_clear(&result);
 	device_unlock(&lock);
-	json_decref(rerun.plan);
 	return r;
 }
 
@@ -136,14 +139,14 @@ static int replay_devices(struct replay *replay, struct error *error)
 		sentences_add(replay->reasons,
 			      "another version of svmsoak made the run, so its rounds may have had other commands");
 	for (size_t i = 0; i < json_array_size(devices); i++) {
-		json_auto_t *entries = list_failing_rounds(replay->run, json_array_get(devices, i), replay->reasons);
-		if (json_array_size(entries) == 0)
+		struct round_list list = list_failing_rounds(replay->run, json_array_get(devices, i), replay->reasons);
+		if (list.count == 0)
 			continue;
-		replay->round_count += json_array_size(entries);
+		replay->round_count += list.count;
 		int r = inventory ? 0 : worker_query_devices(&inventory, error);
 		replay->inventory = inventory;
 		if (r == 0)
-			r = replay_device(replay, json_array_get(devices, i), entries, error);
+			r = replay_device(replay, json_array_get(devices, i), &list, error);
 		if (r == -EINVAL)
 			return r;
 		if (r < 0)

@@ -1,7 +1,5 @@
 #include "cli/rerun.h"
 
-#include <errno.h>
-
 #include "base/json_util.h"
 #include "supervisor/child.h"
 
@@ -11,31 +9,32 @@ struct listening {
 	sd_event *loop;
 };
 
-static void take_failure(const struct listening *listening, struct failure *failure)
+static void take_failure(const struct listening *listening, struct failure failure)
 {
-	failure->time = time(NULL);
-	failure->id = json_array_size(listening->result->failures) + 1;
-	if (!failure_is_warning(failure) || listening->rerun->is_strict)
-		json_array_append_new(listening->result->failures, failure_to_json(failure));
+	failure.time = time(NULL);
+	failure.id = json_array_size(listening->result->failures) + 1;
+	if (!failure_is_warning(&failure) || listening->rerun->is_strict)
+		json_array_append_new(listening->result->failures, failure_to_json(&failure));
 }
 
-static void on_message(void *owner, const json_t *message)
+static void on_message(void *owner, const struct message *message)
 {
 	const struct listening *listening = owner;
-	struct failure failure;
-	if (member_is(message, "type", "shortfall"))
-		sentences_add(listening->result->incomplete_reasons, member_text(message, "text"));
-	else if (member_is(message, "type", "script"))
-		json_object_update(listening->result->script, (json_t *)message);
-	else if (member_is(message, "type", "failure") && failure_from_json(&failure, message) == 0)
-		take_failure(listening, &failure);
+	struct rerun_result *result = listening->result;
+	if (message->type == MESSAGE_INCOMPLETE) {
+		sentences_add(result->incomplete_reasons, message->text);
+	} else if (message->type == MESSAGE_FAILURE) {
+		take_failure(listening, message->failure);
+	} else if (message->type == MESSAGE_SCRIPT && !result->script) {
+		result->script = json_pack("{sO*ss}", "steps", message->script.steps, "c", message->script.program);
+		result->step_count = message->script.step_count;
+	}
 }
 
 static void on_ended(void *owner, const struct child_ending *ending)
 {
-	struct failure failure = ending->failure;
 	if (ending->fate != CHILD_FINISHED)
-		take_failure(owner, &failure);
+		take_failure(owner, ending->failure);
 }
 
 static void on_gone(void *owner)
@@ -44,20 +43,22 @@ static void on_gone(void *owner)
 	sd_event_exit(listening->loop, 0);
 }
 
-int rerun_rounds(const struct rerun *rerun, json_t *entries, struct rerun_result *result, struct error *error)
+int rerun_rounds(const struct rerun *rerun, struct replay_round *rounds, size_t count, struct rerun_result *result,
+		 struct error *error)
 {
 	static const struct child_listener listener = { on_message, on_ended, on_gone };
-	*result = (struct rerun_result){ json_array(), json_array(), json_object() };
+	*result = (struct rerun_result){ json_array(), json_array(), NULL, 0 };
 	struct listening listening = { rerun, result, NULL };
 	struct child *child = NULL;
 	int r = loop_open(&listening.loop, error);
 	if (r == 0)
-		r = child_start(listening.loop, "soak", rerun->hang_timeout_usec, &listener, &listening, &child, error);
+		r = child_start(listening.loop, "soak", rerun->assignment.plan.hang_timeout_usec, &listener, &listening,
+				&child, error);
 	if (r == 0) {
-		json_t *assignment = json_pack("{sssOsssO}", "type", "order", "plan", rerun->plan, "device",
-					       rerun->device_id, "replay", entries);
-		member_set_count(assignment, "host_share_bytes", rerun->host_share);
-		child_send(child, assignment);
+		struct message message = { MESSAGE_ASSIGNMENT, .assignment = rerun->assignment };
+		message.assignment.replay = rounds;
+		message.assignment.replay_count = count;
+		child_send(child, &message);
 		loop_require(sd_event_loop(listening.loop));
 	}
 	sd_event_unref(listening.loop);

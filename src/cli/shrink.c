@@ -10,7 +10,7 @@
 
 struct search {
 	const struct rerun *rerun;
-	const json_t *entry;
+	const struct replay_round *round;
 	char *keep; /* '1' or '0' for each step */
 	uint64_t kept;
 	struct error *error;
@@ -18,10 +18,11 @@ struct search {
 
 static int ask_worker(const struct search *search, const char *keep, bool describe, struct rerun_result *result)
 {
-	json_t *entry = json_deep_copy(search->entry);
-	json_object_update_new(entry, json_pack("{sbsbss}", "as_script", true, "describe", describe, "keep", keep));
-	json_auto_t *entries = json_pack("[o]", entry);
-	const int r = rerun_rounds(search->rerun, entries, result, search->error);
+	struct replay_round round = *search->round;
+	round.as_script = true;
+	round.keep = keep;
+	round.describe = describe;
+	const int r = rerun_rounds(search->rerun, &round, 1, result, search->error);
 	if (r == 0 && json_array_size(result->incomplete_reasons) > 0)
 		return error_set(search->error, -ESRCH, "%s", element_text(result->incomplete_reasons, 0));
 	return r;
@@ -37,15 +38,12 @@ static int try_steps(const struct search *search, const char *keep)
 	return r < 0 ? r : fails;
 }
 
-static int describe(const struct search *search, const char *keep, json_t **script)
+static int describe(const struct search *search, const char *keep, struct rerun_result *result)
 {
-	struct rerun_result result;
-	int r = ask_worker(search, keep, true, &result);
-	if (r == 0 && json_object_size(result.script) == 0)
-		r = error_set(search->error, -EIO, "the worker ended before it had listed the round's commands: %s",
-			      member_text(json_array_get(result.failures, 0), "message"));
-	*script = r == 0 ? json_incref(result.script) : NULL;
-	rerun_result_clear(&result);
+	const int r = ask_worker(search, keep, true, result);
+	if (r == 0 && !result->script)
+		return error_set(search->error, -EIO, "the worker ended before it had listed the round's commands: %s",
+				 member_text(json_array_get(result->failures, 0), "message"));
 	return r;
 }
 
@@ -86,24 +84,28 @@ static int narrow_down(struct search *search)
 	return r < 0 ? r : 0;
 }
 
-int shrink_round(const struct rerun *rerun, const json_t *entry, json_t **smallest, struct error *error)
+int shrink_round(const struct rerun *rerun, const struct replay_round *round, json_t **smallest, struct error *error)
 {
-	struct search search = { .rerun = rerun, .entry = entry, .error = error };
-	json_auto_t *whole = NULL;
-	int r = describe(&search, "", &whole);
+	struct search search = { .rerun = rerun, .round = round, .error = error };
+	struct rerun_result result;
+	int r = describe(&search, "", &result);
+	const uint64_t count = search.kept = result.step_count;
+	rerun_result_clear(&result);
 	if (r < 0)
 		return r;
-	const uint64_t count = search.kept = member_count(whole, "count");
-	log_info("shrinking a round of %s, which has %ju commands", member_text(entry, "workload"), (uintmax_t)count);
+	log_info("shrinking a round of %s, which has %ju commands", round->workload, (uintmax_t)count);
 	search.keep = memset(heap_zeroed(count + 1, 1), '1', count);
 	r = narrow_down(&search);
 	if (r == 0)
-		r = describe(&search, search.keep, smallest);
+		r = describe(&search, search.keep, &result);
 	if (r == 0) {
-		json_object_del(*smallest, "type");
-		json_object_del(*smallest, "count");
+		*smallest = json_incref(result.script);
 		member_set_count(*smallest, "steps_in_round", count);
+		member_set_text(*smallest, "workload", round->workload);
+		member_set_text(*smallest, "kind", round->kind);
+		member_set_count(*smallest, "round", round->round);
 	}
+	rerun_result_clear(&result);
 	free(search.keep);
 	return r;
 }

@@ -3,8 +3,5 @@
 
 #include "cli/rerun.h"
 
-/*
- * `entry` names the round. Gives an object with the `steps` that are left, in words and as a program in `c`, and how
- * many the round has as `steps_in_round`. -ESRCH, with the reason, if its steps do not fail on their own.
- */
-int shrink_round(const struct rerun *rerun, const json_t *entry, json_t **smallest, struct error *error);
+/* Gives what `replay --json` prints as `minimized`. -ESRCH, with the reason, if the steps do not fail on their own. */
+int shrink_round(const struct rerun *rerun, const struct replay_round *round, json_t **smallest, struct error *error);

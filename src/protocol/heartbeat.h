@@ -12,7 +12,11 @@ enum {
 	WORKER_HEARTBEAT_FD = 4,
 };
 
-/* Slot 0 is the thread that sets up and tears down. */
+/* The first slot is the thread that sets up and tears down, and the last is spare for a thread outside the pool. */
+enum {
+	SLOT_COUNT = MAX_THREADS + 2
+};
+
 struct heartbeat {
-	struct activity slots[MAX_THREADS + 1];
+	struct activity slots[SLOT_COUNT];
 };

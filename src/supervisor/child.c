@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
-#include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "supervisor/hang_detector.h"
@@ -72,7 +71,7 @@ void child_discard(struct child *child)
 static void end(struct child *child, struct child_ending *ending)
 {
 	child->ended = true;
-	child->ended_clean = member_flag(ending->last_message, "clean");
+	child->ended_clean = ending->end.clean;
 	sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
 	ending->highest_round = hang_detector_highest_round(&child->detector);
 	child->listener->ended(child->owner, ending);
@@ -94,13 +93,14 @@ static void end_for_nonsense(struct child *child)
 
 static void take_line(struct child *child, const char *line, size_t length)
 {
-	json_auto_t *message = json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL);
-	if (!*member_text(message, "type"))
+	struct message message;
+	if (message_decode(&message, json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL)) < 0)
 		end_for_nonsense(child);
-	else if (strcmp(member_text(message, "type"), "end") == 0)
-		end(child, &(struct child_ending){ .fate = CHILD_FINISHED, .last_message = message });
+	else if (message.type == MESSAGE_END)
+		end(child, &(struct child_ending){ .fate = CHILD_FINISHED, .end = message.end });
 	else if (child->listener->message)
-		child->listener->message(child->owner, message);
+		child->listener->message(child->owner, &message);
+	message_clear(&message);
 }
 
 /* Returns whether there may be more. */
@@ -271,17 +271,10 @@ int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, co
 	return 0;
 }
 
-/* Our messages are few and fit the socket's buffer. If one is lost the worker is dead, and that is noticed elsewhere.
- */
-void child_send(struct child *child, json_t *message)
+/* Our messages are few and fit the socket's buffer. A send fails only if the worker is dead, which on_exited() sees. */
+void child_send(const struct child *child, const struct message *message)
 {
-	char *line = json_dumps(message, JSON_COMPACT);
-	json_decref(message);
-	loop_require(line ? 0 : -ENOMEM);
-	struct iovec parts[] = { { line, line ? strlen(line) : 0 }, { "\n", 1 } };
-	sendmsg(child->process.socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = COUNT_OF(parts) },
-		MSG_DONTWAIT | MSG_NOSIGNAL);
-	free(line);
+	message_send(child->process.socket, message, MSG_DONTWAIT);
 }
 
 pid_t child_pid(const struct child *child)
@@ -303,7 +296,7 @@ void child_stop(struct child *child)
 {
 	if (child->stopping)
 		return;
-	child_send(child, json_pack("{ss}", "type", "stop"));
+	child_send(child, &(struct message){ .type = MESSAGE_STOP });
 	child->stopping = true;
 	child->stopping_since = clock_usec();
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/failure.h"
+#include "protocol/message.h"
 #include "supervisor/loop.h"
 
 struct child;
@@ -15,14 +15,14 @@ enum child_fate {
 
 struct child_ending {
 	enum child_fate fate;
-	json_t *last_message;   /* if it finished */
+	struct end_message end; /* if it finished */
 	struct failure failure; /* if not: what happened, and where its threads were */
 	bool killed_from_outside;
 	uint64_t highest_round;
 };
 
 struct child_listener {
-	void (*message)(void *owner, const json_t *message);
+	void (*message)(void *owner, const struct message *message);
 	/* Once; and again if a worker that finished cleanly crashes or hangs on its way out. */
 	void (*ended)(void *owner, const struct child_ending *ending);
 	/* After `ended`: the process and its memory are gone, or we have given up on that. The child has been freed. */
@@ -31,8 +31,7 @@ struct child_listener {
 
 int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, const struct child_listener *listener,
 		void *owner, struct child **result, struct error *error);
-/* Takes the reference. */
-void child_send(struct child *child, json_t *message);
+void child_send(const struct child *child, const struct message *message);
 pid_t child_pid(const struct child *child);
 uint64_t child_highest_round(const struct child *child);
 /* Whether a thread has been stuck for as long as a stop would wait. */

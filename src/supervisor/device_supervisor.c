@@ -1,9 +1,10 @@
 #include "supervisor/device_supervisor.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
-#include "base/json_util.h"
+#include "base/heap.h"
 #include "base/text.h"
-#include "config/options.h"
 
 #define FIRST_BACK_OFF (250 * MSEC)
 #define SETTLED_IN MINUTE /* a worker that has tested for this long resets the back-off */
@@ -36,18 +37,18 @@ static void wind_up(struct device_supervisor *supervisor)
 		finish(supervisor);
 }
 
-static void on_message(void *owner, const json_t *message)
+static void on_message(void *owner, const struct message *message)
 {
 	struct device_supervisor *supervisor = owner;
 	struct run_device *device = supervisor->device;
 	device->next_round = larger(device->next_round, child_highest_round(supervisor->child) + 1);
 	bool has_recorded = worker_session_take_message(&supervisor->session, message);
-	if (member_is(message, "type", "progress")) {
+	if (message->type == MESSAGE_PROGRESS) {
 		device->is_stalled = child_is_stalled(supervisor->child) && device->phase != PHASE_PREPARING;
-		has_recorded |= health_monitor_take_progress(&supervisor->monitor, message);
+		has_recorded |= health_monitor_take_progress(&supervisor->monitor, &message->progress);
 		const char *suspect = slowdown_detector_suspect(supervisor->monitor.rates, device->tested_usec);
 		if (*suspect)
-			child_send(supervisor->child, json_pack("{ssss}", "type", "suspect", "workload", suspect));
+			child_send(supervisor->child, &(struct message){ MESSAGE_SUSPECT, .pair.workload = suspect });
 	}
 	if (device->phase == PHASE_PAUSED && health_monitor_wants_pause(&supervisor->monitor) &&
 	    !supervisor->recorder->run->paused)
@@ -78,7 +79,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	supervisor->device->next_round = larger(supervisor->device->next_round, ending->highest_round + 1);
 	health_monitor_follow_worker(&supervisor->monitor, 0);
 	supervisor->device->is_stalled = false;
-	supervisor->device->all_verified = member_flag(ending->last_message, "clean");
+	supervisor->device->all_verified = ending->end.clean;
 	if (supervisor->device->all_verified)
 		return;
 
@@ -90,8 +91,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 		if (!is_mere_interruption)
 			recorder_incomplete(supervisor->recorder, supervisor->device, "%s", ending->failure.message);
 	} else if (ending->fate == CHILD_FINISHED) {
-		blame_pair(supervisor, member_text(ending->last_message, "workload"),
-			   member_text(ending->last_message, "kind"));
+		blame_pair(supervisor, ending->end.workload, ending->end.kind);
 	} else {
 		recorder_failure(supervisor->recorder, supervisor->device, &ending->failure);
 		if (!ending->killed_from_outside)
@@ -209,29 +209,29 @@ static void on_gone(void *owner)
 	supervisor->changed(supervisor->owner);
 }
 
-static json_t *make_assignment(const struct device_supervisor *supervisor)
+static void send_assignment(const struct device_supervisor *supervisor)
 {
 	const struct run_device *device = supervisor->device;
-	struct plan rest = supervisor->recorder->run->plan;
+	struct assignment assignment = {
+		.plan = supervisor->recorder->run->plan,
+		.device_id = device->device.id,
+		.host_share = supervisor->host_share,
+		.first_round = device->next_round,
+		/* A worker that is told of a failure ends on time, whatever is still waiting. */
+		.has_failed = device->failures > 0 && !any_pair(device, is_owed_a_round),
+		.paused = supervisor->paused_since != 0,
+		.set_aside = heap_zeroed(device->pair_count, sizeof *assignment.set_aside),
+	};
 	/* A run that was cut off with no time left still owes its last check, and zero would mean for ever. */
-	if (rest.duration_usec)
-		rest.duration_usec = larger(subtract_or_zero(rest.duration_usec, device->tested_usec), MSEC);
-
-	json_t *set_aside = json_array();
-	for (size_t i = 0; i < device->pair_count; i++)
-		if (device->pairs[i].set_aside ||
-		    (supervisor->session.has_only_leftovers && !is_owed_a_round(&device->pairs[i])))
-			json_array_append_new(set_aside, json_pack("{ssss}", "name", device->pairs[i].workload, "kind",
-								   device->pairs[i].kind));
-
-	/* A worker that is told of a failure ends on time, whatever is still waiting. */
-	const bool has_failed = device->failures > 0 && !any_pair(device, is_owed_a_round);
-	json_t *assignment = json_pack("{ss so ss so sb sb}", "type", "order", "plan", plan_to_json(&rest), "device",
-				       device->device.id, "set_aside", set_aside, "has_failed", has_failed, "paused",
-				       supervisor->paused_since != 0);
-	member_set_count(assignment, "host_share_bytes", supervisor->host_share);
-	member_set_count(assignment, "first_round", device->next_round);
-	return assignment;
+	uint64_t *duration = &assignment.plan.duration_usec;
+	if (*duration)
+		*duration = larger(subtract_or_zero(*duration, device->tested_usec), MSEC);
+	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
+		if (pair->set_aside || (supervisor->session.has_only_leftovers && !is_owed_a_round(pair)))
+			assignment.set_aside[assignment.set_aside_count++] =
+				(struct pair_message){ pair->workload, pair->kind, NULL };
+	child_send(supervisor->child, &(struct message){ MESSAGE_ASSIGNMENT, .assignment = assignment });
+	free(assignment.set_aside);
 }
 
 static void start_worker(struct device_supervisor *supervisor)
@@ -254,7 +254,7 @@ static void start_worker(struct device_supervisor *supervisor)
 	};
 	supervisor->device->all_verified = false;
 	supervisor->device->phase = PHASE_PREPARING;
-	child_send(supervisor->child, make_assignment(supervisor));
+	send_assignment(supervisor);
 	health_monitor_follow_worker(&supervisor->monitor, child_pid(supervisor->child));
 }
 
@@ -337,5 +337,5 @@ void device_supervisor_update_pause(struct device_supervisor *supervisor)
 	supervisor->began += supervisor->paused_since ? now - supervisor->paused_since : 0;
 	supervisor->paused_since = paused ? now : 0;
 	if (supervisor->child && !supervisor->stopping)
-		child_send(supervisor->child, json_pack("{ss}", "type", paused ? "pause" : "resume"));
+		child_send(supervisor->child, &(struct message){ .type = paused ? MESSAGE_PAUSE : MESSAGE_RESUME });
 }

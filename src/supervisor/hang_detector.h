@@ -5,7 +5,6 @@
 #include "protocol/heartbeat.h"
 
 enum {
-	SLOT_COUNT = MAX_THREADS + 1,
 	NO_SLOT = -1,
 };
 

@@ -1,6 +1,5 @@
 #include "supervisor/health_monitor.h"
 
-#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "health/kernel_message.h"
@@ -15,21 +14,20 @@ static void record(const struct health_monitor *monitor, const struct symptom *s
 	}
 }
 
-static void take_identity(struct health_monitor *monitor, const json_t *message)
+static void take_identity(struct health_monitor *monitor, const struct identity_message *found)
 {
 	struct run_device *device = monitor->device;
-	const struct identity found = identity_read(message);
-	if (*found.serial && *device->identity.serial && strcmp(found.serial, device->identity.serial) != 0) {
+	if (*found->serial && *device->identity.serial && strcmp(found->serial, device->identity.serial) != 0) {
 		recorder_incomplete(monitor->recorder, device, "the card with the serial number %s is now in its place",
-				    found.serial);
+				    found->serial);
 		monitor->is_another_card = true;
 		return;
 	}
-	if (*found.serial)
-		TEXT_COPY(device->identity.serial, found.serial);
-	if (*found.vbios)
-		TEXT_COPY(device->identity.vbios, found.vbios);
-	if (!member_flag(message, "kernel_log") && !device_is_cpu(&device->device))
+	if (*found->serial)
+		TEXT_COPY(device->identity.serial, found->serial);
+	if (*found->vbios)
+		TEXT_COPY(device->identity.vbios, found->vbios);
+	if (!found->has_kernel_log && !device_is_cpu(&device->device))
 		recorder_note(device, *device->device.pci
 					      ? "the kernel's messages are not watched: the journal cannot be read"
 					      : "the kernel's messages are not watched: the PCI address is not known");
@@ -115,10 +113,10 @@ static void look_for_leaks(struct health_monitor *monitor, const struct reading 
 				  symptoms));
 }
 
-static void take_reading(struct health_monitor *monitor, const json_t *message)
+static void take_reading(struct health_monitor *monitor, const struct reading_message *message)
 {
 	struct run_device *device = monitor->device;
-	const struct reading reading = reading_from_json(json_object_get(message, "reading"));
+	const struct reading reading = message->reading;
 	device->reading = reading;
 	device->reading.of[SENSOR_WORKER_RUNNING_USEC] = (struct maybe){ 0 };
 	device->reading.of[SENSOR_WORKER_QUEUED_USEC] = (struct maybe){ 0 };
@@ -139,7 +137,7 @@ static void take_reading(struct health_monitor *monitor, const json_t *message)
 	record(monitor, symptoms, error_tracker_take(&monitor->errors, &reading, symptoms));
 	device->error_counts = monitor->errors.latest;
 	govern(monitor, &reading);
-	if (monitor->feed.worker && member_count(message, "pid") == (uint64_t)monitor->feed.worker)
+	if (monitor->feed.worker && message->pid == (uint64_t)monitor->feed.worker)
 		look_for_leaks(monitor, &reading);
 	slowdown_detector_take_reading(monitor->rates, &reading, clock_usec());
 
@@ -147,17 +145,18 @@ static void take_reading(struct health_monitor *monitor, const json_t *message)
 	loop_after(monitor->recorder->loop, &monitor->silence, READING_LIFE, on_silence, monitor);
 }
 
-static void on_message(void *owner, const json_t *message)
+static void on_message(void *owner, const struct message *message)
 {
 	struct health_monitor *monitor = owner;
 	struct symptom symptom;
 	if (monitor->is_another_card)
 		return;
-	if (member_is(message, "type", "identity"))
-		take_identity(monitor, message);
-	else if (member_is(message, "type", "reading"))
-		take_reading(monitor, message);
-	else if (kernel_message_judge(member_text(message, "text"), monitor->device->device.pci, &symptom))
+	if (message->type == MESSAGE_IDENTITY)
+		take_identity(monitor, &message->identity);
+	else if (message->type == MESSAGE_READING)
+		take_reading(monitor, &message->reading);
+	else if (message->type == MESSAGE_KERNEL_LINE &&
+		 kernel_message_judge(message->kernel_line.text, monitor->device->device.pci, &symptom))
 		record(monitor, &symptom, 1);
 	monitor->changed(monitor->owner);
 }
@@ -192,19 +191,16 @@ void health_monitor_follow_worker(struct health_monitor *monitor, pid_t worker)
 	sensor_feed_follow(&monitor->feed, worker);
 }
 
-bool health_monitor_take_progress(struct health_monitor *monitor, const json_t *progress)
+bool health_monitor_take_progress(struct health_monitor *monitor, const struct progress_message *progress)
 {
 	const uint64_t tested_usec = monitor->device->tested_usec;
-	monitor->worker_tested_usec = member_count(progress, "tested_usec");
-	const json_t *added = json_object_get(progress, "added");
-	for (size_t i = 0; i < json_array_size(added); i++) {
-		const json_t *entry = json_array_get(added, i);
-		const struct pair *pair =
-			run_find_pair(monitor->device, member_text(entry, "name"), member_text(entry, "kind"));
+	monitor->worker_tested_usec = progress->tested_usec;
+	for (size_t i = 0; i < progress->added_count; i++) {
+		const struct pair_progress *added = &progress->added[i];
+		const struct pair *pair = run_find_pair(monitor->device, added->workload, added->kind);
 		if (pair)
-			slowdown_detector_take_work(monitor->rates, pair->workload, pair->kind,
-						    member_count(entry, "own_work"), member_count(entry, "busy_usec"),
-						    tested_usec);
+			slowdown_detector_take_work(monitor->rates, pair->workload, pair->kind, added->own_work,
+						    added->busy_usec, tested_usec);
 	}
 	bool has_recorded = false;
 	for (struct symptom symptom; slowdown_detector_judge(monitor->rates, tested_usec, &symptom);

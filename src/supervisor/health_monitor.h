@@ -34,7 +34,7 @@ void health_monitor_start(struct health_monitor *monitor);
 /* 0 when the worker has ended. */
 void health_monitor_follow_worker(struct health_monitor *monitor, pid_t worker);
 /* A worker's `progress` message, after the run has taken it. Returns whether a record was made. */
-bool health_monitor_take_progress(struct health_monitor *monitor, const json_t *progress);
+bool health_monitor_take_progress(struct health_monitor *monitor, const struct progress_message *progress);
 /* An error in the last moment counts too, so the device is done only when the health monitor is closed. */
 void health_monitor_close(struct health_monitor *monitor);
 /* It must be closed, or never have started. */

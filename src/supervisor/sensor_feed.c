@@ -1,6 +1,5 @@
 #include "supervisor/sensor_feed.h"
 
-#include "base/json_util.h"
 #include "base/text.h"
 #include "supervisor/recorder.h"
 
@@ -36,11 +35,11 @@ static void replace_later(struct sensor_feed *feed)
 		loop_after(feed->loop, &feed->back_off, FIRST_BACK_OFF << doublings, on_back_off_over, feed);
 }
 
-static void on_message(void *owner, const json_t *message)
+static void on_message(void *owner, const struct message *message)
 {
 	struct sensor_feed *feed = owner;
-	if (member_is(message, "type", "kernel"))
-		feed->device->kernel_log_from_usec = member_count(message, "usec") + 1;
+	if (message->type == MESSAGE_KERNEL_LINE)
+		feed->device->kernel_log_from_usec = message->kernel_line.usec + 1;
 	feed->message(feed->owner, message);
 }
 
@@ -78,9 +77,8 @@ static void start_child(struct sensor_feed *feed)
 		replace_later(feed);
 		return;
 	}
-	json_t *assignment = json_pack("{ssso}", "type", "order", "device", device_to_json(&feed->device->device));
-	member_set_count(assignment, "since_usec", feed->device->kernel_log_from_usec);
-	child_send(feed->child, assignment);
+	const struct sensor_assignment assignment = { feed->device->device, feed->device->kernel_log_from_usec };
+	child_send(feed->child, &(struct message){ MESSAGE_SENSOR_ASSIGNMENT, .sensor_assignment = assignment });
 	sensor_feed_follow(feed, feed->worker);
 	if (feed->is_closing)
 		child_stop(feed->child);
@@ -97,7 +95,7 @@ void sensor_feed_follow(struct sensor_feed *feed, pid_t worker)
 {
 	feed->worker = worker;
 	if (feed->child)
-		child_send(feed->child, json_pack("{sssi}", "type", "worker", "pid", worker));
+		child_send(feed->child, &(struct message){ MESSAGE_FOLLOW, .follow.pid = (uint64_t)worker });
 }
 
 void sensor_feed_close(struct sensor_feed *feed)

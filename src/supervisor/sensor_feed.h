@@ -11,7 +11,7 @@ struct sensor_feed {
 	/* The owner sets these. */
 	sd_event *loop;
 	struct run_device *device;
-	void (*message)(void *owner, const json_t *message);
+	void (*message)(void *owner, const struct message *message);
 	void (*child_gone)(void *owner);
 	void *owner;
 

@@ -10,8 +10,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 {
 	struct worker_query *query = owner;
 	json_decref(query->answer);
-	query->answer = json_incref(ending->last_message);
-	json_object_del(query->answer, "type");
+	query->answer = json_incref(ending->end.answer);
 	query->failure = ending->failure;
 }
 

@@ -1,6 +1,7 @@
 /* One worker's time on a device: takes down in the run what that worker says. */
 #pragma once
 
+#include "protocol/message.h"
 #include "supervisor/recorder.h"
 
 struct worker_session {
@@ -13,5 +14,5 @@ struct worker_session {
 	const struct pair *blamed; /* for its end, or NULL */
 };
 
-/* Returns whether a failure was recorded. A message that makes no sense is one. */
-bool worker_session_take_message(struct worker_session *session, const json_t *message);
+/* Returns whether a failure was recorded. */
+bool worker_session_take_message(struct worker_session *session, const struct message *message);

@@ -1,14 +1,12 @@
-/* JSON lines to and from the supervisor (docs/architecture.md). A worker that loses it ends on the spot. */
+/* A worker's end of the socket to its supervisor. A worker that loses it exits at once. */
 #pragma once
 
-#include <jansson.h>
-#include <stdint.h>
+#include "protocol/message.h"
 
-#include "base/macros.h"
+/* Any thread may send. */
+void channel_send(const struct message *message);
+/* MESSAGE_NOTE or MESSAGE_INCOMPLETE. */
+void channel_send_sentence(enum message_type type, const char *format, ...) PRINTF_LIKE(2);
 
-/* Takes the reference. Any thread may call these. */
-void channel_send(const char *type, json_t *message);
-void channel_send_sentence(const char *type, const char *format, ...) PRINTF_LIKE(2);
-
-/* NULL if nothing came in time. */
-json_t *channel_receive(int timeout_msec);
+/* MESSAGE_NONE if nothing came in time. The caller clears it. */
+struct message channel_receive(int timeout_msec);

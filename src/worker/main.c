@@ -13,6 +13,26 @@
 #include "worker/sensor_reader.h"
 #include "worker/soak.h"
 
+enum {
+	AUTO_THREADS = 4
+};
+
+static void soak(struct heartbeat *heartbeat)
+{
+	/* Static, since other threads read its texts and lists until the process ends. */
+	static struct message message;
+	message = channel_receive(-1);
+	if (message.assignment.plan.threads == 0)
+		message.assignment.plan.threads = AUTO_THREADS;
+	soak_run(heartbeat, &message.assignment);
+}
+
+static void send_answer(json_t *answer)
+{
+	channel_send(&(struct message){ MESSAGE_END, .end.answer = answer });
+	json_decref(answer);
+}
+
 int main(int argc, char **argv)
 {
 	struct heartbeat *heartbeat =
@@ -31,13 +51,13 @@ int main(int argc, char **argv)
 	activity_set_state(&heartbeat->slots[0], ACTIVITY_BUSY);
 
 	if (strcmp(argv[1], "soak") == 0)
-		soak_run(heartbeat);
+		soak(heartbeat);
 	else if (strcmp(argv[1], "sensors") == 0)
 		sensor_reader_run(&heartbeat->slots[0]);
 	else if (strcmp(argv[1], "devices") == 0)
-		channel_send("end", inventory_devices(&heartbeat->slots[0]));
+		send_answer(inventory_devices(&heartbeat->slots[0]));
 	else if (strcmp(argv[1], "catalog") == 0)
-		channel_send("end", inventory_catalog());
+		send_answer(inventory_catalog());
 	else
 		return STATUS_USAGE;
 	return EXIT_SUCCESS;

@@ -74,7 +74,7 @@ static void tell_what_is_missing(const struct soak *soak)
 	/* Without a resident set nothing covers the budget, so `auto` has no amount to fall short of. */
 	if (had + CHUNK_GRAIN >= budget->wanted || (is_auto && soak->supply.request.resident_kind_count == 0))
 		return;
-	channel_send_sentence(is_auto && had >= budget->wanted / 4 * 3 ? "note" : "shortfall",
+	channel_send_sentence(is_auto && had >= budget->wanted / 4 * 3 ? MESSAGE_NOTE : MESSAGE_INCOMPLETE,
 			      "%s of memory was asked for, and only %s was to be had", units_size(budget->wanted).text,
 			      units_size(had).text);
 }
@@ -122,11 +122,12 @@ int memory_setup_plan(struct soak *soak)
 	activity_leave_call(soak->queues.activity);
 	if (!supply->request.card_free.known && !soak->context.target->device.in_host_memory)
 		channel_send_sentence(
-			"note", "neither NVML nor sysfs tells the card's free memory, so it is taken block by block");
+			MESSAGE_NOTE,
+			"neither NVML nor sysfs tells the card's free memory, so it is taken block by block");
 
 	struct error error;
 	if (budget_divide(&supply->request, &supply->budget, &error) < 0) {
-		channel_send_sentence("shortfall", "%s", error.message);
+		channel_send_sentence(MESSAGE_INCOMPLETE, "%s", error.message);
 		return -ENOMEM;
 	}
 	const uint64_t resident_bytes = supply->budget.total - supply->budget.pool - supply->budget.overhead;
@@ -145,7 +146,7 @@ int memory_setup_first_chunks(struct soak *soak)
 
 int memory_setup_other_chunks(struct soak *soak)
 {
-	stats_set_phase(&soak->stats, "allocating");
+	stats_set_phase(&soak->stats, PHASE_ALLOCATING);
 	for (bool grew = true; grew;)
 		if (grow_each_kind(soak, &grew) < 0)
 			return -EIO;

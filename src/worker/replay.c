@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/json_util.h"
 #include "base/text.h"
 #include "harness/borrow.h"
 #include "harness/repro/script.h"
@@ -14,9 +13,9 @@
 bool replay_includes(const struct assignment *assignment, const struct workload *workload,
 		     const struct memory_kind *kind)
 {
-	for (size_t i = 0; i < json_array_size(assignment->replay); i++) {
-		const json_t *entry = json_array_get(assignment->replay, i);
-		if (member_is(entry, "workload", workload->name) && (!kind || member_is(entry, "kind", kind->name)))
+	for (size_t i = 0; i < assignment->replay_count; i++) {
+		const struct replay_round *entry = &assignment->replay[i];
+		if (strcmp(entry->workload, workload->name) == 0 && (!kind || strcmp(entry->kind, kind->name) == 0))
 			return true;
 	}
 	return false;
@@ -32,14 +31,14 @@ bool replay_needs_resident(const struct soak *soak)
 }
 
 /* Of a whole round, which may have tens of thousands of steps, only their number is of use. */
-static void send_script(const struct round *round, const struct script *script, const json_t *entry)
+static void send_script(const struct round *round, const struct script *script, const struct replay_round *entry)
 {
-	if (!member_text(entry, "keep")[0]) {
-		channel_send("script", json_pack("{sI}", "count", (json_int_t)script->step_count));
+	if (!entry->keep[0]) {
+		channel_send(&(struct message){ MESSAGE_SCRIPT, .script.step_count = script->step_count });
 		return;
 	}
 	char text[SENTENCE_SIZE];
-	json_t *steps = json_array();
+	json_auto_t *steps = json_array();
 	for (uint32_t i = 0; i < script->step_count; i++) {
 		script_describe_step(script, &script->steps[i], text);
 		json_array_append_new(steps, json_string(text));
@@ -47,18 +46,18 @@ static void send_script(const struct round *round, const struct script *script, 
 	TEXT_FORMAT(text, "round %" PRIu64 " of svmsoak's workload %s on %s memory, with the seed 0x%" PRIx64,
 		    round->number, round->workload, round->kind->name, round->state->plan->seed.value);
 	char *program = script_as_c(script, round->queues->context->target, text);
-	channel_send("script", json_pack("{soss}", "steps", steps, "c", program));
+	channel_send(&(struct message){ MESSAGE_SCRIPT, .script = { script->step_count, steps, program } });
 	free(program);
 }
 
-static int run_as_script(struct round *round, const struct workload *workload, const json_t *entry)
+static int run_as_script(struct round *round, const struct workload *workload, const struct replay_round *entry)
 {
 	struct script script = { .tape = NO_BLOCK };
 	workload->write_script(round, &script);
-	if (*member_text(entry, "keep"))
-		script_select(&script, member_text(entry, "keep"));
+	if (*entry->keep)
+		script_select(&script, entry->keep);
 	int r = 0;
-	if (member_flag(entry, "describe")) {
+	if (entry->describe) {
 		send_script(round, &script, entry);
 	} else {
 		r = kernel_prepare(round->queues, shadow_kernels[0]);
@@ -71,25 +70,26 @@ static int run_as_script(struct round *round, const struct workload *workload, c
 	return r;
 }
 
-static int run_part(struct soak *soak, const struct workload *workload, struct round round, const json_t *entry)
+static int run_part(struct soak *soak, const struct workload *workload, struct round round,
+		    const struct replay_round *entry)
 {
 	round_begin(&round);
-	const int r = member_flag(entry, "as_script") ? run_as_script(&round, workload, entry) : workload->run(&round);
+	const int r = entry->as_script ? run_as_script(&round, workload, entry) : workload->run(&round);
 	round_end(&round);
 	if (r == -ENOMEM)
-		channel_send_sentence("shortfall", "%s on %s memory was refused an allocation", round.workload,
+		channel_send_sentence(MESSAGE_INCOMPLETE, "%s on %s memory was refused an allocation", round.workload,
 				      round.kind->name);
 	return r == -EIO ? r : 0;
 }
 
 static int run_entry(struct soak *soak, const struct workload *workload, const struct memory_kind *kind,
-		     const json_t *entry)
+		     const struct replay_round *entry)
 {
 	struct round round = { .state = &soak->state,
 			       .queues = &soak->queues,
 			       .workload = workload->name,
 			       .kind = kind,
-			       .number = member_count(entry, "round") };
+			       .number = entry->round };
 	if (!workload->covers_resident)
 		return run_part(soak, workload, round, entry);
 	/* The whole round, since this time the faulty memory may lie in another block. */
@@ -100,11 +100,11 @@ static int run_entry(struct soak *soak, const struct workload *workload, const s
 }
 
 static const char *find_skip_reason(const struct soak *soak, const struct workload *workload,
-				    const struct memory_kind *kind, const json_t *entry)
+				    const struct memory_kind *kind, const struct replay_round *entry)
 {
 	if (!workload || !kind || !workload_selection_includes(soak, workload, kind))
 		return "this device or this build of svmsoak does not offer it";
-	if (member_flag(entry, "as_script") && !workload->write_script)
+	if (entry->as_script && !workload->write_script)
 		return "only rounds of fill, copy and random can be shrunk or written as C";
 	if (workload->covers_resident && resident_count_chunks(&soak->resident, kind) == 0)
 		return "there is no memory of that kind";
@@ -112,28 +112,27 @@ static const char *find_skip_reason(const struct soak *soak, const struct worklo
 						     borrow_limit(&soak->resident, soak->context.target));
 }
 
-static int replay_entry(struct soak *soak, const json_t *entry)
+static int replay_entry(struct soak *soak, const struct replay_round *entry)
 {
 	const struct workload *const *workload = workloads;
-	while (*workload && !member_is(entry, "workload", (*workload)->name))
+	while (*workload && strcmp(entry->workload, (*workload)->name) != 0)
 		workload++;
 	const struct memory_kind *kind = NULL;
 	for (size_t k = 0; k < soak->state.kind_count; k++)
-		kind = member_is(entry, "kind", soak->state.kinds[k]->name) ? soak->state.kinds[k] : kind;
+		kind = strcmp(entry->kind, soak->state.kinds[k]->name) == 0 ? soak->state.kinds[k] : kind;
 	const char *skip_reason = find_skip_reason(soak, *workload, kind, entry);
 	if (skip_reason || !kind) {
-		channel_send_sentence("shortfall", "%s on %s memory cannot be repeated: %s",
-				      member_text(entry, "workload"), member_text(entry, "kind"), skip_reason);
+		channel_send_sentence(MESSAGE_INCOMPLETE, "%s on %s memory cannot be repeated: %s", entry->workload,
+				      entry->kind, skip_reason);
 		return 0;
 	}
 
 	int r = 0;
 	const uint64_t failures_before = soak->stats.failure_count;
-	for (uint64_t try = 0;
-	     try < member_count(entry, "tries") && r == 0 && soak->stats.failure_count == failures_before; try++)
+	for (uint64_t try = 0; try < entry->tries && r == 0 && soak->stats.failure_count == failures_before; try++)
 		r = run_entry(soak, *workload, kind, entry);
 	if (r == 0 && (*workload)->is_steered && soak->stats.failure_count == failures_before)
-		channel_send_sentence("shortfall", "a round of %s alone does not heat the card as the run did",
+		channel_send_sentence(MESSAGE_INCOMPLETE, "a round of %s alone does not heat the card as the run did",
 				      (*workload)->name);
 	return r;
 }
@@ -141,7 +140,7 @@ static int replay_entry(struct soak *soak, const json_t *entry)
 int replay_work(struct soak *soak)
 {
 	int r = 0;
-	for (size_t i = 0; i < json_array_size(soak->assignment.replay) && r == 0 && !soak->state.stopping; i++)
-		r = replay_entry(soak, json_array_get(soak->assignment.replay, i));
+	for (size_t i = 0; i < soak->assignment.replay_count && r == 0 && !soak->state.stopping; i++)
+		r = replay_entry(soak, &soak->assignment.replay[i]);
 	return r;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/json_util.h"
 #include "base/text.h"
 #include "health/kernel_message.h"
 #include "sensors/card.h"
@@ -31,28 +30,25 @@ static void send_kernel_messages(struct sensor_reader *reader, uint64_t allowed_
 	struct symptom symptom;
 	while (clock_usec() < deadline && kernel_log_next(&reader->log, &line))
 		if (kernel_message_judge(line.text, reader->device.pci, &symptom))
-			channel_send("kernel", json_pack("{sssI}", "text", line.text, "usec", (json_int_t)line.usec));
+			channel_send(&(struct message){ MESSAGE_KERNEL_LINE, .kernel_line = { line.text, line.usec } });
 }
 
 static void begin(struct sensor_reader *reader)
 {
-	json_auto_t *assignment = channel_receive(-1);
-	device_from_json(&reader->device, json_object_get(assignment, "device"));
+	struct message message = channel_receive(-1);
+	reader->device = message.sensor_assignment.device;
+	const uint64_t since = message.sensor_assignment.since_usec;
+	message_clear(&message);
 	const char *setting = getenv("SVMSOAK_HOST_ROOT");
 	const char *root = setting ? setting : "";
 
-	const uint64_t since =
-		json_object_get(assignment, "since_usec") ? member_count(assignment, "since_usec") : clock_usec();
 	const bool has_log = *reader->device.pci && kernel_log_open(&reader->log, root, since);
 	send_kernel_messages(reader, LOG_TIME_A_READING);
 	activity_enter_call(reader->activity, "the card's sensors");
 	card_open(&reader->card, &reader->device, root);
 	const struct identity identity = card_identity(&reader->card);
 	activity_leave_call(reader->activity);
-
-	json_t *message = json_pack("{sb}", "kernel_log", has_log);
-	identity_write(&identity, message);
-	channel_send("identity", message);
+	channel_send(&(struct message){ MESSAGE_IDENTITY, .identity = { identity.serial, identity.vbios, has_log } });
 }
 
 static void read_worker(const struct sensor_reader *reader, struct reading *reading)
@@ -71,7 +67,7 @@ static void send_reading(struct sensor_reader *reader)
 	if (reader->worker)
 		read_worker(reader, &reading);
 	activity_leave_call(reader->activity);
-	channel_send("reading", json_pack("{sosi}", "reading", reading_to_json(&reading), "pid", reader->worker));
+	channel_send(&(struct message){ MESSAGE_READING, .reading = { reading, (uint64_t)reader->worker } });
 }
 
 /* Returns false when told to stop. */
@@ -79,12 +75,12 @@ static bool listen_until(struct sensor_reader *reader, uint64_t deadline)
 {
 	do {
 		const uint64_t left = subtract_or_zero(deadline, clock_usec());
-		json_auto_t *message = channel_receive((int)(round_up(left, MSEC) / MSEC));
-		const char *type = member_text(message, "type");
-		if (strcmp(type, "stop") == 0)
+		struct message message = channel_receive((int)(round_up(left, MSEC) / MSEC));
+		if (message.type == MESSAGE_FOLLOW)
+			reader->worker = (pid_t)message.follow.pid;
+		message_clear(&message);
+		if (message.type == MESSAGE_STOP)
 			return false;
-		if (strcmp(type, "worker") == 0)
-			reader->worker = (pid_t)member_count(message, "pid");
 	} while (clock_usec() < deadline);
 	return true;
 }
@@ -103,5 +99,5 @@ void sensor_reader_run(struct activity *activity)
 	send_kernel_messages(&reader, LOG_TIME_AT_END);
 	send_reading(&reader);
 	kernel_log_close(&reader.log);
-	channel_send("end", json_object());
+	channel_send(&(struct message){ .type = MESSAGE_END });
 }

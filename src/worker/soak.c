@@ -4,69 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/json_util.h"
-#include "base/log.h"
 #include "base/text.h"
-#include "config/options.h"
 #include "harness/callback_state.h"
 #include "worker/channel.h"
-#include "worker/compiler_space.h"
+#include "worker/control_thread.h"
+#include "worker/host_trouble.h"
 #include "worker/memory_setup.h"
 #include "worker/replay.h"
 #include "worker/thread_pool.h"
 #include "worker/workload_selection.h"
-
-enum {
-	REPORT_INTERVAL_MSEC = 250,
-	AUTO_THREADS = 4,
-};
-
-static void receive_assignment(struct assignment *assignment)
-{
-	json_auto_t *message = channel_receive(-1);
-	struct error error;
-	if (plan_from_json(&assignment->plan, json_object_get(message, "plan"), &error) < 0) {
-		log_error("%s", error.message);
-		_exit(EXIT_FAILURE);
-	}
-	assignment->plan.threads = assignment->plan.threads ? assignment->plan.threads : AUTO_THREADS;
-	TEXT_COPY(assignment->device_id, member_text(message, "device"));
-	assignment->host_share = member_count(message, "host_share_bytes");
-	assignment->first_round = member_count(message, "first_round");
-	assignment->has_failed = member_flag(message, "has_failed");
-	assignment->paused = member_flag(message, "paused");
-	assignment->replay = json_incref(json_object_get(message, "replay"));
-	assignment->set_aside = json_incref(json_object_get(message, "set_aside"));
-}
-
-static bool threads_are_at_rest(const struct heartbeat *heartbeat)
-{
-	for (size_t i = 0; i < COUNT_OF(heartbeat->slots); i++)
-		if (heartbeat->slots[i].state != ACTIVITY_IDLE)
-			return false;
-	return true;
-}
-
-/* This thread never enters the driver, so counters keep flowing and a stop is heard whatever the others do. */
-static void *keep_in_touch(void *argument)
-{
-	struct soak *soak = argument;
-	for (;;) {
-		json_auto_t *message = channel_receive(REPORT_INTERVAL_MSEC);
-		const char *type = member_text(message, "type");
-		if (strcmp(type, "stop") == 0)
-			soak->state.stopping = true;
-		if (strcmp(type, "suspect") == 0 && stats_read_clock(&soak->stats) > 0)
-			schedule_favour(&soak->schedule, member_text(message, "workload"),
-					stats_read_clock(&soak->stats));
-		if (strcmp(type, "pause") == 0 || strcmp(type, "resume") == 0)
-			soak->state.paused = strcmp(type, "pause") == 0;
-		stats_set_pause(&soak->stats, soak->state.paused, threads_are_at_rest(soak->heartbeat));
-		stats_flush(&soak->stats);
-	}
-	return NULL;
-}
 
 static int find_target(struct soak *soak, struct activity *activity)
 {
@@ -110,10 +56,11 @@ static int test_device(struct soak *soak, struct activity *activity)
 		soak->assignment.plan.avoid_known_bugs && soak->context.target->has_known_bugs;
 	if (soak->context.avoids_known_bugs)
 		channel_send_sentence(
-			"note", "this driver has known bugs: threads take turns in clSVMAlloc and "
-				"clSVMFree, and the faults of its "
-				"queued frees, migrations and longest fills count as warnings; set avoid_known_bugs to "
-				"false to test it without that");
+			MESSAGE_NOTE,
+			"this driver has known bugs: threads take turns in clSVMAlloc and "
+			"clSVMFree, and the faults of its "
+			"queued frees, migrations and longest fills count as warnings; set avoid_known_bugs to "
+			"false to test it without that");
 	workload_selection_choose_kinds(soak);
 	if (context_open(&soak->context, activity) < 0 || queues_open(&soak->queues, &soak->context, activity) < 0 ||
 	    run_workloads(soak) == -EIO || memory_setup_verify_resident(soak) < 0)
@@ -121,7 +68,7 @@ static int test_device(struct soak *soak, struct activity *activity)
 	callback_state_audit(&soak->context);
 	stats_note_vacuous_pairs(&soak->stats);
 	stats_stop_clock(&soak->stats);
-	stats_set_phase(&soak->stats, "releasing");
+	stats_set_phase(&soak->stats, PHASE_RELEASING);
 	if (memory_setup_release_resident(soak) < 0 || workload_selection_close_event_context(soak) < 0 ||
 	    queues_close(&soak->queues) < 0)
 		return -EIO;
@@ -154,38 +101,25 @@ static void probe_with_fresh_context(struct soak *soak, struct activity *activit
 		stats_add_failure(&soak->stats, &lost);
 }
 
-static void report_unless_disk_is_full(void *stats, const struct failure *failure)
-{
-	const bool is_of_compiler = strcmp(failure->check, "clBuildProgram") == 0;
-	const char *folder = is_of_compiler ? compiler_full_folder() : NULL;
-	if (folder)
-		channel_send_sentence("shortfall", "a kernel could not be built, and the disk of %s is full", folder);
-	else
-		stats_add_failure(stats, failure);
-}
-
-void soak_run(struct heartbeat *heartbeat)
+void soak_run(struct heartbeat *heartbeat, const struct assignment *assignment)
 {
 	/* Static, since other threads use it until the process ends. */
 	static struct soak soak;
 	struct activity *activity = &heartbeat->slots[0];
-	receive_assignment(&soak.assignment);
+	soak.assignment = *assignment;
 	soak.heartbeat = heartbeat;
 	soak.state.plan = &soak.assignment.plan;
 	soak.state.resident = &soak.resident;
-	soak.context.report = report_unless_disk_is_full;
+	soak.context.report = host_trouble_report;
 	soak.context.listener = &soak.stats;
 	stats_init(&soak.stats);
 	soak.stats.failed = soak.assignment.has_failed;
 	soak.state.paused = soak.stats.held = soak.assignment.paused;
 
-	pthread_t courier;
-	if (pthread_create(&courier, NULL, keep_in_touch, &soak) != 0) {
-		channel_send_sentence("shortfall", "the host would not start a thread");
-		channel_send("end", json_pack("{sb}", "clean", true));
+	if (control_thread_start((struct control_thread){ heartbeat, &soak.state, &soak.stats, &soak.schedule }) < 0) {
+		channel_send(&(struct message){ MESSAGE_END, .end.clean = true });
 		return;
 	}
-	pthread_detach(courier);
 
 	device_state_rest(&soak.state, activity);
 	int r = find_target(&soak, activity);
@@ -194,8 +128,8 @@ void soak_run(struct heartbeat *heartbeat)
 	if (r == -EIO)
 		probe_with_fresh_context(&soak, activity);
 	stats_flush(&soak.stats);
-	channel_send("end", json_pack("{sbssss}", "clean", r == 0, "workload", soak.context.first_error.workload,
-				      "kind", soak.context.first_error.kind));
+	const struct failure *first = &soak.context.first_error;
+	channel_send(&(struct message){ MESSAGE_END, .end = { r == 0, first->workload, first->kind, NULL } });
 	/* Threads may still be in the driver, which is no state to run its destructors in. */
 	if (r < 0)
 		_exit(EXIT_FAILURE);

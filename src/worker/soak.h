@@ -4,23 +4,12 @@
 #include "harness/resident.h"
 #include "opencl/target_list.h"
 #include "protocol/heartbeat.h"
+#include "protocol/message.h"
 #include "sensors/card.h"
 #include "worker/budget.h"
 #include "worker/schedule.h"
 #include "worker/stats.h"
 #include "workloads/list.h"
-
-/* What the supervisor asks of this worker. */
-struct assignment {
-	struct plan plan; /* its duration is the time that is left, and its threads are a number */
-	char device_id[NAME_SIZE];
-	uint64_t host_share;
-	uint64_t first_round;
-	bool has_failed;
-	bool paused;
-	json_t *set_aside; /* pairs to leave out */
-	json_t *replay;    /* the only rounds to run, or NULL */
-};
 
 /* How far the resident set has come. */
 struct supply {
@@ -44,5 +33,5 @@ struct soak {
 	struct stats stats;
 };
 
-/* Takes its order from the channel, and tells the outcome there. */
-void soak_run(struct heartbeat *heartbeat);
+/* Sends the outcome to the supervisor. */
+void soak_run(struct heartbeat *heartbeat, const struct assignment *assignment);

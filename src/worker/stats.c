@@ -1,8 +1,9 @@
 #include "worker/stats.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "base/heap.h"
-#include "base/json_util.h"
 #include "harness/resident.h"
 #include "worker/channel.h"
 
@@ -11,10 +12,10 @@
 
 void stats_init(struct stats *stats)
 {
-	*stats = (struct stats){ .lock = PTHREAD_MUTEX_INITIALIZER, .phase = "preparing" };
+	*stats = (struct stats){ .lock = PTHREAD_MUTEX_INITIALIZER, .phase = PHASE_PREPARING };
 }
 
-void stats_set_phase(struct stats *stats, const char *phase)
+void stats_set_phase(struct stats *stats, enum phase phase)
 {
 	pthread_mutex_lock(&stats->lock);
 	stats->phase = phase;
@@ -83,26 +84,27 @@ static struct stats_pair *find_pair(struct stats *stats, const struct round *rou
 
 static void send_progress(struct stats *stats)
 {
-	json_t *pairs = json_array();
+	struct progress_message progress = {
+		.phase = stats->at_rest ? PHASE_PAUSED : stats->phase,
+		.threads = stats->threads,
+		.budget_bytes = stats->budget_bytes,
+		.covered_bytes = stats->resident_covered + stats->pool_covered,
+		.tested_usec = stats->tested_usec,
+		.measured = stats->measured,
+		.added = heap_zeroed(stats->pair_count, sizeof *progress.added),
+	};
 	for (size_t i = 0; i < stats->pair_count; i++) {
 		struct stats_pair *pair = &stats->pairs[i];
 		if (memcmp(&pair->unsent, &(struct counters){ 0 }, sizeof pair->unsent) == 0)
 			continue;
-		json_t *object = json_pack("{ssss}", "name", pair->workload, "kind", pair->kind);
-		counters_write(&pair->unsent, object);
-		member_set_count(object, "own_work", pair->own.work);
-		member_set_count(object, "busy_usec", pair->own.busy_usec);
-		json_array_append_new(pairs, object);
+		progress.added[progress.added_count++] =
+			(struct pair_progress){ pair->workload, pair->kind, pair->unsent, pair->own.work,
+						pair->own.busy_usec };
 		pair->own = (struct effort){ 0 };
 		pair->unsent = (struct counters){ 0 };
 	}
-	json_t *message = json_pack("{ssso}", "phase", stats->at_rest ? "paused" : stats->phase, "added", pairs);
-	member_set_count(message, "threads", stats->threads);
-	member_set_count(message, "budget_bytes", stats->budget_bytes);
-	member_set_count(message, "covered_bytes", stats->resident_covered + stats->pool_covered);
-	member_set_count(message, "tested_usec", stats->tested_usec);
-	json_object_set_new(message, "measured", measures_to_json(&stats->measured));
-	channel_send("progress", message);
+	channel_send(&(struct message){ MESSAGE_PROGRESS, .progress = progress });
+	free(progress.added);
 }
 
 void stats_add_round(struct stats *stats, const struct round *round, int result, const struct effort *effort)
@@ -135,7 +137,7 @@ static void send_check(struct stats_check *check)
 	check->latest.count = check->unsent;
 	check->sent += check->unsent;
 	check->unsent = 0;
-	channel_send("failure", failure_to_json(&check->latest));
+	channel_send(&(struct message){ MESSAGE_FAILURE, .failure = check->latest });
 }
 
 /* A stuck cell is found thousands of times a second, and must not drown another that is found once. */
@@ -181,7 +183,7 @@ void stats_note_vacuous_pairs(const struct stats *stats)
 {
 	for (const struct stats_pair *pair = stats->pairs; pair < stats->pairs + stats->pair_count; pair++)
 		if (pair->has_inconclusive_races && !pair->has_operations)
-			channel_send_sentence("note",
+			channel_send_sentence(MESSAGE_NOTE,
 					      "the races of %s on %s memory showed nothing: their two sides never met",
 					      pair->workload, pair->kind);
 }

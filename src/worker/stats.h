@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/workload.h"
+#include "model/phase.h"
 
 struct effort {
 	uint64_t work;
@@ -32,7 +33,7 @@ struct stats_check {
 
 struct stats {
 	pthread_mutex_t lock;
-	const char *phase;
+	enum phase phase;
 	uint64_t threads;
 	uint64_t budget_bytes;
 	uint64_t resident_covered;
@@ -53,7 +54,7 @@ struct stats {
 };
 
 void stats_init(struct stats *stats);
-void stats_set_phase(struct stats *stats, const char *phase);
+void stats_set_phase(struct stats *stats, enum phase phase);
 void stats_set_means(struct stats *stats, uint64_t threads, uint64_t budget_bytes);
 
 /*

@@ -43,7 +43,8 @@ static void tell_schedule(struct soak *soak, const struct task *task, struct rou
 {
 	round->tally.rounds = schedule_finish(&soak->schedule, task, result == 0 && round->tally.bytes_verified > 0);
 	if (result == -ENOMEM && schedule_give_up(&soak->schedule, task))
-		channel_send_sentence("shortfall", "%s on %s memory was refused an allocation of %s again and again",
+		channel_send_sentence(MESSAGE_INCOMPLETE,
+				      "%s on %s memory was refused an allocation of %s again and again",
 				      round->workload, round->kind->name, units_size(round->refused_size).text);
 }
 
@@ -124,7 +125,8 @@ static uint32_t start_threads(struct worker_thread *threads, uint32_t wanted)
 		started++;
 	pthread_attr_destroy(&attributes);
 	if (started < wanted)
-		channel_send_sentence("shortfall", "the host would start only %u of the %u threads", started, wanted);
+		channel_send_sentence(MESSAGE_INCOMPLETE, "the host would start only %u of the %u threads", started,
+				      wanted);
 	return started;
 }
 
@@ -140,7 +142,7 @@ int thread_pool_run(struct soak *soak)
 		threads[i].index = i;
 	}
 
-	stats_set_phase(&soak->stats, "testing");
+	stats_set_phase(&soak->stats, PHASE_TESTING);
 	stats_start_clock(&soak->stats);
 	schedule_start(&soak->schedule, soak->assignment.plan.duration_usec, soak->assignment.plan.emphasis);
 	const uint32_t started = start_threads(threads, wanted);

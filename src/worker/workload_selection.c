@@ -2,17 +2,15 @@
 
 #include <errno.h>
 
-#include "base/json_util.h"
 #include "harness/borrow.h"
 #include "worker/channel.h"
 #include "worker/replay.h"
 
 static bool is_set_aside(const struct soak *soak, const struct workload *workload, const struct memory_kind *kind)
 {
-	for (size_t i = 0; i < json_array_size(soak->assignment.set_aside); i++) {
-		const json_t *pair = json_array_get(soak->assignment.set_aside, i);
-		if (strcmp(member_text(pair, "name"), workload->name) == 0 &&
-		    strcmp(member_text(pair, "kind"), kind->name) == 0)
+	for (size_t i = 0; i < soak->assignment.set_aside_count; i++) {
+		const struct pair_message *pair = &soak->assignment.set_aside[i];
+		if (strcmp(pair->workload, workload->name) == 0 && strcmp(pair->kind, kind->name) == 0)
 			return true;
 	}
 	return false;
@@ -40,7 +38,7 @@ const struct workload *workload_selection_chunk_owner(const struct soak *soak, c
 
 static void tell_to_skip(const struct workload *workload, const struct memory_kind *kind, const char *reason)
 {
-	channel_send("skip", json_pack("{ssssss}", "name", workload->name, "kind", kind->name, "reason", reason));
+	channel_send(&(struct message){ MESSAGE_SKIP, .pair = { workload->name, kind->name, reason } });
 }
 
 void workload_selection_choose_kinds(struct soak *soak)
@@ -109,7 +107,7 @@ static int prepare_pair(struct soak *soak, const struct workload *workload, cons
 
 	const char *omission = workload->omission ? workload->omission(soak->context.target) : NULL;
 	if (omission)
-		channel_send_sentence("note", "%s", omission);
+		channel_send_sentence(MESSAGE_NOTE, "%s", omission);
 	return r;
 }
 

@@ -93,7 +93,7 @@ static void require_resumable(const struct run *run, const char *text)
 
 /* Whatever a worker says, the run can be stored and resumed, a failure stays one, and no pass comes without its last
  * word. */
-static void try_as_message(const json_t *message, const char *text)
+static void try_as_message(const struct message *message, const char *text)
 {
 	static struct recorder recorder;
 	struct error error;
@@ -127,10 +127,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		try_as_value(&option_rows[i], text);
 
 	json_auto_t *object = json_loadb(text, size, JSON_REJECT_DUPLICATES, NULL);
-	if (object) {
+	if (object)
 		try_as_plan(object, text);
-		try_as_message(object, text);
-	}
+	struct message message;
+	if (message_decode(&message, json_incref(object)) == 0)
+		try_as_message(&message, text);
+	message_clear(&message);
 	free(text);
 	return 0;
 }

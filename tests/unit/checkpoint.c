@@ -154,27 +154,27 @@ static void broken_rule_makes_one_record_for_each_pair(void **state)
 	assert_int_equal(recorder.run->failures[0].count, 7);
 }
 
-static const struct pair *hear_of_fill(const char *line)
+static const struct pair *hear_of_fill(const struct message *message)
 {
 	struct worker_session session = { .recorder = &recorder, .device = &recorder.run->devices[0] };
-	json_auto_t *message = json_loads(line, 0, NULL);
 	assert_false(worker_session_take_message(&session, message));
 	return run_find_pair(session.device, "fill", "coarse");
 }
 
 static void skip_outlasts_a_restart_but_not_a_round(void **state)
 {
-	static const char skip[] = "{\"type\":\"skip\",\"name\":\"fill\",\"kind\":\"coarse\",\"reason\":\"no room\"}";
-	hear_of_fill(skip);
+	const struct message skip = { MESSAGE_SKIP, .pair = { "fill", "coarse", "no room" } };
+	hear_of_fill(&skip);
 	restart();
-	const struct pair *pair = hear_of_fill("{\"type\":\"progress\"}");
+	const struct pair *pair = hear_of_fill(&(struct message){ .type = MESSAGE_PROGRESS });
 	assert_true(pair->skipped);
 	assert_string_equal(pair->reason, "no room");
 
-	hear_of_fill("{\"type\":\"progress\",\"added\":[{\"name\":\"fill\",\"kind\":\"coarse\",\"rounds\":1}]}");
+	struct pair_progress added = { .workload = "fill", .kind = "coarse", .counters.rounds = 1 };
+	hear_of_fill(&(struct message){ MESSAGE_PROGRESS, .progress = { .added = &added, .added_count = 1 } });
 	assert_false(pair->skipped);
 	assert_string_equal(pair->reason, "");
-	assert_false(hear_of_fill(skip)->skipped);
+	assert_false(hear_of_fill(&skip)->skipped);
 	assert_contains(element_text(recorder.run->devices[0].notes, 0), "left out fill on coarse memory: no room");
 }
 

@@ -55,18 +55,21 @@ static int close_health_monitor(void **state)
 
 static void hear_reading(pid_t pid, json_t *reading)
 {
-	json_auto_t *message = json_pack("{sssiso}", "type", "reading", "pid", pid, "reading", reading);
-	monitor.feed.message(monitor.feed.owner, message);
+	const struct message message = { MESSAGE_READING, .reading = { reading_from_json(reading), (uint64_t)pid } };
+	json_decref(reading);
+	monitor.feed.message(monitor.feed.owner, &message);
 }
 
-static bool hear_progress(const char *phase, int work)
+static bool hear_progress(const char *phase, uint64_t work)
 {
 	worker_tested_usec += STEP;
-	json_auto_t *message = json_pack("{ss ss sI s[{ss ss si sI}]}", "type", "progress", "phase", phase,
-					 "tested_usec", (json_int_t)worker_tested_usec, "added", "name", "fill", "kind",
-					 "coarse", "own_work", work, "busy_usec", (json_int_t)STEP);
-	worker_session_take_message(&session, message);
-	return health_monitor_take_progress(&monitor, message);
+	struct pair_progress added = { .workload = "fill", .kind = "coarse", .own_work = work, .busy_usec = STEP };
+	const struct message message = { MESSAGE_PROGRESS, .progress = { .phase = phase_from_name(phase),
+									 .tested_usec = worker_tested_usec,
+									 .added = &added,
+									 .added_count = 1 } };
+	worker_session_take_message(&session, &message);
+	return health_monitor_take_progress(&monitor, &message.progress);
 }
 
 static void grow_for_a_minute(pid_t pid, const char *phase)

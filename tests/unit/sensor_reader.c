@@ -11,10 +11,9 @@
 #include <systemd/sd-id128.h>
 #include <unistd.h>
 
-#include "base/json_util.h"
 #include "base/text.h"
-#include "model/reading.h"
 #include "protocol/heartbeat.h"
+#include "protocol/message.h"
 #include "unit.h"
 
 #define PCI "0000:03:00.0"
@@ -25,26 +24,30 @@
 static char build_folder[PATH_MAX];
 static pid_t child;
 static int channel;
+static struct message latest;
 
-static void tell(json_t *message)
+static void tell(const struct message *message)
 {
-	char text[512] = "";
-	json_dumpb(message, text, sizeof text - 1, JSON_COMPACT);
-	json_decref(message);
-	assert_true(dprintf(channel, "%s\n", text) > 0);
+	assert_int_equal(message_send(channel, message, 0), 0);
 }
 
-static json_t *expect(const char *type)
+static enum message_type receive(void)
 {
-	json_t *message = json_loadfd(channel, JSON_DISABLE_EOF_CHECK, NULL);
-	assert_string_equal(member_text(message, "type"), type);
-	return message;
+	message_clear(&latest);
+	assert_int_equal(message_decode(&latest, json_loadfd(channel, JSON_DISABLE_EOF_CHECK, NULL)), 0);
+	return latest.type;
+}
+
+static struct identity_message expect_identity(void)
+{
+	assert_int_equal(receive(), MESSAGE_IDENTITY);
+	return latest.identity;
 }
 
 static struct reading expect_reading(void)
 {
-	json_auto_t *message = expect("reading");
-	return reading_from_json(json_object_get(message, "reading"));
+	assert_int_equal(receive(), MESSAGE_READING);
+	return latest.reading.reading;
 }
 
 static void start(uint64_t since_usec)
@@ -60,7 +63,7 @@ static void start(uint64_t since_usec)
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets), 0);
 	channel = sockets[0];
 	setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 20 }, sizeof(struct timeval));
-	const int heartbeat = memfd_create("board", MFD_CLOEXEC);
+	const int heartbeat = memfd_create("heartbeat", MFD_CLOEXEC);
 	assert_int_equal(ftruncate(heartbeat, sizeof(struct heartbeat)), 0);
 
 	posix_spawn_file_actions_t actions;
@@ -71,7 +74,8 @@ static void start(uint64_t since_usec)
 	posix_spawn_file_actions_destroy(&actions);
 	close(sockets[1]);
 	close(heartbeat);
-	tell(json_pack("{sss{ss}sI}", "type", "order", "device", "pci", PCI, "since_usec", (json_int_t)since_usec));
+	tell(&(struct message){ MESSAGE_SENSOR_ASSIGNMENT,
+				.sensor_assignment = { .device.pci = PCI, .since_usec = since_usec } });
 }
 
 static void assert_exits_well(pid_t pid)
@@ -84,15 +88,11 @@ static void assert_exits_well(pid_t pid)
 /* Returns the last reading. */
 static struct reading stop(void)
 {
-	tell(json_pack("{ss}", "type", "stop"));
+	tell(&(struct message){ .type = MESSAGE_STOP });
 	struct reading last = { 0 };
-	for (;;) {
-		json_auto_t *message = json_loadfd(channel, JSON_DISABLE_EOF_CHECK, NULL);
-		if (strcmp(member_text(message, "type"), "end") == 0)
-			break;
-		assert_string_equal(member_text(message, "type"), "reading");
-		last = reading_from_json(json_object_get(message, "reading"));
-	}
+	while (receive() == MESSAGE_READING)
+		last = latest.reading.reading;
+	assert_int_equal(latest.type, MESSAGE_END);
 	assert_exits_well(child);
 	close(channel);
 	return last;
@@ -121,16 +121,15 @@ static void readings_follow_the_card_to_the_end(void **state)
 	write_file("cards/0/processes", processes);
 	start(0);
 
-	json_auto_t *hello = expect("identity");
-	const struct identity identity = identity_read(hello);
+	const struct identity_message identity = expect_identity();
 	assert_string_equal(identity.serial, "S1");
-	assert_null(json_object_get(hello, "vbios"));
-	assert_false(member_flag(hello, "kernel_log"));
+	assert_string_equal(identity.vbios, "");
+	assert_false(identity.has_kernel_log);
 	const struct reading first = expect_reading();
 	assert_true(first.of[SENSOR_ECC_UNCORRECTED].known);
 	assert_false(first.of[SENSOR_WORKER_RESIDENT_BYTES].known);
 
-	tell(json_pack("{sssi}", "type", "worker", "pid", getpid()));
+	tell(&(struct message){ MESSAGE_FOLLOW, .follow.pid = (uint64_t)getpid() });
 	expect_reading();
 	assert_true(child_has_loaded("libnvidia-ml"));
 	assert_false(child_has_loaded("libpocl"));
@@ -146,7 +145,7 @@ static void sysfs_is_found_below_the_host_root(void **state)
 {
 	write_file("sys/bus/pci/devices/" PCI "/hwmon/hwmon3/temp1_input", "64000\n");
 	start(0);
-	json_decref(expect("identity"));
+	expect_identity();
 	assert_int_equal(stop().of[SENSOR_CORE_CELSIUS].value, 64);
 }
 
@@ -175,11 +174,11 @@ static void log_line(const char *file, bool this_boot, uint64_t seconds, const c
 static void expect_kernel_message(const char *text, uint64_t seconds)
 {
 	for (const uint64_t deadline = clock_usec() + 10 * SECOND; clock_usec() < deadline;) {
-		json_auto_t *message = json_loadfd(channel, JSON_DISABLE_EOF_CHECK, NULL);
-		if (strcmp(member_text(message, "type"), "reading") == 0)
+		if (receive() == MESSAGE_READING)
 			continue;
-		assert_string_equal(member_text(message, "text"), text);
-		assert_int_equal(member_count(message, "usec"), seconds * SECOND);
+		assert_int_equal(latest.type, MESSAGE_KERNEL_LINE);
+		assert_string_equal(latest.kernel_line.text, text);
+		assert_int_equal(latest.kernel_line.usec, seconds * SECOND);
 		return;
 	}
 	fail_msg("not sent: %s", text);
@@ -196,8 +195,7 @@ static void only_this_cards_messages_of_this_run_are_sent(void **state)
 	log_line("system.journal", true, 101, "kernel", XID("03", "48") "\xff");
 	start(100 * SECOND);
 	expect_kernel_message(XID("03", "48") "?", 101);
-	json_auto_t *hello = expect("identity");
-	assert_true(member_flag(hello, "kernel_log"));
+	assert_true(expect_identity().has_kernel_log);
 
 	log_line("system.journal", true, 102, "kernel", XID("04", "79"));
 	log_line("system.journal", true, 103, "syslog", XID("03", "94"));
@@ -208,7 +206,7 @@ static void only_this_cards_messages_of_this_run_are_sent(void **state)
 	stop();
 
 	start(200 * SECOND);
-	json_decref(expect("identity"));
+	expect_identity();
 	log_line("system@new.journal", true, 201, "kernel", XID("03", "13"));
 	expect_kernel_message(XID("03", "13"), 201);
 	stop();

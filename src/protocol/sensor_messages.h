@@ -1,0 +1,32 @@
+/* The messages between the supervisor and a sensor reader. */
+#pragma once
+
+#include "protocol/fields.h"
+
+struct sensor_assignment {
+	struct device device;
+	uint64_t since_usec; /* where to begin in the kernel's log, by this boot's monotonic clock */
+};
+
+struct follow_message {
+	uint64_t pid; /* of the soak worker whose use of memory is to be read too, or 0 */
+};
+
+struct identity_message {
+	const char *serial;
+	const char *vbios;
+	bool has_kernel_log;
+};
+
+struct reading_message {
+	struct reading reading;
+	uint64_t pid; /* of the worker that it describes, or 0 */
+};
+
+struct kernel_line_message {
+	const char *text;
+	uint64_t usec;
+};
+
+extern const struct field sensor_assignment_fields[], follow_fields[], identity_fields[], reading_fields[],
+	kernel_line_fields[];
