@@ -269,7 +269,6 @@ static int large_round(struct round *round)
 	test.points.stride = (size - END_GUARD) / 8 / STRIDE_POINTS;
 	test.points.first = rng_below(rng, test.points.stride);
 	/* Only a second block gives a copy past 4 GiB. A short run that repeats its fills has no time for one. */
-	 * one. */
 	const bool copies_early =
 		cycle == 0 && size > UINT32_MAX && !context_avoids(round->queues->context, "fill-count-cut-to-32-bits");
 	if ((cycle % 3 != 0 || copies_early) && size <= MAX_WITH_SECOND_BLOCK && 2 * size <= room)
