@@ -31,7 +31,7 @@ for ((kill = 0; kill < count; kill++)); do
 	if ((kill > 0 && kill % 4 == 0)); then
 		for command in stop start; do svmsoak "$command" --url "$url" --token-file "$scratch/state/token" >/dev/null; done
 	fi
-	fetch /v1/status | jq -e ".state == \"running\" and .run.id == $run" >/dev/null || unresumed=$((unresumed + 1))
+	fetch /v1/status | jq -en "input | .state == \"running\" and .run.id == $run" >/dev/null || unresumed=$((unresumed + 1))
 	watch_records "$run" &
 	sleep "$(printf '%d.%03d' $((RANDOM % 4 == 0)) $((RANDOM % 1000)))"
 	end_daemon KILL

@@ -32,7 +32,7 @@ fetch() { # PATH [CURL-FLAG]...
 }
 
 await() { # FILTER, of the status
-	until fetch /v1/status | jq -e "$1" >/dev/null; do
+	until fetch /v1/status | jq -en "input | $1" >/dev/null; do
 		kill -0 "$daemon"
 		sleep 0.2
 	done

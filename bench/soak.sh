@@ -86,7 +86,7 @@ bench_hang() {
 	OPENCL_LAYERS=$1 FAULT=hang FAULT_AT=1000 FAULT_LOG=$scratch/fault start_daemon --hang-timeout 1h "${@:2}"
 	until [[ -s $scratch/fault ]]; do
 		fetch /v1/status
-		jq -e '.state == "running"' "$scratch/answer" >/dev/null
+		jq -en 'input | .state == "running"' "$scratch/answer" >/dev/null
 		sleep 0.1
 	done
 	: >"$scratch/times"
