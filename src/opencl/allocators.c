@@ -11,13 +11,13 @@ static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 void allocator_enter(const struct queues *queues)
 {
-	if (queues->context->avoids_known_bugs)
+	if (context_avoids(queues->context, "allocator-not-thread-safe"))
 		activity_lock(queues->activity, &turn);
 }
 
 void allocator_leave(const struct queues *queues)
 {
-	if (queues->context->avoids_known_bugs)
+	if (context_avoids(queues->context, "allocator-not-thread-safe"))
 		pthread_mutex_unlock(&turn);
 }
 
