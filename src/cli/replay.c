@@ -9,6 +9,7 @@
 #include "cli/shrink.h"
 #include "report/saved_run.h"
 #include "report/text.h"
+#include "supervisor/device_lock.h"
 #include "supervisor/worker_query.h"
 
 enum {

@@ -3,28 +3,27 @@
 #include "base/json_util.h"
 #include "supervisor/child.h"
 
-struct listening {
+struct collector {
 	const struct rerun *rerun;
 	struct rerun_result *result;
-	sd_event *loop;
 };
 
-static void take_failure(const struct listening *listening, struct failure failure)
+static void take_failure(const struct collector *collector, struct failure failure)
 {
 	failure.time = time(NULL);
-	failure.id = json_array_size(listening->result->failures) + 1;
-	if (!failure_is_warning(&failure) || listening->rerun->is_strict)
-		json_array_append_new(listening->result->failures, failure_to_json(&failure));
+	failure.id = json_array_size(collector->result->failures) + 1;
+	if (!failure_is_warning(&failure) || collector->rerun->is_strict)
+		json_array_append_new(collector->result->failures, failure_to_json(&failure));
 }
 
 static void on_message(void *owner, const struct message *message)
 {
-	const struct listening *listening = owner;
-	struct rerun_result *result = listening->result;
+	const struct collector *collector = owner;
+	struct rerun_result *result = collector->result;
 	if (message->type == MESSAGE_INCOMPLETE) {
 		sentences_add(result->incomplete_reasons, message->text);
 	} else if (message->type == MESSAGE_FAILURE) {
-		take_failure(listening, message->failure);
+		take_failure(collector, message->failure);
 	} else if (message->type == MESSAGE_SCRIPT && !result->script) {
 		result->script = json_pack("{sO*ss}", "steps", message->script.steps, "c", message->script.program);
 		result->step_count = message->script.step_count;
@@ -37,32 +36,16 @@ static void on_ended(void *owner, const struct child_ending *ending)
 		take_failure(owner, ending->failure);
 }
 
-static void on_gone(void *owner)
-{
-	const struct listening *listening = owner;
-	sd_event_exit(listening->loop, 0);
-}
-
 int rerun_rounds(const struct rerun *rerun, struct replay_round *rounds, size_t count, struct rerun_result *result,
 		 struct error *error)
 {
-	static const struct child_listener listener = { on_message, on_ended, on_gone };
+	static const struct child_listener listener = { on_message, on_ended, NULL };
 	*result = (struct rerun_result){ json_array(), json_array(), NULL, 0 };
-	struct listening listening = { rerun, result, NULL };
-	struct child *child = NULL;
-	int r = loop_open(&listening.loop, error);
-	if (r == 0)
-		r = child_start(listening.loop, "soak", rerun->assignment.plan.hang_timeout_usec, &listener, &listening,
-				&child, error);
-	if (r == 0) {
-		struct message message = { MESSAGE_ASSIGNMENT, .assignment = rerun->assignment };
-		message.assignment.replay = rounds;
-		message.assignment.replay_count = count;
-		child_send(child, &message);
-		loop_require(sd_event_loop(listening.loop));
-	}
-	sd_event_unref(listening.loop);
-	return r;
+	struct message message = { MESSAGE_ASSIGNMENT, .assignment = rerun->assignment };
+	message.assignment.replay = rounds;
+	message.assignment.replay_count = count;
+	return child_run("soak", rerun->assignment.plan.hang_timeout_usec, &message, &listener,
+			 &(struct collector){ rerun, result }, error);
 }
 
 void rerun_result_clear(struct rerun_result *result)

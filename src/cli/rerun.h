@@ -1,9 +1,8 @@
-/* One worker that repeats some rounds of a saved run on one device, under the usual watch. */
+/* Starts one worker to repeat some rounds of a saved run, and collects its results. */
 #pragma once
 
+#include "base/error.h"
 #include "protocol/message.h"
-#include "supervisor/device_lock.h"
-#include "supervisor/loop.h"
 
 struct rerun {
 	struct assignment assignment; /* with the budget that the run had, since that shapes its rounds */

@@ -47,7 +47,7 @@ static int describe(const struct search *search, const char *keep, struct rerun_
 	return r;
 }
 
-/* Tries to do without each run of so many of the steps that are left. Returns whether any could go. */
+/* Tries dropping each group of `run` consecutive steps that are still kept. Returns 1 if any could be dropped. */
 static int drop_runs(struct search *search, uint64_t run)
 {
 	const size_t size = strlen(search->keep) + 1;

@@ -42,7 +42,7 @@ static inline void activity_set_state(struct activity *activity, enum activity_s
 	atomic_store(&activity->state, state);
 }
 
-/* If the holder hangs, it alone is to blame. */
+/* A thread that waits for a lock counts as idle, so that a hang is blamed on the holder. */
 static inline void activity_lock(struct activity *activity, pthread_mutex_t *lock)
 {
 	activity_set_state(activity, ACTIVITY_IDLE);

@@ -6,7 +6,8 @@
 
 #include "model/activity.h"
 
-/* A worker finds its socket and its heartbeat page at these descriptors. Standard output is left to chatty drivers. */
+/* A worker finds its socket and its heartbeat page at these descriptors. Standard output is left to drivers that print.
+ */
 enum {
 	WORKER_SOCKET_FD = 3,
 	WORKER_HEARTBEAT_FD = 4,

@@ -11,7 +11,7 @@
 #include "supervisor/hang_detector.h"
 #include "supervisor/spawn.h"
 
-#define LOOK_INTERVAL (200 * MSEC)
+#define POLL_INTERVAL (200 * MSEC)
 #define STOP_TIMEOUT (5 * SECOND)
 #define EXIT_TIMEOUT (3 * SECOND)
 #define DEATH_TIMEOUT (30 * SECOND) /* the kernel takes its time over tens of GiB of pinned memory */
@@ -32,13 +32,13 @@ struct child {
 
 	struct hang_detector detector;
 	uint64_t hang_timeout_usec;
-	uint64_t last_look;
+	uint64_t last_poll;
 	uint64_t cpu_ticks;
 	bool is_soaking;
 	bool stopping;
 	uint64_t stopping_since;
 	bool ended;
-	bool ended_clean; /* all that is left is the driver's own exit code, which can still fail */
+	bool ended_clean; /* it has verified everything, but the driver can still crash or hang at exit */
 	uint64_t usec_since_end;
 };
 
@@ -68,6 +68,17 @@ void child_discard(struct child *child)
 	release(child);
 }
 
+static void tell_gone(struct child *child, void (*free_child)(struct child *child))
+{
+	const struct child_listener *listener = child->listener;
+	void *owner = child->owner;
+	if (!listener->gone)
+		sd_event_exit(child->loop, 0);
+	free_child(child);
+	if (listener->gone)
+		listener->gone(owner);
+}
+
 static void end(struct child *child, struct child_ending *ending)
 {
 	child->ended = true;
@@ -85,7 +96,7 @@ static void end_by_force(struct child *child, enum child_fate fate, int slot, st
 	end(child, &ending);
 }
 
-static void end_for_nonsense(struct child *child)
+static void end_for_bad_message(struct child *child)
 {
 	end_by_force(child, CHILD_FAILED, hang_detector_find_culprit(&child->detector),
 		     failure_make("worker.protocol", "the worker sent something that is not a message"));
@@ -95,7 +106,7 @@ static void take_line(struct child *child, const char *line, size_t length)
 {
 	struct message message;
 	if (message_decode(&message, json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL)) < 0)
-		end_for_nonsense(child);
+		end_for_bad_message(child);
 	else if (message.type == MESSAGE_END)
 		end(child, &(struct child_ending){ .fate = CHILD_FINISHED, .end = message.end });
 	else if (child->listener->message)
@@ -121,7 +132,7 @@ static bool read_some(struct child *child)
 	child->input_length = (size_t)(limit - line);
 	memmove(child->input, line, child->input_length);
 	if (!child->ended && child->input_length > MAX_MESSAGE)
-		end_for_nonsense(child);
+		end_for_bad_message(child);
 	return !child->ended;
 }
 
@@ -168,17 +179,13 @@ static int on_exited(sd_event_source *source, const siginfo_t *info, void *userd
 		sd_event_source_set_floating(source, false);
 		return 0;
 	}
-	/* It is not reaped yet, so its group is still its own. A compiler that it started may be in there. */
+	/* Kill any compiler that it left running. It is not reaped yet, so its group id cannot have been reused. */
 	kill_process(child);
 	read_what_is_left(child);
 	const bool faulted = info->si_code != CLD_EXITED && !is_sent_from_outside(info->si_status);
 	if (!child->ended || (child->ended_clean && faulted))
 		end_for_exit(child, info);
-
-	const struct child_listener *listener = child->listener;
-	void *owner = child->owner;
-	release(child);
-	listener->gone(owner);
+	tell_gone(child, release);
 	return 0;
 }
 
@@ -189,12 +196,12 @@ static void end_for_hang(struct child *child, int slot)
 				  units_exact_duration(child->hang_timeout_usec).text));
 }
 
-static void look_for_hang(struct child *child, uint64_t elapsed)
+static void check_for_hang(struct child *child, uint64_t elapsed)
 {
 	const uint64_t ticks_before = child->cpu_ticks;
 	if (hang_detector_sees_compiler(&child->detector) && !child->stopping)
 		child->cpu_ticks = spawned_cpu_ticks(&child->process);
-	hang_detector_look(&child->detector, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
+	hang_detector_poll(&child->detector, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
 
 	const int hung = hang_detector_find_hung(&child->detector, child->hang_timeout_usec);
 	const bool stop_is_overdue = child->stopping && clock_usec() >= child->stopping_since + STOP_TIMEOUT;
@@ -213,7 +220,7 @@ static void look_for_hang(struct child *child, uint64_t elapsed)
 					  units_exact_duration(STOP_TIMEOUT).text));
 }
 
-static uint64_t patience_after_end(const struct child *child)
+static uint64_t timeout_after_end(const struct child *child)
 {
 	if (child->stopping || !child->is_soaking)
 		return EXIT_TIMEOUT;
@@ -222,26 +229,22 @@ static uint64_t patience_after_end(const struct child *child)
 
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
 {
-	/* If we were suspended, the worker may have been too: a long gap between two looks counts as short. */
+	/* If we were suspended, the worker may have been too, so a long gap between two polls counts as a short one. */
 	struct child *child = userdata;
-	const uint64_t gap = clock_usec() - child->last_look;
-	const uint64_t elapsed = smaller(gap, 2 * LOOK_INTERVAL);
-	child->last_look += gap;
+	const uint64_t gap = clock_usec() - child->last_poll;
+	const uint64_t elapsed = smaller(gap, 2 * POLL_INTERVAL);
+	child->last_poll += gap;
 
 	if (child->ended)
 		child->usec_since_end += elapsed;
 	else
-		look_for_hang(child, elapsed);
-	if (child->ended_clean && !child->stopping && child->usec_since_end >= patience_after_end(child))
+		check_for_hang(child, elapsed);
+	if (child->ended_clean && !child->stopping && child->usec_since_end >= timeout_after_end(child))
 		end_for_hang(child, 0);
-	if (child->usec_since_end < patience_after_end(child)) {
-		loop_after(child->loop, &child->timer, LOOK_INTERVAL, on_timer, child);
-		return 0;
-	}
-	const struct child_listener *listener = child->listener;
-	void *owner = child->owner;
-	child_discard(child);
-	listener->gone(owner);
+	if (child->usec_since_end < timeout_after_end(child))
+		loop_after(child->loop, &child->timer, POLL_INTERVAL, on_timer, child);
+	else
+		tell_gone(child, child_discard);
 	return 0;
 }
 
@@ -261,14 +264,30 @@ int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, co
 		.process = process,
 		.detector = { .heartbeat = process.heartbeat },
 		.hang_timeout_usec = hang_timeout_usec,
-		.last_look = clock_usec(),
+		.last_poll = clock_usec(),
 		.is_soaking = strcmp(mode, "soak") == 0,
 	};
 	loop_require(sd_event_add_io(loop, &child->on_readable, process.socket, EPOLLIN, on_readable, child));
 	loop_require(sd_event_add_child(loop, &child->on_exit, process.pid, WEXITED, on_exited, child));
-	loop_after(loop, &child->timer, LOOK_INTERVAL, on_timer, child);
+	loop_after(loop, &child->timer, POLL_INTERVAL, on_timer, child);
 	*result = child;
 	return 0;
+}
+
+int child_run(const char *mode, uint64_t hang_timeout_usec, const struct message *first,
+	      const struct child_listener *listener, void *owner, struct error *error)
+{
+	sd_event *loop = NULL;
+	struct child *child = NULL;
+	int r = loop_open(&loop, error);
+	if (r == 0)
+		r = child_start(loop, mode, hang_timeout_usec, listener, owner, &child, error);
+	if (r == 0 && first)
+		child_send(child, first);
+	if (r == 0)
+		loop_require(sd_event_loop(loop));
+	sd_event_unref(loop);
+	return r;
 }
 
 /* Our messages are few and fit the socket's buffer. A send fails only if the worker is dead, which on_exited() sees. */

@@ -1,5 +1,4 @@
-/* A worker process, watched from outside. Nothing here waits for it: stuck in a kernel driver, it may outlive SIGKILL.
- */
+/* Watches one worker process. Nothing here waits for it: stuck in a kernel driver, it may outlive SIGKILL. */
 #pragma once
 
 #include "protocol/message.h"
@@ -10,7 +9,7 @@ struct child;
 enum child_fate {
 	CHILD_FINISHED,  /* it sent its last message */
 	CHILD_FAILED,    /* it hung, crashed or exited unasked */
-	CHILD_ABANDONED, /* told to stop, it did not finish in time, though not for so long as to have hung */
+	CHILD_ABANDONED, /* killed for being slow to stop, before the hang timeout */
 };
 
 struct child_ending {
@@ -31,12 +30,16 @@ struct child_listener {
 
 int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, const struct child_listener *listener,
 		void *owner, struct child **result, struct error *error);
+/* Runs a worker to its end in an event loop of its own, for a listener without `gone`. `first` is sent to it, unless
+ * NULL. */
+int child_run(const char *mode, uint64_t hang_timeout_usec, const struct message *first,
+	      const struct child_listener *listener, void *owner, struct error *error);
 void child_send(const struct child *child, const struct message *message);
 pid_t child_pid(const struct child *child);
 uint64_t child_highest_round(const struct child *child);
 /* Whether a thread has been stuck for as long as a stop would wait. */
 bool child_is_stalled(const struct child *child);
-/* Asks it to finish, and from now on has little patience with it. */
+/* Asks it to finish. From now on it is killed if it makes no progress for a few seconds. */
 void child_stop(struct child *child);
 /* Kills and frees it, and tells the listener nothing more. */
 void child_discard(struct child *child);

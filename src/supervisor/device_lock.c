@@ -45,12 +45,12 @@ static int lock_name(const char *name, struct error *error)
 static bool is_shared(const struct device *device, const json_t *inventory, const char *key, const char *name)
 {
 	const json_t *devices = json_object_get(inventory, "devices");
-	uint32_t bearers = 0;
+	uint32_t count = 0;
 	for (size_t i = 0; i < json_array_size(devices); i++) {
 		const json_t *listed = json_array_get(devices, i);
-		bearers += member_is(listed, "platform", device->platform) && member_is(listed, key, name);
+		count += member_is(listed, "platform", device->platform) && member_is(listed, key, name);
 	}
-	return bearers > 1;
+	return count > 1;
 }
 
 int device_lock(const struct device *device, const json_t *inventory, struct device_lock *lock, struct error *error)
@@ -71,7 +71,7 @@ int device_lock(const struct device *device, const json_t *inventory, struct dev
 			device_unlock(lock);
 			return held;
 		}
-		lock->names[lock->count++] = held;
+		lock->sockets[lock->count++] = held;
 	}
 	return 0;
 }
@@ -79,5 +79,5 @@ int device_lock(const struct device *device, const json_t *inventory, struct dev
 void device_unlock(struct device_lock *lock)
 {
 	while (lock->count > 0)
-		close(lock->names[--lock->count]);
+		close(lock->sockets[--lock->count]);
 }

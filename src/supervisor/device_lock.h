@@ -1,3 +1,4 @@
+/* Keeps two runs of svmsoak from testing one card at once. */
 #pragma once
 
 #include "base/error.h"
@@ -5,7 +6,7 @@
 
 /* Another svmsoak may know the card through another platform, so its id, UUID and PCI address are all locked. */
 struct device_lock {
-	int names[3];
+	int sockets[3];
 	uint32_t count;
 };
 

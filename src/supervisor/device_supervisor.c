@@ -7,14 +7,14 @@
 #include "base/text.h"
 
 #define FIRST_BACK_OFF (250 * MSEC)
-#define SETTLED_IN MINUTE /* a worker that has tested for this long resets the back-off */
-/* How long a short run may be down. Deaths that are blamed on a pair end by themselves, as it is set aside. */
-#define MIN_TIMEOUT (10 * SECOND)
-#define MIN_TIMEOUT_WITH_PAIRS (10 * MINUTE)
+#define STABLE_AFTER MINUTE /* a worker that has tested for this long resets the back-off */
+/* How long even a short run may be down. Deaths blamed on a pair get longer: they end when it is set aside. */
+#define MIN_DOWNTIME_LIMIT (10 * SECOND)
+#define MIN_BLAMED_DOWNTIME_LIMIT (10 * MINUTE)
 
 enum {
 	MAX_BACK_OFF_DOUBLINGS = 5,
-	MAX_BARREN_DEATHS = 3,
+	MAX_FRUITLESS_DEATHS = 3,
 	DEATHS_TO_SET_ASIDE = 2,
 };
 
@@ -27,8 +27,8 @@ static void finish(struct device_supervisor *supervisor)
 	supervisor->device->phase = supervisor->device->finished ? PHASE_ENDED : PHASE_SUSPENDED;
 }
 
-/* There will be no more workers. The device is done when its sensors have had their last word. */
-static void wind_up(struct device_supervisor *supervisor)
+/* Starts no more workers, but waits for the final sensor reading: an error may have been counted just now. */
+static void close_down(struct device_supervisor *supervisor)
 {
 	supervisor->awaits_sensors = false;
 	supervisor->back_off = sd_event_source_disable_unref(supervisor->back_off);
@@ -57,7 +57,7 @@ static void on_message(void *owner, const struct message *message)
 		supervisor->changed(supervisor->owner);
 }
 
-/* One broken corner must not keep the rest from being tested. */
+/* A pair that keeps killing workers is set aside, so that the others can still be tested. */
 static void blame_pair(struct device_supervisor *supervisor, const char *workload, const char *kind)
 {
 	struct pair *pair = run_find_pair(supervisor->device, workload, kind);
@@ -67,7 +67,7 @@ static void blame_pair(struct device_supervisor *supervisor, const char *workloa
 	pair_unskip(pair);
 	if (++pair->workers_killed < DEATHS_TO_SET_ASIDE)
 		return;
-	/* The cause is out of the way, so the next worker starts with a clean slate. */
+	/* The cause is gone, so the next worker needs no long back-off. */
 	supervisor->quick_deaths = 0;
 	pair->set_aside = true;
 	TEXT_FORMAT(pair->reason, "it ended the worker %u times", pair->workers_killed);
@@ -83,12 +83,13 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	if (supervisor->device->all_verified)
 		return;
 
-	/* A restart may catch a compiler at work, or signal every process. The next worker makes up for either. */
-	const bool is_mere_interruption =
+	/* Stopping the daemon may cut a compilation short, or signal every process. The resumed run makes up for both.
+	 */
+	const bool is_harmless =
 		supervisor->suspending && (ending->killed_from_outside || supervisor->device->phase == PHASE_PREPARING);
 	supervisor->device->phase = PHASE_RECOVERING;
 	if (ending->fate == CHILD_ABANDONED) {
-		if (!is_mere_interruption)
+		if (!is_harmless)
 			recorder_incomplete(supervisor->recorder, supervisor->device, "%s", ending->failure.message);
 	} else if (ending->fate == CHILD_FINISHED) {
 		blame_pair(supervisor, ending->end.workload, ending->end.kind);
@@ -108,8 +109,8 @@ static bool any_pair(const struct run_device *device, bool (*matches)(const stru
 	return false;
 }
 
-/* One that has failed its rounds has had its chance. One that has ended a worker gets another, or is set aside. */
-static bool is_owed_a_round(const struct pair *pair)
+/* A pair needs a round unless it has completed or failed one. A crash does not count as a try. */
+static bool needs_a_round(const struct pair *pair)
 {
 	return pair_is_runnable(pair) && pair->counters.rounds == 0 &&
 	       (pair->failures == 0 || pair->workers_killed > 0);
@@ -121,17 +122,18 @@ static bool time_is_up(const struct device_supervisor *supervisor)
 	return duration && supervisor->device->tested_usec + MSEC > duration;
 }
 
-/* The time that this device supervisor has had for testing. */
-static uint64_t time_on_duty(const struct device_supervisor *supervisor)
+/* The time since the start, without pauses. */
+static uint64_t unpaused_usec(const struct device_supervisor *supervisor)
 {
 	return (supervisor->paused_since ? supervisor->paused_since : clock_usec()) - supervisor->began;
 }
 
-/* The device is known to work elsewhere: leftovers are all that it had, or one workload fails on kind after kind. */
-static bool died_in_a_corner(const struct device_supervisor *supervisor)
+/* Whether the device is known to work otherwise: only the last untested pairs ran, or one workload dies on every kind.
+ */
+static bool death_is_isolated(const struct device_supervisor *supervisor)
 {
 	const struct worker_session *session = &supervisor->session;
-	return session->blamed && (session->has_only_leftovers ||
+	return session->blamed && (session->runs_only_untested_pairs ||
 				   (session->has_verified && supervisor->blamed_before &&
 				    strcmp(supervisor->blamed_before->workload, session->blamed->workload) == 0));
 }
@@ -140,33 +142,33 @@ static void count_death(struct device_supervisor *supervisor)
 {
 	const struct worker_session *session = &supervisor->session;
 	const uint64_t tested = supervisor->device->tested_usec - supervisor->tested_at_start_usec;
-	const uint64_t downtime = subtract_or_zero(time_on_duty(supervisor), tested);
-	struct toll *toll = session->blamed ? &supervisor->of_pairs : &supervisor->of_others;
-	toll->deaths++;
-	toll->downtime_usec +=
-		subtract_or_zero(downtime, supervisor->of_pairs.downtime_usec + supervisor->of_others.downtime_usec);
-	supervisor->barren_deaths =
-		session->has_completed_round ? 0 : supervisor->barren_deaths + !died_in_a_corner(supervisor);
+	const uint64_t downtime = subtract_or_zero(unpaused_usec(supervisor), tested);
+	struct death_cost *cost = session->blamed ? &supervisor->blamed_deaths : &supervisor->other_deaths;
+	cost->deaths++;
+	cost->downtime_usec += subtract_or_zero(downtime, supervisor->blamed_deaths.downtime_usec +
+								  supervisor->other_deaths.downtime_usec);
+	supervisor->fruitless_deaths =
+		session->has_completed_round ? 0 : supervisor->fruitless_deaths + !death_is_isolated(supervisor);
 	supervisor->blamed_before = session->blamed;
 }
 
-static bool is_too_heavy(const struct toll *toll, uint64_t patience_usec)
+static bool is_down_too_long(const struct death_cost *cost, uint64_t limit_usec)
 {
-	return toll->deaths >= MAX_BARREN_DEATHS && toll->downtime_usec > patience_usec;
+	return cost->deaths >= MAX_FRUITLESS_DEATHS && cost->downtime_usec > limit_usec;
 }
 
-/* Why a device whose worker has died gets no other; "" if that needs no telling; NULL if it gets one. */
+/* After a death: NULL if a new worker is to start, else why not ("" if testing is simply over). */
 static const char *reason_to_give_up(const struct device_supervisor *supervisor)
 {
 	const uint64_t duration = supervisor->recorder->run->plan.duration_usec;
-	if (supervisor->stopping || (time_is_up(supervisor) && !any_pair(supervisor->device, is_owed_a_round)))
+	if (supervisor->stopping || (time_is_up(supervisor) && !any_pair(supervisor->device, needs_a_round)))
 		return "";
-	if (supervisor->barren_deaths >= MAX_BARREN_DEATHS)
+	if (supervisor->fruitless_deaths >= MAX_FRUITLESS_DEATHS)
 		return "three workers in a row verified nothing in a whole round";
 	if (!any_pair(supervisor->device, pair_is_runnable))
 		return "every workload has been set aside";
-	if (duration && (is_too_heavy(&supervisor->of_others, larger(duration, MIN_TIMEOUT)) ||
-			 is_too_heavy(&supervisor->of_pairs, larger(duration, MIN_TIMEOUT_WITH_PAIRS))))
+	if (duration && (is_down_too_long(&supervisor->other_deaths, larger(duration, MIN_DOWNTIME_LIMIT)) ||
+			 is_down_too_long(&supervisor->blamed_deaths, larger(duration, MIN_BLAMED_DOWNTIME_LIMIT))))
 		return "its workers keep dying, and it has been down for longer than the run was to last";
 	return NULL;
 }
@@ -183,9 +185,10 @@ static int on_back_off_over(sd_event_source *source, uint64_t now, void *userdat
 
 static void replace_worker(struct device_supervisor *supervisor)
 {
-	const bool settled_in = supervisor->device->tested_usec - supervisor->session.tested_before_usec >= SETTLED_IN;
+	const bool was_stable =
+		supervisor->device->tested_usec - supervisor->session.tested_before_usec >= STABLE_AFTER;
 	count_death(supervisor);
-	supervisor->quick_deaths = settled_in ? 0 : smaller(supervisor->quick_deaths, MAX_BACK_OFF_DOUBLINGS);
+	supervisor->quick_deaths = was_stable ? 0 : smaller(supervisor->quick_deaths, MAX_BACK_OFF_DOUBLINGS);
 
 	const char *reason = reason_to_give_up(supervisor);
 	if (!reason) {
@@ -195,7 +198,7 @@ static void replace_worker(struct device_supervisor *supervisor)
 	}
 	if (*reason)
 		recorder_incomplete(supervisor->recorder, supervisor->device, "testing ended early: %s", reason);
-	wind_up(supervisor);
+	close_down(supervisor);
 }
 
 static void on_gone(void *owner)
@@ -203,7 +206,7 @@ static void on_gone(void *owner)
 	struct device_supervisor *supervisor = owner;
 	supervisor->child = NULL;
 	if (supervisor->device->all_verified)
-		wind_up(supervisor);
+		close_down(supervisor);
 	else
 		replace_worker(supervisor);
 	supervisor->changed(supervisor->owner);
@@ -218,7 +221,7 @@ static void send_assignment(const struct device_supervisor *supervisor)
 		.host_share = supervisor->host_share,
 		.first_round = device->next_round,
 		/* A worker that is told of a failure ends on time, whatever is still waiting. */
-		.has_failed = device->failures > 0 && !any_pair(device, is_owed_a_round),
+		.has_failed = device->failures > 0 && !any_pair(device, needs_a_round),
 		.paused = supervisor->paused_since != 0,
 		.set_aside = heap_zeroed(device->pair_count, sizeof *assignment.set_aside),
 	};
@@ -227,7 +230,7 @@ static void send_assignment(const struct device_supervisor *supervisor)
 	if (*duration)
 		*duration = larger(subtract_or_zero(*duration, device->tested_usec), MSEC);
 	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
-		if (pair->set_aside || (supervisor->session.has_only_leftovers && !is_owed_a_round(pair)))
+		if (pair->set_aside || (supervisor->session.runs_only_untested_pairs && !needs_a_round(pair)))
 			assignment.set_aside[assignment.set_aside_count++] =
 				(struct pair_message){ pair->workload, pair->kind, NULL };
 	child_send(supervisor->child, &(struct message){ MESSAGE_ASSIGNMENT, .assignment = assignment });
@@ -242,15 +245,15 @@ static void start_worker(struct device_supervisor *supervisor)
 	if (child_start(recorder->loop, "soak", recorder->run->plan.hang_timeout_usec, &listener, supervisor,
 			&supervisor->child, &error) < 0) {
 		recorder_incomplete(recorder, supervisor->device, "%s", error.message);
-		wind_up(supervisor);
+		close_down(supervisor);
 		return;
 	}
 	supervisor->session = (struct worker_session){
 		.recorder = recorder,
 		.device = supervisor->device,
 		.tested_before_usec = supervisor->device->tested_usec,
-		.has_only_leftovers = time_is_up(supervisor) && supervisor->device->failures > 0 &&
-				      any_pair(supervisor->device, is_owed_a_round),
+		.runs_only_untested_pairs = time_is_up(supervisor) && supervisor->device->failures > 0 &&
+					    any_pair(supervisor->device, needs_a_round),
 	};
 	supervisor->device->all_verified = false;
 	supervisor->device->phase = PHASE_PREPARING;
@@ -319,7 +322,7 @@ void device_supervisor_stop(struct device_supervisor *supervisor)
 	if (supervisor->child)
 		child_stop(supervisor->child);
 	else if (!supervisor->done)
-		wind_up(supervisor);
+		close_down(supervisor);
 }
 
 void device_supervisor_suspend(struct device_supervisor *supervisor)

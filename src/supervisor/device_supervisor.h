@@ -1,4 +1,4 @@
-/* Looks after one device for one run: starts its worker, takes down what it says, and replaces it when it dies. */
+/* Tests one device for one run: starts its worker, records what that reports, and replaces it when it dies. */
 #pragma once
 
 #include "supervisor/child.h"
@@ -7,7 +7,7 @@
 #include "supervisor/worker_session.h"
 
 /* What the deaths of workers have cost. */
-struct toll {
+struct death_cost {
 	uint32_t deaths;
 	uint64_t downtime_usec;
 };
@@ -23,18 +23,18 @@ struct device_supervisor {
 	bool done;
 	bool stopping;
 	bool suspending;     /* it is stopping, and a later daemon will go on */
-	bool awaits_sensors; /* their first counts tell old errors from new, so no worker starts before */
+	bool awaits_sensors; /* the first reading tells old errors from new, so no worker starts before it */
 	struct health_monitor monitor;
 	struct device_lock lock;
 	sd_event_source *back_off;
 	uint64_t began;        /* moved on by each pause */
 	uint64_t paused_since; /* or 0 */
 	uint64_t tested_at_start_usec;
-	struct toll of_pairs; /* that were blamed */
-	struct toll of_others;
+	struct death_cost blamed_deaths; /* blamed on a pair */
+	struct death_cost other_deaths;
 	const struct pair *blamed_before; /* for the last death, or NULL */
 	uint32_t quick_deaths;            /* in a row */
-	uint32_t barren_deaths;           /* in a row, of workers that completed no round */
+	uint32_t fruitless_deaths;        /* in a row, of workers that completed no round */
 
 	/* Of the present worker. */
 	struct child *child;
@@ -46,5 +46,5 @@ void device_supervisor_start(struct device_supervisor *supervisor, const json_t 
 void device_supervisor_stop(struct device_supervisor *supervisor);
 void device_supervisor_suspend(struct device_supervisor *supervisor);
 
-/* The load rests while the run is paused, and while the card cools. Call it when the former has changed. */
+/* Pauses the worker while the run is paused or the card cools. Call it when run->paused has changed. */
 void device_supervisor_update_pause(struct device_supervisor *supervisor);

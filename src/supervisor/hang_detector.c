@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* A step over much memory may hold up every thread, so it buys them all time at this very modest rate. */
+/* A large allocation or command may block every thread, so all get the extra time that it takes at this rate. */
 #define SLOWEST_BYTES_PER_USEC 128
-/* A compiler that keeps computing is at work, up to this many timeouts. */
+/* A compiler that keeps using the processor has not hung, for up to this many timeouts. */
 #define COMPILER_TIMEOUTS 20
 
 static bool is_at_work(const struct activity *activity)
@@ -15,7 +15,7 @@ static bool is_at_work(const struct activity *activity)
 	return activity->state != ACTIVITY_IDLE;
 }
 
-void hang_detector_look(struct hang_detector *detector, uint64_t elapsed_usec, uint64_t timeout_usec, bool computing)
+void hang_detector_poll(struct hang_detector *detector, uint64_t elapsed_usec, uint64_t timeout_usec, bool computing)
 {
 	uint64_t bulk_bytes = 0;
 	for (int slot = 0; slot < SLOT_COUNT; slot++)
@@ -58,7 +58,7 @@ static int depth_in_driver(const struct activity *activity)
 	return (activity->call[0] != '\0') + is_issuing(activity);
 }
 
-/* Those that wait may have begun to before the one that holds them up got stuck, but not long before. */
+/* Picks the thread deepest in the driver among those stalled at least half as long as the longest. */
 static int find_blocking_slot(const struct hang_detector *detector, uint64_t longest_usec)
 {
 	int blocking_slot = 0;
@@ -106,7 +106,7 @@ int hang_detector_find_culprit(const struct hang_detector *detector)
 	return likeliest;
 }
 
-/* The worker could have written anything here. */
+/* For "%.*s": a crashed worker may have left a name without its terminator. */
 #define NAME(text) ACTIVITY_NAME_SIZE - 1, (text)
 
 static void describe_other_threads(const struct hang_detector *detector, int slot, struct failure *failure)

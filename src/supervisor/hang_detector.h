@@ -16,8 +16,8 @@ struct hang_detector {
 	uint64_t all_stalled_usec;
 };
 
-/* `computing` says whether the worker has used the processor since the last look. */
-void hang_detector_look(struct hang_detector *detector, uint64_t elapsed_usec, uint64_t timeout_usec, bool computing);
+/* `computing` says whether the worker has used the processor since the last poll. */
+void hang_detector_poll(struct hang_detector *detector, uint64_t elapsed_usec, uint64_t timeout_usec, bool computing);
 bool hang_detector_sees_compiler(const struct hang_detector *detector);
 
 /* If a slot is stuck past the timeout, the one that most likely holds the others up; else NO_SLOT. */

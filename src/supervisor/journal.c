@@ -18,8 +18,8 @@ static struct quantity hex(struct maybe number)
 	return number.known ? units_hex(number.value) : (struct quantity){ "" };
 }
 
-/* A driver breaks the same rule on every kind of memory, which is news only once. */
-static bool is_old_news(const struct run *run, const struct failure *record)
+/* A driver breaks the same rule on every kind of memory. Once is enough for the log. */
+static bool is_already_logged(const struct run *run, const struct failure *record)
 {
 	if (record->category != CLASS_CONFORMANCE)
 		return false;
@@ -32,7 +32,7 @@ static bool is_old_news(const struct run *run, const struct failure *record)
 
 void journal_failure(const struct run *run, const struct run_device *device, const struct failure *record)
 {
-	if (is_old_news(run, record))
+	if (is_already_logged(run, record))
 		return;
 	char message[2 * SENTENCE_SIZE];
 	TEXT_FORMAT(message, "%s%s%s", device ? device_title(&device->device).text : "", device ? ": " : "",

@@ -1,3 +1,4 @@
+/* Writes failure records to the log, with fields for journalctl. */
 #pragma once
 
 #include "model/run.h"

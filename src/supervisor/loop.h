@@ -5,8 +5,7 @@
 
 #include "base/error.h"
 
-/* Among things that are ready at once: a stop is seen before the deaths it causes, and a record is stored before it is
- * served. */
+/* When several events are ready: a stop is seen before the deaths it causes, a record stored before it is served. */
 enum {
 	PRIORITY_SIGNALS = -20,
 	PRIORITY_STORE = -10,

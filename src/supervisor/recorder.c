@@ -14,7 +14,7 @@
 
 enum {
 	EARLY_SAMPLES = 60, /* come sooner, so that a short run has enough for a plot */
-	MAX_SENTENCES = 64  /* of one kind on one device; workers that come and go for weeks could word ever more */
+	MAX_SENTENCES = 64  /* notes, or incomplete reasons, of a device: a run of weeks must not grow for ever */
 };
 
 static int write_run(struct recorder *recorder, const json_t *samples, struct error *error)
@@ -37,7 +37,7 @@ static int write_run(struct recorder *recorder, const json_t *samples, struct er
 	return r;
 }
 
-/* A save that fails rules out a pass. It is made good by the next, also after the run has ended. */
+/* A failed save rules out a pass. The timer tries again, even after the run has ended. */
 static int save(struct recorder *recorder, const json_t *samples)
 {
 	struct error error = { "" };
@@ -79,7 +79,7 @@ static int on_save_timer(sd_event_source *source, uint64_t now, void *userdata)
 	return 0;
 }
 
-static int on_bad_news(sd_event_source *source, void *recorder)
+static int on_urgent_save(sd_event_source *source, void *recorder)
 {
 	if (!recorder_is_failing(recorder))
 		recorder_save(recorder);
@@ -92,9 +92,9 @@ void recorder_adopt(struct recorder *recorder, struct run *run)
 	recorder->unsaved = json_object();
 	samples_restart(run);
 	loop_after(recorder->loop, &recorder->timer, save_interval(recorder->run), on_save_timer, recorder);
-	loop_require(sd_event_add_defer(recorder->loop, &recorder->at_once, on_bad_news, recorder));
-	sd_event_source_set_enabled(recorder->at_once, SD_EVENT_OFF);
-	sd_event_source_set_priority(recorder->at_once, PRIORITY_STORE);
+	loop_require(sd_event_add_defer(recorder->loop, &recorder->urgent_save, on_urgent_save, recorder));
+	sd_event_source_set_enabled(recorder->urgent_save, SD_EVENT_OFF);
+	sd_event_source_set_priority(recorder->urgent_save, PRIORITY_STORE);
 }
 
 int recorder_begin(struct recorder *recorder, struct run *run, struct error *error)
@@ -130,15 +130,15 @@ void recorder_clear(struct recorder *recorder)
 	recorder->run = NULL;
 	recorder->revision++;
 	recorder->timer = sd_event_source_disable_unref(recorder->timer);
-	recorder->at_once = sd_event_source_disable_unref(recorder->at_once);
+	recorder->urgent_save = sd_event_source_disable_unref(recorder->urgent_save);
 	json_decref(recorder->unsaved);
 	recorder->unsaved = NULL;
 }
 
 /* What decides the verdict does not wait for the timer. */
-static void hurry(struct recorder *recorder)
+static void save_soon(struct recorder *recorder)
 {
-	loop_require(sd_event_source_set_enabled(recorder->at_once, SD_EVENT_ONESHOT));
+	loop_require(sd_event_source_set_enabled(recorder->urgent_save, SD_EVENT_ONESHOT));
 }
 
 void recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure)
@@ -155,7 +155,7 @@ void recorder_failure(struct recorder *recorder, const struct run_device *device
 	if (recorder->run->failure_count == records_before)
 		return;
 	journal_failure(recorder->run, device, record);
-	hurry(recorder);
+	save_soon(recorder);
 }
 
 static bool add_sentence(json_t *sentences, const char *text)
@@ -163,17 +163,20 @@ static bool add_sentence(json_t *sentences, const char *text)
 	return json_array_size(sentences) < MAX_SENTENCES && sentences_add(sentences, text);
 }
 
-void recorder_incomplete(struct recorder *recorder, struct run_device *device, const char *format, ...)
+void recorder_incomplete_action(struct recorder *recorder, struct run_device *device, enum action action,
+				const char *format, ...)
 {
 	char text[SENTENCE_SIZE];
 	va_list arguments;
 	va_start(arguments, format);
 	text_vformat(text, sizeof text, format, arguments);
 	va_end(arguments);
+	if (device && action > device->incomplete_action)
+		device->incomplete_action = action;
 	if (!add_sentence(device ? device->incomplete_reasons : recorder->run->incomplete_reasons, text))
 		return;
 	log_warning("%s%s%s", device ? device_title(&device->device).text : "", device ? ": " : "", text);
-	hurry(recorder);
+	save_soon(recorder);
 }
 
 void recorder_note(struct run_device *device, const char *text)

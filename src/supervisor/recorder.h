@@ -11,7 +11,7 @@ struct recorder {
 	struct run *run;
 	json_t *unsaved; /* the ids of the failure records that have changed */
 	sd_event_source *timer;
-	sd_event_source *at_once;
+	sd_event_source *urgent_save;
 	struct error store_error; /* why the last save failed, if it did */
 	uint64_t revision;        /* rises with each save, and so with each change of state or verdict */
 };
@@ -29,7 +29,11 @@ void recorder_clear(struct recorder *recorder);
 
 /* `device` is NULL for what concerns the run as a whole. */
 void recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure);
-void recorder_incomplete(struct recorder *recorder, struct run_device *device, const char *format, ...) PRINTF_LIKE(3);
+/* Rules out a pass, and says why. `action` is what the operator should do about the device. */
+void recorder_incomplete_action(struct recorder *recorder, struct run_device *device, enum action action,
+				const char *format, ...) PRINTF_LIKE(4);
+#define recorder_incomplete(recorder, device, ...)                                                                     \
+	recorder_incomplete_action(recorder, device, ACTION_NONE, __VA_ARGS__)
 void recorder_note(struct run_device *device, const char *text);
 
 static inline bool recorder_is_failing(const struct recorder *recorder)

@@ -119,7 +119,7 @@ static struct failure account_for_interruption(struct recorder *recorder, const 
 	return account_for_crash(recorder);
 }
 
-static void take_up(struct recorder *recorder, struct run *run)
+static void resume(struct recorder *recorder, struct run *run)
 {
 	recorder_adopt(recorder, run);
 	run->store_failed |= store_is_behind(recorder->store);
@@ -146,12 +146,12 @@ static void take_up(struct recorder *recorder, struct run *run)
 		device->kernel_log_from_usec = kernel_log_goes_on ? device->kernel_log_from_usec : 0;
 	}
 
-	/* A crash that cannot be counted could go on for ever. */
+	/* If the crash cannot be stored, the machine could crash and resume for ever. */
 	if (recorder_save(recorder) < 0)
 		run->stopping = true;
 }
 
-int recovery_take_up(struct recorder *recorder, struct error *error)
+int recovery_resume(struct recorder *recorder, struct error *error)
 {
 	struct run *run = NULL;
 	while (!run) {
@@ -162,7 +162,7 @@ int recovery_take_up(struct recorder *recorder, struct error *error)
 		if (r < 0 || id == 0)
 			return r;
 	}
-	take_up(recorder, run);
+	resume(recorder, run);
 	return 0;
 }
 

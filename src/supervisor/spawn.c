@@ -16,7 +16,7 @@
 
 #define WORKER_NAME "svmsoak-worker"
 
-/* Beside us in a build tree, then in an installed tree that may have been moved, then where it was configured to be. */
+/* Looks beside us, as in a build tree; then in an installed tree that may have moved; then at the configured place. */
 void spawn_find_private_file(const char *name, char path[PATH_MAX])
 {
 	static const char *const relative_places[] = { ".", "../libexec/svmsoak" };

@@ -1,3 +1,4 @@
+/* Starts a worker process, with its socket and its heartbeat page. */
 #pragma once
 
 #include <limits.h>

@@ -23,7 +23,7 @@ static void end_run(struct supervisor *supervisor)
 	supervisor->changed(supervisor->owner);
 }
 
-static void keep_run(struct supervisor *supervisor)
+static void save_suspended_run(struct supervisor *supervisor)
 {
 	supervisor->recorder.run->suspended = true;
 	recorder_save(&supervisor->recorder);
@@ -46,7 +46,7 @@ static void on_device_supervisor_changed(void *owner)
 		all_done &= supervisor->device_supervisors[i].done;
 	}
 	if (all_done && supervisor->suspending && !run->stopping)
-		keep_run(supervisor);
+		save_suspended_run(supervisor);
 	else if (all_done)
 		end_run(supervisor);
 }
@@ -75,11 +75,11 @@ static void start_device_supervisors(struct supervisor *supervisor)
 	}
 }
 
-static void set_to_work(struct supervisor *supervisor);
+static void begin_listing(struct supervisor *supervisor);
 
 static int on_time_to_list_again(sd_event_source *source, uint64_t now, void *supervisor)
 {
-	set_to_work(supervisor);
+	begin_listing(supervisor);
 	return 0;
 }
 
@@ -98,7 +98,7 @@ static bool waits_for_devices(struct supervisor *supervisor)
 	return waits;
 }
 
-/* Returns whether there was one. */
+/* Returns whether a listing was under way. */
 static bool withdraw_listing(struct supervisor *supervisor)
 {
 	const bool was_listing = supervisor->listing.child || supervisor->next_listing;
@@ -155,8 +155,8 @@ int supervisor_list_devices(struct supervisor *supervisor, uint64_t timeout_usec
 	return worker_query_ask(&supervisor->listing, supervisor->recorder.loop, "devices", timeout_usec, error);
 }
 
-/* The run is on disk by now, so that a driver which takes the machine down as it loads is noticed too. */
-static void set_to_work(struct supervisor *supervisor)
+/* The run is stored before this, so that a driver which crashes the machine as it loads is noticed too. */
+static void begin_listing(struct supervisor *supervisor)
 {
 	struct error error;
 	if (supervisor_list_devices(supervisor, supervisor->recorder.run->plan.hang_timeout_usec, &error) == 0)
@@ -185,20 +185,20 @@ int supervisor_start_run(struct supervisor *supervisor, const struct plan *plan,
 	TEXT_COPY(run->boot_id, recovery_boot_id().text);
 	const int r = recorder_begin(recorder, run, error);
 	if (r == 0)
-		set_to_work(supervisor);
+		begin_listing(supervisor);
 	return r;
 }
 
 int supervisor_resume_run(struct supervisor *supervisor, struct error *error)
 {
-	const int r = recovery_take_up(&supervisor->recorder, error);
+	const int r = recovery_resume(&supervisor->recorder, error);
 	if (r < 0 || !supervisor->recorder.run)
 		return r;
 	supervisor->listing_deadline = clock_usec() + supervisor->recorder.run->plan.hang_timeout_usec;
 	if (supervisor->recorder.run->stopping)
 		end_run(supervisor);
 	else
-		set_to_work(supervisor);
+		begin_listing(supervisor);
 	return 1;
 }
 
@@ -220,7 +220,7 @@ void supervisor_suspend_run(struct supervisor *supervisor)
 		return;
 	supervisor->suspending = true;
 	withdraw_listing(supervisor);
-	/* The last check loads a paused device too, so a crash from here on counts. */
+	/* The final verification loads a paused device too, so a machine crash from here on counts against it. */
 	struct run *run = supervisor->recorder.run;
 	for (size_t i = 0; i < run->device_count; i++)
 		if (run->devices[i].phase == PHASE_PAUSED)

@@ -42,28 +42,13 @@ void worker_query_clear(struct worker_query *query)
 	query->answer = NULL;
 }
 
-static void leave_loop(void *loop)
-{
-	sd_event_exit(loop, 0);
-}
-
 static int ask_and_wait(const char *mode, const char *subject, json_t **answer, struct error *error)
 {
-	sd_event *loop = NULL;
-	int r = loop_open(&loop, error);
-	if (r < 0)
-		return r;
-
-	struct worker_query query = { .settled = leave_loop, .owner = loop };
-	r = worker_query_ask(&query, loop, mode, TIMEOUT, error);
-	if (r == 0)
-		loop_require(sd_event_loop(loop));
+	struct worker_query query = { 0 };
+	const int r = child_run(mode, TIMEOUT, NULL, &(struct child_listener){ .ended = on_ended }, &query, error);
+	*answer = query.answer;
 	if (r == 0 && !query.answer)
-		r = error_set(error, -EIO, "cannot get the list of %s: %s", subject, query.failure.message);
-	if (r == 0)
-		*answer = json_incref(query.answer);
-	worker_query_clear(&query);
-	sd_event_unref(loop);
+		return error_set(error, -EIO, "cannot get the list of %s: %s", subject, query.failure.message);
 	return r;
 }
 

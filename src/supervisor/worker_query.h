@@ -4,14 +4,14 @@
 #include "supervisor/child.h"
 
 struct worker_query {
-	struct child *child; /* while it is out */
+	struct child *child; /* while the worker runs */
 	json_t *answer;
 	struct failure failure; /* if it came back without an answer */
 	void (*settled)(void *owner);
 	void *owner;
 };
 
-/* The caller has set `settled` and its owner. An earlier answer stays until this one is settled. */
+/* Calls `settled` when the worker is gone. An earlier answer stays until the new one comes. */
 int worker_query_ask(struct worker_query *query, sd_event *loop, const char *mode, uint64_t timeout_usec,
 		     struct error *error);
 void worker_query_withdraw(struct worker_query *query);

@@ -1,4 +1,4 @@
-/* One worker's time on a device: takes down in the run what that worker says. */
+/* Records one worker's messages in the run. */
 #pragma once
 
 #include "protocol/message.h"
@@ -7,8 +7,8 @@
 struct worker_session {
 	struct recorder *recorder;
 	struct run_device *device;
-	uint64_t tested_before_usec; /* by earlier workers */
-	bool has_only_leftovers; /* the run has failed and its time is up, so it gets just the pairs still waiting */
+	uint64_t tested_before_usec;   /* by earlier workers */
+	bool runs_only_untested_pairs; /* the run has failed and its time is up */
 	bool has_verified;
 	bool has_completed_round;
 	const struct pair *blamed; /* for its end, or NULL */

@@ -19,7 +19,7 @@ static void mark_and_pass_on(int signal, siginfo_t *info, void *context)
 {
 	mark_this_thread();
 	sigaction(signal, &earlier_actions[signal], NULL);
-	/* A fault comes again by itself, with its address intact. */
+	/* A real fault recurs on return, with its address intact. A signal that was sent must be raised again. */
 	if (info->si_code <= 0)
 		raise(signal);
 }

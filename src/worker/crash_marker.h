@@ -1,4 +1,4 @@
-/* Marks on the heartbeat page the thread that kills the process, so that a crash is laid at the right round's door. */
+/* Marks on the heartbeat page the thread that kills the process, so that the record names the right round. */
 #pragma once
 
 #include "model/activity.h"

@@ -1,3 +1,4 @@
+/* The documents that `svmsoak workloads --json` and `svmsoak devices --json` are made from. */
 #pragma once
 
 #include <jansson.h>

@@ -41,7 +41,7 @@ static void restart(void)
 {
 	assert_int_equal(recorder_save(&recorder), 0);
 	recorder_clear(&recorder);
-	assert_int_equal(recovery_take_up(&recorder, &error), 0);
+	assert_int_equal(recovery_resume(&recorder, &error), 0);
 	assert_non_null(recorder.run);
 }
 

@@ -16,7 +16,7 @@ static int start_three_threads(void **state)
 		activity_enter_round(&heartbeat.slots[slot], slot == 2 ? "copy" : "fill", "coarse",
 				     40 + (uint64_t)slot);
 	}
-	hang_detector_look(&detector, 0, TIMEOUT, false);
+	hang_detector_poll(&detector, 0, TIMEOUT, false);
 	return 0;
 }
 
@@ -27,7 +27,7 @@ static uint32_t seconds_until_hung(bool computing)
 	for (; seconds < 1000 && hang_detector_find_hung(&detector, TIMEOUT) == NO_SLOT; seconds++) {
 		activity_tick(&heartbeat.slots[1]);
 		activity_tick(&heartbeat.slots[3]);
-		hang_detector_look(&detector, SECOND, TIMEOUT, computing);
+		hang_detector_poll(&detector, SECOND, TIMEOUT, computing);
 	}
 	return seconds;
 }
@@ -51,7 +51,7 @@ static void all_waiting_for_each_other_is_one(void **state)
 {
 	for (int slot = 1; slot <= 3; slot++)
 		heartbeat.slots[slot].state = ACTIVITY_IDLE;
-	hang_detector_look(&detector, TIMEOUT, TIMEOUT, false);
+	hang_detector_poll(&detector, TIMEOUT, TIMEOUT, false);
 	assert_int_not_equal(hang_detector_find_hung(&detector, TIMEOUT), NO_SLOT);
 }
 
@@ -81,8 +81,8 @@ static void hang_is_laid_on_the_thread_in_the_driver(void **state)
 	activity_enter_call(&heartbeat.slots[1], "clWaitForEvents");
 	activity_enter_call(&heartbeat.slots[3], "clSVMFree");
 	activity_tick(&heartbeat.slots[3]);
-	hang_detector_look(&detector, SECOND, TIMEOUT, false);
-	hang_detector_look(&detector, TIMEOUT, TIMEOUT, false);
+	hang_detector_poll(&detector, SECOND, TIMEOUT, false);
+	hang_detector_poll(&detector, TIMEOUT, TIMEOUT, false);
 	struct failure failure = failure_make("worker.progress", "stuck");
 	hang_detector_describe(&detector, hang_detector_find_hung(&detector, TIMEOUT), &failure);
 	assert_string_equal(failure.message, "stuck; thread 3 was in clSVMFree; other threads were in fill on coarse "
