@@ -1,6 +1,6 @@
 /*
- * The sweep's check and rewrite, with random data to write. A work-item has one vector in hand at a time: with more it
- * needs so many registers that too few of them are left to keep the memory busy.
+ * The sweep's check and rewrite, with random data to write. A work-item handles one vector at a time: more would take
+ * so many registers that too few work-items could run to keep the memory busy.
  */
 #define INLINE static inline __attribute__((always_inline))
 
@@ -9,12 +9,12 @@ INLINE float4 heat_start(ulong2 words)
 	return as_float4(as_uint4(words) >> 9 | heat_start_bits(0)) - HEAT_START_OFFSET;
 }
 
-INLINE void heat_up(ulong2 actual, ulong2 expected, u32 intensity, bool is_flawed, u32 index,
-		    GLOBAL struct receipt *receipt)
+INLINE void compute_and_check(ulong2 actual, ulong2 expected, u32 intensity, bool is_flawed, u32 index,
+			      GLOBAL struct receipt *receipt)
 {
 	float4 one = heat_start(actual);
 	float4 other = heat_start(expected);
-	/* Right data adds nothing here. PoCL 7.1 miscompiles a loop whose length it can see is the same for all. */
+	/* Adds 0 for correct data. It hides that all work-items loop equally long, which PoCL 7.1 miscompiles. */
 	const u32 steps = intensity + ((u32)actual.x == ~(u32)expected.x);
 	_Pragma("unroll 4") for (u32 step = 0; step < steps; step++)
 	{
@@ -22,8 +22,8 @@ INLINE void heat_up(ulong2 actual, ulong2 expected, u32 intensity, bool is_flawe
 		other = fma(other, other, (float4)HEAT_CONSTANT);
 	}
 	const uint4 result = as_uint4(other) ^ (uint4)(is_flawed, 0, 0, 0);
-	const uint4 odd = as_uint4(one) ^ result;
-	const u32 flipped = odd.x | odd.y | odd.z | odd.w;
+	const uint4 difference = as_uint4(one) ^ result;
+	const u32 flipped = difference.x | difference.y | difference.z | difference.w;
 	const bool data_is_right = actual.x == expected.x && actual.y == expected.y;
 	if (data_is_right && flipped == 0)
 		return;
@@ -54,7 +54,7 @@ INLINE void heat_tile(GLOBAL u64 *block, struct sweep_job job, u32 style_before,
 		next.y ^= (u32)job.after.canary_index == index + 1 ? job.after.canary_mask : 0;
 		const ulong2 expected = heat_words(style_before, job.before, index);
 		*place = next;
-		heat_up(actual, expected, job.intensity, index == job.flawed_word, index, receipt);
+		compute_and_check(actual, expected, job.intensity, index == job.flawed_word, index, receipt);
 	}
 }
 
@@ -69,7 +69,7 @@ KERNEL heat_first_pass(COMMON_PARAMETERS, struct sweep_job job)
 	FOR_TILES_THEN_STAMP(heat_tile((GLOBAL u64 *)data, job, job.before.style, tile, receipts + launch.slot));
 }
 
-INLINE void audit_tile(GLOBAL const u64 *due, struct heat_audit job, u32 tile, GLOBAL struct receipt *receipt)
+INLINE void audit_tile(GLOBAL const u64 *expected, struct heat_audit job, u32 tile, GLOBAL struct receipt *receipt)
 {
 	for (u32 index = 2 * (u32)get_local_id(0); index < AUDIT_WORDS; index += 2 * GROUP_SIZE) {
 		float4 value = heat_start((ulong2)(stream_word(job.key, index), stream_word(job.key, index + 1)));
@@ -77,10 +77,10 @@ INLINE void audit_tile(GLOBAL const u64 *due, struct heat_audit job, u32 tile, G
 			value = fma(value, value, (float4)HEAT_CONSTANT);
 		const u64 word = (u64)tile * AUDIT_WORDS + index;
 		const ulong2 result = as_ulong2(value) ^ (ulong2)(word == job.flawed_word, 0);
-		if (result.x != due[index])
-			receipt_note(receipt, word * 8, due[index], result.x);
-		if (result.y != due[index + 1])
-			receipt_note(receipt, word * 8 + 8, due[index + 1], result.y);
+		if (result.x != expected[index])
+			receipt_note(receipt, word * 8, expected[index], result.x);
+		if (result.y != expected[index + 1])
+			receipt_note(receipt, word * 8 + 8, expected[index + 1], result.y);
 	}
 }
 

@@ -11,7 +11,7 @@ enum {
 	LAZY_MSEC = 5000,
 };
 
-/* Keeps a queue still until the program next waits for an event, or for so long. */
+/* Blocks a queue until the program next waits for an event, or for `msec` at most. */
 struct hold {
 	cl_event gate;
 	uint64_t waits_before;

@@ -62,8 +62,8 @@ static const struct {
 static cl_program create_program(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
 				 cl_int *status)
 {
-	const bool poses = fault_setting("DISGUISE_HOST_ATOMICS", 0);
-	const char *prelude = poses ? "" : NULL;
+	const bool fakes_host_atomics = fault_setting("DISGUISE_HOST_ATOMICS", 0);
+	const char *prelude = fakes_host_atomics ? "" : NULL;
 	for (size_t i = 0; i < COUNT_OF(faults); i++)
 		if (fault_fires(faults[i].name))
 			prelude = faults[i].prelude;
@@ -78,7 +78,7 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 	fputs("#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
 	      "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n",
 	      text);
-	if (poses) /* On a CPU the two scopes are one. */
+	if (fakes_host_atomics) /* On a CPU the two scopes are one. */
 		fputs("#define memory_scope_all_svm_devices memory_scope_device\n", text);
 	fputs(prelude, text);
 	for (cl_uint i = 0; i < count; i++)

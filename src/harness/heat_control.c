@@ -6,8 +6,8 @@ enum {
 	MAX_HOLDS_BELOW_LIMIT = 100
 };
 
-/* Or one lucky measurement would hold the intensity down for good. */
-static void start_afresh(struct heat_control *control)
+/* Forgets the best rate: one unusually high measurement would otherwise keep the intensity low for good. */
+static void restart_search(struct heat_control *control)
 {
 	control->best_rate = 0;
 	control->added_intensity /= 2;
@@ -26,5 +26,5 @@ void heat_control_adjust(struct heat_control *control, double rate, bool at_powe
 	else if (!at_power_limit && share >= 0.95)
 		control->added_intensity = (uint32_t)smaller(added + 1 + added / 8, MAX_INTENSITY - 1);
 	else if (!at_power_limit && ++control->holds_below_limit % MAX_HOLDS_BELOW_LIMIT == 0)
-		start_afresh(control);
+		restart_search(control);
 }

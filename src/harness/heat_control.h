@@ -1,4 +1,4 @@
-/* How much arithmetic goes with each word: as much as draws the power limit, and no more than traffic can bear. */
+/* Tunes how much arithmetic `heat` does on each word: enough to reach the power limit, while memory traffic holds. */
 #pragma once
 
 #include <pthread.h>
@@ -13,7 +13,7 @@ enum {
 /* Starts as zero. */
 struct heat_control {
 	pthread_mutex_t lock;
-	_Atomic uint32_t added_intensity; /* to the least, which is 1 */
+	_Atomic uint32_t added_intensity; /* above the minimum of 1 */
 	double best_rate;
 	_Atomic uint32_t adjustments;
 	uint32_t holds_below_limit;
@@ -24,5 +24,5 @@ struct heat_control {
 	uint64_t bytes;
 };
 
-/* Takes what the traffic was at the present intensity, and sets the next. */
+/* Sets the next intensity from the memory traffic, `rate`, that was measured at the present one. */
 void heat_control_adjust(struct heat_control *control, double rate, bool at_power_limit);

@@ -24,21 +24,21 @@ int kernel_object(struct queues *queues, const struct kernel_source *kernel, con
 {
 	const size_t index = find_kernel(queues->context, kernel);
 	assert(index < queues->context->kernel_count);
-	cl_kernel *kept = &queues->kernels[2 * index + (block->buffer != NULL)];
-	const int r = *kept ? 0
-			    : QUEUES_CREATE(queues, *kept, clCreateKernel, queues->context->kernels[index].program,
-					    kernel->name);
-	*object = *kept;
+	cl_kernel *cached = &queues->kernels[2 * index + (block->buffer != NULL)];
+	const int r = *cached ? 0
+			      : QUEUES_CREATE(queues, *cached, clCreateKernel, queues->context->kernels[index].program,
+					      kernel->name);
+	*object = *cached;
 	return r;
 }
 
 int kernel_forget(struct queues *queues, const struct kernel_source *kernel)
 {
-	cl_kernel *kept = &queues->kernels[2 * find_kernel(queues->context, kernel)];
+	cl_kernel *cached = &queues->kernels[2 * find_kernel(queues->context, kernel)];
 	for (size_t i = 0; i < 2; i++) {
-		if (queues->context->broken || (kept[i] && QUEUES_CALL(queues, clReleaseKernel, kept[i]) < 0))
+		if (queues->context->broken || (cached[i] && QUEUES_CALL(queues, clReleaseKernel, cached[i]) < 0))
 			return -EIO;
-		kept[i] = NULL;
+		cached[i] = NULL;
 	}
 	return 0;
 }
@@ -86,7 +86,7 @@ static int launch_grid(struct queues *queues, const struct kernel_source *source
 
 /*
  * PoCL 3.1 aborts if threads launch one kernel with ever wider grids, so the widest goes first, with nothing to do.
- * Drivers that compile at the first launch get that over with too.
+ * It also makes drivers that compile at the first launch do so now.
  */
 static int launch_widest_grid(struct queues *queues, const struct kernel_source *kernel)
 {

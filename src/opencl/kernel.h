@@ -20,15 +20,14 @@ int kernel_object(struct queues *queues, const struct kernel_source *kernel, con
 int kernel_forget(struct queues *queues, const struct kernel_source *kernel);
 uint32_t kernel_group_size(const struct queues *queues, const struct kernel_source *kernel);
 
-/* Sends the first bytes of queue set->table ahead of the next launch. They must stay as they are until the next wait.
- */
+/* Sends the first bytes of queues->table ahead of the next launch. They must not change until the next wait. */
 int kernel_send_table(struct queues *queues, size_t bytes);
 
-/* The nth launch since the last kernel_collect() answers in queue set->receipts[n]. */
+/* The nth launch since the last kernel_collect() answers in queues->receipts[n]. */
 int kernel_launch(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 		  uint32_t tiles);
 
-/* Waits, and fetches the receipts. A kernel that did not run whole is reported, and spoils the result: -EBADMSG. */
+/* Waits, and fetches the receipts. A kernel that did not run whole is reported, and gives -EBADMSG. */
 int kernel_collect(struct queues *queues);
 
 /* One launch and its collection. */

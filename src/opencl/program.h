@@ -1,3 +1,4 @@
+/* Compiling OpenCL C for one device. */
 #pragma once
 
 #include "opencl/queues.h"

@@ -44,13 +44,13 @@ static uint32_t compute_on_host(uint64_t word, uint32_t intensity)
 	return value.bits;
 }
 
-static void report_arithmetic(struct round *round, uint32_t chunk_number, struct mismatch entry, const char *witness)
+static void report_arithmetic(struct round *round, uint32_t chunk_number, struct mismatch entry, const char *reference)
 {
 	struct failure failure = round_finding(round, "arithmetic");
 	failure.block = known(chunk_number);
 	TEXT_FORMAT(failure.message,
-		    "on data that was right, the device's arithmetic differs from %s in the bits 0x%08" PRIx64, witness,
-		    entry.actual ^ entry.expected);
+		    "on data that was right, the device's arithmetic differs from %s in the bits 0x%08" PRIx64,
+		    reference, entry.actual ^ entry.expected);
 	queues_report(round->queues, &failure);
 }
 
@@ -73,7 +73,7 @@ int arithmetic_judge(struct round *round, uint32_t chunk_number, const struct sw
 				report_arithmetic(round, chunk_number, entry, "the host's");
 		}
 	}
-	/* With no room left on the receipt, all that can be said of the rest is said by the entries that are there. */
+	/* The receipt overflowed, mostly with arithmetic errors, so the pass's data cannot be judged. */
 	if (unlisted && rest.mismatches < 2)
 		return -EBADMSG;
 	*receipt = rest;

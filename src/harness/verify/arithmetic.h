@@ -9,11 +9,11 @@ extern const struct kernel_source *const heat_kernels[];
 
 const struct kernel_source *arithmetic_kernel_for(const struct sweep_job *job);
 
-/* Takes what is about arithmetic out of the receipt. The planted flaw must be there, and brings a result to check. */
+/* Reports and removes the receipt's arithmetic entries. The canary must be one; the host recomputes its result. */
 int arithmetic_judge(struct round *round, uint32_t chunk_number, const struct sweep_job *job, struct receipt *receipt);
 
 /*
- * A unit that is always wrong on the same operands agrees with its own second try. So work-groups all over the device
- * also do one set of sums, and hold them to the host's results.
+ * Computing twice misses a unit that is always wrong on the same operands. So work-groups all over the device also
+ * compute one set of values, and compare them with the host's.
  */
 int arithmetic_audit(struct round *round);

@@ -1,7 +1,5 @@
 #include "workloads/compute/heat.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "harness/resident.h"
 #include "harness/verify/arithmetic.h"
@@ -13,15 +11,15 @@ enum {
 	HEAT_PASSES = 6,
 };
 
-/* Only in the workload's own turn does the card's power and traffic say anything of it. */
-static void steer(struct round *round)
+/* Adjusts the intensity, but only in the workload's own turn: otherwise power and traffic include others' work. */
+static void adjust_intensity(struct round *round)
 {
 	struct heat_control *control = &round->state->control;
 	const struct gauges *gauges = &round->state->gauges;
 	activity_lock(round->queues->activity, &control->lock);
 	const uint64_t now = clock_usec();
-	const bool goes_on = round->own_turn != 0 && round->own_turn == control->turn;
-	const bool is_due = goes_on && now - control->began >= MIN_MEASUREMENT;
+	const bool same_turn = round->own_turn != 0 && round->own_turn == control->turn;
+	const bool is_due = same_turn && now - control->began >= MIN_MEASUREMENT;
 	control->bytes += round->tally.bytes_moved;
 	if (is_due) {
 		activity_enter_call(round->queues->activity, "the card's sensors");
@@ -29,7 +27,7 @@ static void steer(struct round *round)
 				    gauges->is_at_power_limit(gauges->card));
 		activity_leave_call(round->queues->activity);
 	}
-	if (is_due || !goes_on) {
+	if (is_due || !same_turn) {
 		control->turn = round->own_turn;
 		control->began = now;
 		control->bytes = 0;
@@ -55,7 +53,7 @@ int heat_round(struct round *round)
 {
 	const int r = heat_passes(round, HEAT_PASSES);
 	if (r == 0)
-		steer(round);
+		adjust_intensity(round);
 	return r;
 }
 

@@ -6,26 +6,26 @@
 #include "harness/workload.h"
 #include "workloads/compute/heat.h"
 
-#define PULSE_PERIOD_KEPT_FOR (4 * SECOND)
-#define MAX_NAP (20 * MSEC)
+#define TIME_PER_PERIOD (4 * SECOND)
+#define MAX_SLEEP (20 * MSEC)
 
-/* All threads go by one clock. Work is let in for less than half a period, since what was let in takes its time. */
+/* All threads share one clock. Work may start in the first two fifths of a period, and so ends by about half. */
 static void wait_for_pulse(struct round *round)
 {
 	static const uint64_t periods[] = { 10 * MSEC, 25 * MSEC, 100 * MSEC, 400 * MSEC, SECOND, 4 * SECOND };
 	while (!round->state->stopping && !round->state->paused) {
 		const uint64_t now = clock_usec();
-		const uint64_t period = periods[now / PULSE_PERIOD_KEPT_FOR % COUNT_OF(periods)];
+		const uint64_t period = periods[now / TIME_PER_PERIOD % COUNT_OF(periods)];
 		if (now % period < period / 5 * 2)
 			return;
 		activity_tick(round->queues->activity);
-		clock_sleep(smaller(period - now % period, MAX_NAP));
+		clock_sleep(smaller(period - now % period, MAX_SLEEP));
 	}
 }
 
 /*
- * It has no steady load to steer by, so without `heat` beside it a first stretch of that finds the intensity. Those
- * rounds do not count, or a short run would pass without a pulse.
+ * The intensity can only be tuned under a steady load, so if `heat` has not tuned it, the first rounds run steadily.
+ * They do not count, or a short run would pass without a single pulse.
  */
 static int pulse_round(struct round *round)
 {
