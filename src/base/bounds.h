@@ -1,3 +1,4 @@
+/* Sizes and counts that every program agrees on. */
 #pragma once
 
 enum {

@@ -1,3 +1,4 @@
+/* Time: durations in microseconds, the monotonic clock and timestamps. */
 #pragma once
 
 #include <stdint.h>

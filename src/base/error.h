@@ -1,8 +1,8 @@
+/* Error messages. Functions return 0 or a negative errno; the one that knows the cause words the message. */
 #pragma once
 
 #include "base/macros.h"
 
-/* Functions return 0 or a negative errno. The one that knows the cause words the message, once. */
 struct error {
 	char message[1024];
 };

@@ -1,3 +1,4 @@
+/* Reading small files whole. */
 #pragma once
 
 #include "base/error.h"

@@ -6,16 +6,19 @@
 #include "base/macros.h"
 #include "base/units.h"
 
+const char *text_of(const json_t *value)
+{
+	return json_is_string(value) ? json_string_value(value) : "";
+}
+
 const char *member_text(const json_t *object, const char *key)
 {
-	const char *text = json_string_value(json_object_get(object, key));
-	return text ? text : "";
+	return text_of(json_object_get(object, key));
 }
 
 const char *element_text(const json_t *array, size_t index)
 {
-	const char *text = json_string_value(json_array_get(array, index));
-	return text ? text : "";
+	return text_of(json_array_get(array, index));
 }
 
 uint64_t member_count(const json_t *object, const char *key)
@@ -64,6 +67,15 @@ void member_set_seconds(json_t *object, const char *key, uint64_t usec)
 void member_set_hex(json_t *object, const char *key, uint64_t value)
 {
 	member_set_text(object, key, units_hex(value).text);
+}
+
+json_t *elements_with(const json_t *array, const char *key, const char *text)
+{
+	json_t *chosen = json_array();
+	FOR_EACH(element, array)
+	if (member_is(element, key, text))
+		json_array_append(chosen, element);
+	return chosen;
 }
 
 bool sentences_add(json_t *sentences, const char *text)

@@ -1,3 +1,4 @@
+/* Small macros and integer helpers. */
 #pragma once
 
 #include <stdint.h>

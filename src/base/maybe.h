@@ -1,3 +1,4 @@
+/* A number that may be unknown. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Bounded, sanitizing string functions. */
 #pragma once
 
 #include <stdarg.h>

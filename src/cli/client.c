@@ -62,7 +62,7 @@ static struct reply fetch(const struct client *client, const char *path, const c
 	return reply;
 }
 
-static int explain_silence(const struct client *client, const struct reply *reply, struct error *error)
+static int explain_no_answer(const struct client *client, const struct reply *reply, struct error *error)
 {
 	const char *cause = *reply->trouble ? reply->trouble : curl_easy_strerror(reply->code);
 	if (reply->code == CURLE_PEER_FAILED_VERIFICATION || reply->code == CURLE_SSL_CACERT_BADFILE)
@@ -94,7 +94,7 @@ static int ask(struct client *client, const char *path, const char *content, jso
 	}
 	json_auto_t *body = reply.body;
 	if (reply.code != CURLE_OK)
-		return explain_silence(client, &reply, error);
+		return explain_no_answer(client, &reply, error);
 	if (reply.status / 100 != 2 || !json_is_object(body))
 		return explain_refusal(client, &reply, error);
 	*answer = json_incref(body);

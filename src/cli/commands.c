@@ -20,6 +20,23 @@ bool command_parse(const struct command_line *command_line, int *exit_status)
 	return r == 0;
 }
 
+int command_flush(int exit_status)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return exit_status;
+	/* A pass whose report was lost must not exit with 0. */
+	log_error("cannot write the output: %m");
+	return exit_status == STATUS_PASS ? STATUS_INCOMPLETE : exit_status;
+}
+
+void command_parse_or_exit(const struct command_line *command_line)
+{
+	struct error error;
+	const int r = command_line_parse(command_line, &error);
+	if (r != 0)
+		exit(command_flush(r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS));
+}
+
 int command_print_verdict(const json_t *run, bool as_json)
 {
 	const json_t *reasons = json_object_get(run, "reasons");

@@ -1,4 +1,4 @@
-/* Each takes the arguments after its name, and returns the exit status. */
+/* The commands of svmsoak. Each takes the arguments after its name, and returns the exit status. */
 #pragma once
 
 #include "config/command_line.h"
@@ -22,6 +22,10 @@ int command_selftest(char *const *arguments);
 
 /* Returns false if the command is over already, after its help or a mistake. */
 bool command_parse(const struct command_line *command_line, int *exit_status);
+/* Exits after printing the help, or a mistake in the arguments. */
+void command_parse_or_exit(const struct command_line *command_line);
+/* Returns the status to exit with, once standard output is written. */
+int command_flush(int exit_status);
 /* Logs the error, and returns the status. */
 int command_fail(const struct error *error, int exit_status);
 /* Prints a run that has ended, and returns the exit status for its verdict. */

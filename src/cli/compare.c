@@ -25,8 +25,8 @@ struct inputs {
 	atomic_size_t next;
 };
 
-/* Like command_parse(), and gathers the files. */
-static bool parse(char *const *arguments, struct inputs *inputs, bool *as_json, int *exit_status)
+/* Sorts the arguments into flags and files. */
+static void parse(char *const *arguments, struct inputs *inputs, bool *as_json)
 {
 	size_t count = 0;
 	while (arguments[count])
@@ -48,9 +48,8 @@ static bool parse(char *const *arguments, struct inputs *inputs, bool *as_json, 
 		"2 if a file had to be left out.",
 		own_flags, NO_OPTIONS, flags
 	};
-	const bool goes_on = command_parse(&command_line, exit_status);
+	command_parse_or_exit(&command_line);
 	free(flags);
-	return goes_on;
 }
 
 static void *read_some(void *context)
@@ -105,9 +104,8 @@ int command_compare(char *const *arguments)
 {
 	struct inputs inputs = { 0 };
 	bool as_json = false;
-	int exit_status = 0;
-	if (parse(arguments, &inputs, &as_json, &exit_status))
-		exit_status = compare(&inputs, as_json);
+	parse(arguments, &inputs, &as_json);
+	const int exit_status = compare(&inputs, as_json);
 	free(inputs.each);
 	return exit_status;
 }

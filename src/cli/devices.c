@@ -11,9 +11,7 @@ int command_devices(char *const *arguments)
 	const struct own_flag own_flags[] = { { "json", "Print JSON", &as_json, NULL, NULL }, { 0 } };
 	const struct command_line command_line = { "svmsoak devices [--json]", "List the OpenCL devices.", own_flags,
 						   NO_OPTIONS, arguments };
-	int exit_status = 0;
-	if (!command_parse(&command_line, &exit_status))
-		return exit_status;
+	command_parse_or_exit(&command_line);
 
 	struct error error;
 	json_auto_t *inventory = NULL;

@@ -11,9 +11,7 @@ int command_failures(char *const *arguments)
 	const struct command_line command_line = { "svmsoak failures [ID] [--url URL] [--token-file FILE] [--json]",
 						   "List all of a run's failure records.", own_flags, NO_OPTIONS,
 						   arguments };
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 
 	struct error error;
 	uint64_t id = 0;

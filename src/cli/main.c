@@ -57,10 +57,5 @@ int main(int argc, char **argv)
 		print_usage(stderr);
 		return STATUS_USAGE;
 	}
-	const int exit_status = dispatch(argv[1], argv + 2);
-	if (fflush(stdout) == 0 && !ferror(stdout))
-		return exit_status;
-	/* A pass that nobody can read is none. */
-	log_error("cannot write the output: %m");
-	return exit_status == STATUS_PASS ? STATUS_INCOMPLETE : exit_status;
+	return command_flush(dispatch(argv[1], argv + 2));
 }

@@ -101,6 +101,14 @@ bool remote_open(struct remote *remote, const struct command_line *command_line,
 	return false;
 }
 
+void remote_open_or_exit(struct remote *remote, const struct command_line *command_line)
+{
+	struct error error;
+	command_parse_or_exit(command_line);
+	if (set_up(remote, &error) < 0)
+		exit(command_fail(&error, STATUS_USAGE));
+}
+
 int remote_find_run(struct remote *remote, uint64_t *id, struct error *error)
 {
 	if (remote->run)

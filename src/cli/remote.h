@@ -27,6 +27,8 @@ struct remote {
 
 /* Like command_parse(), and then sets the client up. */
 bool remote_open(struct remote *remote, const struct command_line *command_line, int *exit_status);
+/* Parses the command line, and then sets the client up. */
+void remote_open_or_exit(struct remote *remote, const struct command_line *command_line);
 
 /* The run that was named, else the daemon's newest. */
 int remote_find_run(struct remote *remote, uint64_t *id, struct error *error);

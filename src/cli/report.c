@@ -18,9 +18,7 @@ int command_report(char *const *arguments)
 						   "Render a run on standard output. The exit status is 0 whatever its "
 						   "verdict.",
 						   own_flags, NO_OPTIONS, arguments };
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 
 	struct error error;
 	const struct format *format = NULL;

@@ -46,7 +46,7 @@ static int run_to_end(struct runner *runner, const struct plan *plan, struct err
 	    loop_on_signal(runner->loop, SIGINT, on_signal, runner, error) < 0 ||
 	    loop_on_signal(runner->loop, SIGTERM, on_signal, runner, error) < 0)
 		return -EIO;
-	/* Under nohup the run outlasts its terminal. Without, its results do. */
+	/* Under nohup SIGHUP stays ignored. Otherwise it stops the run in good order, so that results are printed. */
 	struct sigaction on_hang_up;
 	if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN &&
 	    loop_on_signal(runner->loop, SIGHUP, on_signal, runner, error) < 0)
@@ -87,9 +87,7 @@ int command_run(char *const *arguments)
 		.reach = RUN_OPTIONS,
 		.arguments = arguments,
 	};
-	int exit_status = 0;
-	if (!command_parse(&command_line, &exit_status))
-		return exit_status;
+	command_parse_or_exit(&command_line);
 
 	struct error error;
 	struct settings settings;
@@ -100,9 +98,9 @@ int command_run(char *const *arguments)
 		return command_fail(&error, STATUS_USAGE);
 
 	struct runner runner = { 0 };
-	exit_status = run_to_end(&runner, &settings.plan, &error) < 0
-			      ? command_fail(&error, STATUS_INCOMPLETE)
-			      : print_result(&runner.supervisor.recorder, as_json);
+	const int exit_status = run_to_end(&runner, &settings.plan, &error) < 0
+					? command_fail(&error, STATUS_INCOMPLETE)
+					: print_result(&runner.supervisor.recorder, as_json);
 	supervisor_clear(&runner.supervisor);
 	store_close(runner.store);
 	sd_event_source_unref(runner.timer);

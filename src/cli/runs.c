@@ -18,9 +18,7 @@ int command_runs(char *const *arguments)
 	const struct command_line command_line = { "svmsoak runs [--limit N] [--url URL] [--token-file FILE] [--json]",
 						   "List the daemon's runs, newest first.", own_flags, NO_OPTIONS,
 						   arguments };
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 	uint64_t most = 0;
 	if (units_parse_integer(limit, &most) < 0 || most == 0) {
 		log_error("bad limit '%.80s': expected a whole number above 0", limit);

@@ -13,9 +13,7 @@ int command_start(char *const *arguments)
 		"Have the daemon start a run. 'svmsoak wait' then gives its verdict.", own_flags, REQUEST_OPTIONS,
 		arguments
 	};
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 
 	struct error error;
 	json_auto_t *options = json_object();

@@ -33,9 +33,7 @@ int command_status(char *const *arguments)
 						   "Show the daemon's newest run. The exit status is 0 whatever its "
 						   "verdict, and 1 if the daemon does not answer.",
 						   own_flags, NO_OPTIONS, arguments };
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 
 	struct error error;
 	json_auto_t *status = NULL;

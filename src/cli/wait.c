@@ -29,7 +29,7 @@ static bool is_same_run(const json_t *first, const json_t *second)
 	       member_is(json_object_get(first, "plan"), "seed", member_text(json_object_get(second, "plan"), "seed"));
 }
 
-static int look(struct waiter *waiter, struct error *error)
+static int poll_run(struct waiter *waiter, struct error *error)
 {
 	json_auto_t *run = NULL;
 	int r = waiter->id ? 0 : remote_find_run(&waiter->remote, &waiter->id, error);
@@ -62,7 +62,7 @@ static int wait_for_end(struct waiter *waiter, bool patience_is_named, struct er
 	uint64_t last_answer = clock_usec();
 	bool was_away = false;
 	for (;; clock_sleep(POLL_INTERVAL)) {
-		const int r = look(waiter, error);
+		const int r = poll_run(waiter, error);
 		if (r == 0 && member_is(waiter->run, "state", "ended"))
 			return 0;
 		if (r == 0) {
@@ -95,9 +95,7 @@ int command_wait(char *const *arguments)
 		"error, 3 incomplete or unknown.",
 		own_flags, NO_OPTIONS, arguments
 	};
-	int exit_status = 0;
-	if (!remote_open(&waiter.remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&waiter.remote, &command_line);
 	if (units_parse_duration(patience ? patience : DEFAULT_TIMEOUT, &waiter.patience_usec) < 0) {
 		log_error("bad patience '%.80s': expected a duration such as 90s or 1h", patience);
 		return STATUS_USAGE;

@@ -14,9 +14,7 @@ int command_workloads(char *const *arguments)
 		"List the workloads and memory kinds, and what each device would run or skip.", own_flags, NO_OPTIONS,
 		arguments
 	};
-	int exit_status = 0;
-	if (!command_parse(&command_line, &exit_status))
-		return exit_status;
+	command_parse_or_exit(&command_line);
 
 	struct error error;
 	json_auto_t *catalog = NULL;

@@ -8,10 +8,9 @@
 /* An entry such as unified-N stands for its members. */
 static bool entry_names(const json_t *entry, const char *name)
 {
-	const json_t *members = json_object_get(entry, "members");
-	for (size_t i = 0; i < json_array_size(members); i++)
-		if (strcmp(element_text(members, i), name) == 0)
-			return true;
+	FOR_EACH(member, json_object_get(entry, "members"))
+	if (strcmp(text_of(member), name) == 0)
+		return true;
 	return strcmp(member_text(entry, "name"), name) == 0;
 }
 
@@ -21,9 +20,10 @@ static int check_names(const struct name_list *list, const char *option, const j
 	for (uint32_t n = 0; n < list->count; n++) {
 		char offered[SENTENCE_SIZE] = "";
 		bool exists = strcmp(list->names[n], "all") == 0;
-		for (size_t i = 0; i < json_array_size(entries); i++) {
-			exists |= entry_names(json_array_get(entries, i), list->names[n]);
-			TEXT_APPEND(offered, "%s, ", member_text(json_array_get(entries, i), "name"));
+		FOR_EACH(entry, entries)
+		{
+			exists |= entry_names(entry, list->names[n]);
+			TEXT_APPEND(offered, "%s, ", member_text(entry, "name"));
 		}
 		if (!exists)
 			return error_set(error, -EINVAL, "bad %s '%s': expected %sor all", option, list->names[n],

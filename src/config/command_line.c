@@ -1,3 +1,7 @@
+/*
+ * getopt_long() cannot do this job: it knows no other case, no _ for -, and no "--strict yes", and it always takes
+ * abbreviations, which the next new option would break.
+ */
 #include "config/command_line.h"
 
 #include <errno.h>
@@ -6,7 +10,6 @@
 #include "config/catalog.h"
 #include "config/config_file.h"
 #include "config/layer.h"
-#include "config/option_types.h"
 
 struct flag {
 	char name[NAME_SIZE];
@@ -27,7 +30,7 @@ static struct spelling flag_spelling(const struct option_row *row)
 	return name;
 }
 
-static bool is_in_reach(const struct command_line *command_line, const struct option_row *row)
+static bool takes_option(const struct command_line *command_line, const struct option_row *row)
 {
 	return row && (command_line->reach == ALL_OPTIONS ||
 		       (command_line->reach != NO_OPTIONS && row->section == SECTION_RUN));
@@ -56,7 +59,7 @@ static int refuse_unknown(const struct command_line *command_line, const struct 
 	const struct option_row *nearest = option_nearest(flag->name);
 	if (option_find(flag->name))
 		return error_set(error, -EINVAL, "--%s is not an option of this command; try --help", flag->name);
-	if (is_in_reach(command_line, nearest))
+	if (takes_option(command_line, nearest))
 		return error_set(error, -EINVAL, "unknown option --%s; did you mean --%s?", flag->name,
 				 flag_spelling(nearest).text);
 	return error_set(error, -EINVAL, "unknown option --%s; try --help", flag->name);
@@ -69,11 +72,11 @@ static int apply_flag(const struct command_line *command_line, struct flag *flag
 			return apply_own_flag(own, flag, error);
 
 	const struct option_row *negated = strncasecmp(flag->name, "no-", 3) == 0 ? option_find(flag->name + 3) : NULL;
-	if (is_in_reach(command_line, negated) && negated->type == &option_boolean && !flag->attached_value)
+	if (takes_option(command_line, negated) && negated->type == &option_boolean && !flag->attached_value)
 		return layer_set(layer, negated, "false", error);
 
 	const struct option_row *row = option_find(flag->name);
-	if (!is_in_reach(command_line, row))
+	if (!takes_option(command_line, row))
 		return refuse_unknown(command_line, flag, error);
 	const char *value = "true";
 	const bool bare =
@@ -125,7 +128,7 @@ static void print_help(const struct command_line *command_line)
 	for (const struct own_flag *own = command_line->own_flags; own->name; own++)
 		print_flag(own->name, own->placeholder, own->help, "");
 	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
-		if (is_in_reach(command_line, row))
+		if (takes_option(command_line, row))
 			print_flag(flag_spelling(row).text, row->type->placeholder, row->help,
 				   command_line->reach == REQUEST_OPTIONS
 					   ? ""

@@ -15,10 +15,11 @@ struct own_flag {
 	const char *placeholder;
 };
 
+/* Which rows of the option table a command takes. */
 enum option_reach {
 	NO_OPTIONS,
 	RUN_OPTIONS,
-	REQUEST_OPTIONS, /* the same, over the daemon's own */
+	REQUEST_OPTIONS, /* the same, sent to the daemon, which supplies the defaults */
 	ALL_OPTIONS,
 };
 

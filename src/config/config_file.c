@@ -18,14 +18,11 @@ enum {
 	MAX_FILE = 1024 * 1024
 };
 
-struct scope {
+struct parser {
+	struct settings *settings;
 	const json_t *catalog;
 	bool skips_run;
-};
-
-struct reading {
-	json_t *layer;
-	const struct scope *scope;
+	json_t *layer; /* of the file being read */
 	struct error cause;
 };
 
@@ -62,25 +59,24 @@ static int set_unquoted(json_t *layer, const struct option_row *row, const char 
 	return r;
 }
 
-static int check_names(struct reading *reading)
+static int check_names(struct parser *parser)
 {
 	struct settings scratch;
 	settings_init(&scratch, false);
-	layer_apply(reading->layer, &scratch);
-	const json_t *catalog = reading->scope->catalog;
-	return catalog ? catalog_check_plan(catalog, &scratch.plan, &reading->cause) : 0;
+	layer_apply(parser->layer, &scratch);
+	return parser->catalog ? catalog_check_plan(parser->catalog, &scratch.plan, &parser->cause) : 0;
 }
 
 static int on_key(void *user, const char *section, const char *key, const char *value)
 {
-	struct reading *reading = user;
+	struct parser *parser = user;
 	const struct option_row *row = NULL;
 	char name[64];
 	TEXT_COPY(name, section);
-	if (reading->scope->skips_run && strcasecmp(text_trim(name), "run") == 0)
+	if (parser->skips_run && strcasecmp(text_trim(name), "run") == 0)
 		return true;
-	return find_row(text_trim(name), key, &row, &reading->cause) == 0 &&
-	       set_unquoted(reading->layer, row, value, &reading->cause) == 0 && check_names(reading) == 0;
+	return find_row(text_trim(name), key, &row, &parser->cause) == 0 &&
+	       set_unquoted(parser->layer, row, value, &parser->cause) == 0 && check_names(parser) == 0;
 }
 
 /* inih would cut a quoted value at a comment's mark. */
@@ -94,7 +90,7 @@ static void blank_out_comment(char *line, char *end)
 			memset(from, ' ', (size_t)(end - from));
 }
 
-/* inih would drop it without a word. */
+/* inih would silently ignore such text. */
 static bool has_text_after_section(const char *line, const char *end)
 {
 	const char *bracket = memchr(line, ']', (size_t)(end - line));
@@ -115,8 +111,7 @@ static int prepare_lines(const char *path, char *text, struct error *error)
 	return 0;
 }
 
-static int parse_text(struct settings *settings, const struct scope *scope, const char *path, char *text,
-		      struct error *error)
+static int parse_text(struct parser *parser, const char *path, char *text, struct error *error)
 {
 	if (prepare_lines(path, text, error) < 0)
 		return -EINVAL;
@@ -128,18 +123,18 @@ static int parse_text(struct settings *settings, const struct scope *scope, cons
 	ini_stop_on_first_error = true;
 
 	json_auto_t *layer = json_object();
-	struct reading reading = { layer, scope, { "expected 'key = value' or '[section]'" } };
-	const int line = ini_parse_string(text, on_key, &reading);
+	parser->layer = layer;
+	error_format(&parser->cause, "expected 'key = value' or '[section]'");
+	const int line = ini_parse_string(text, on_key, parser);
 	if (line < 0)
 		return error_set(error, -ENOMEM, "no memory to read %s", path);
 	if (line > 0)
-		return error_set(error, -EINVAL, "%s:%d: %s", path, line, reading.cause.message);
-	layer_apply(layer, settings);
+		return error_set(error, -EINVAL, "%s:%d: %s", path, line, parser->cause.message);
+	layer_apply(layer, parser->settings);
 	return 0;
 }
 
-static int apply_one(struct settings *settings, const struct scope *scope, const char *path, bool must_exist,
-		     struct error *error)
+static int apply_one(struct parser *parser, const char *path, bool must_exist, struct error *error)
 {
 	char *text = NULL;
 	struct error cause;
@@ -150,7 +145,7 @@ static int apply_one(struct settings *settings, const struct scope *scope, const
 	if (strchr(text, '\r') && !strchr(text, '\n'))
 		r = error_set(error, -EINVAL, "%s ends its lines with CR alone; save it with LF or CRLF", path);
 	else
-		r = parse_text(settings, scope, path, text, error);
+		r = parse_text(parser, path, text, error);
 	free(text);
 	return r;
 }
@@ -160,8 +155,11 @@ static int is_drop_in(const struct dirent *entry)
 	return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
 }
 
-static int apply_drop_ins(struct settings *settings, const struct scope *scope, const char *path, struct error *error)
+static int apply_all(struct parser *parser, const char *path, bool must_exist, struct error *error)
 {
+	int r = apply_one(parser, path, must_exist, error);
+	if (r < 0)
+		return r;
 	char name[PATH_MAX + NAME_MAX + 4];
 	snprintf(name, sizeof name, "%s.d", path);
 	struct dirent **entries = NULL;
@@ -169,31 +167,23 @@ static int apply_drop_ins(struct settings *settings, const struct scope *scope, 
 	if (count < 0)
 		return errno == ENOENT || errno == ENOTDIR ? 0 : error_set(error, -EIO, "cannot read %s: %m", name);
 
-	int r = 0;
 	for (int i = 0; i < count; i++) {
 		snprintf(name, sizeof name, "%s.d/%s", path, entries[i]->d_name);
 		if (r == 0)
-			r = apply_one(settings, scope, name, true, error);
+			r = apply_one(parser, name, true, error);
 		free(entries[i]);
 	}
 	free(entries);
 	return r;
 }
 
-static int apply_all(struct settings *settings, const struct scope *scope, const char *path, bool must_exist,
-		     struct error *error)
-{
-	const int r = apply_one(settings, scope, path, must_exist, error);
-	return r < 0 ? r : apply_drop_ins(settings, scope, path, error);
-}
-
 int config_file_apply(struct settings *settings, const json_t *catalog, const char *path, bool must_exist,
 		      struct error *error)
 {
-	return apply_all(settings, &(struct scope){ .catalog = catalog }, path, must_exist, error);
+	return apply_all(&(struct parser){ settings, .catalog = catalog }, path, must_exist, error);
 }
 
 int config_file_apply_daemon_part(struct settings *settings, const char *path, bool must_exist, struct error *error)
 {
-	return apply_all(settings, &(struct scope){ .skips_run = true }, path, must_exist, error);
+	return apply_all(&(struct parser){ settings, .skips_run = true }, path, must_exist, error);
 }

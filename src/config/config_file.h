@@ -1,3 +1,4 @@
+/* Reading the configuration file. */
 #pragma once
 
 #include <jansson.h>

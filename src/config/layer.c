@@ -3,8 +3,22 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "config/option_types.h"
-#include "config/profiles.h"
+/* The options that each profile sets. */
+static const struct preset {
+	enum profile profile;
+	const char *option;
+	const char *text;
+} presets[] = {
+	{ PROFILE_QUICK, "duration", "60s" },
+	{ PROFILE_QUICK, "emphasis", "even" },
+	{ PROFILE_BURN_IN, "duration", "8h" },
+	{ PROFILE_BURN_IN, "emphasis", "memory" },
+	{ PROFILE_BURN_IN, "workloads", "all, pulse" },
+	{ PROFILE_DRIVER, "duration", "forever" },
+	{ PROFILE_DRIVER, "emphasis", "api" },
+	{ PROFILE_DRIVER, "strict", "true" },
+	{ PROFILE_DRIVER, "avoid_known_bugs", "false" },
+};
 
 int layer_set(json_t *layer, const struct option_row *row, const char *text, struct error *error)
 {
@@ -26,8 +40,9 @@ void layer_apply(const json_t *layer, struct settings *settings)
 {
 	const char *profile = json_string_value(json_object_get(layer, "profile"));
 	set_checked(settings, option_find("profile"), profile);
-	for (const struct preset *preset = profile_presets(settings->plan.profile); profile && preset->option; preset++)
-		set_checked(settings, option_find(preset->option), preset->text);
+	for (const struct preset *preset = presets; profile && preset < presets + COUNT_OF(presets); preset++)
+		if (preset->profile == settings->plan.profile)
+			set_checked(settings, option_find(preset->option), preset->text);
 	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
 		set_checked(settings, row, json_string_value(json_object_get(layer, row->name)));
 }

@@ -1,6 +1,6 @@
 /*
  * A layer is the options that one source names: a file, the flags or a request. It is a JSON object of their texts,
- * which have been checked. A profile counts where it is named, below the options beside it.
+ * which have been checked. Options in a layer override those of a profile in the same layer.
  */
 #pragma once
 

@@ -22,78 +22,48 @@ struct notation {
 	const char *example;
 };
 
-static int parse_number(const struct notation *notation, const struct option_row *row, const char *text,
-			uint64_t *place, struct error *error)
+static int parse_number(const struct option_row *row, const char *text, void *place, struct error *error)
 {
-	if (is_keyword(row, text)) {
-		*place = 0;
-		return 0;
-	}
+	const struct notation *notation = row->type->notation;
 	uint64_t value = 0;
-	const int r = notation->parse(text, &value);
+	const int r = is_keyword(row, text) ? 0 : notation->parse(text, &value);
 	if (r == -EINVAL)
 		return error_set(error, r, "expected %s%s%s", notation->example, row->keyword ? ", or " : "",
 				 row->keyword ? row->keyword : "");
-	if (r < 0 || value < row->min || value > row->max)
+	if (!is_keyword(row, text) && (r < 0 || value < row->min || value > row->max))
 		return error_set(error, -ERANGE, "it must be from %s to %s", notation->format(row->min).text,
 				 notation->format(row->max).text);
-	*place = value;
+	*(uint64_t *)place = value;
 	return 0;
 }
 
-static int parse_count(const struct option_row *row, const char *text, void *place, struct error *error)
+static json_t *number_to_json(const struct option_row *row, const void *place)
 {
-	static const struct notation notation = { units_parse_integer, units_decimal, "a whole number" };
-	return parse_number(&notation, row, text, place, error);
+	const uint64_t *number = place;
+	if (*number && row->type == &option_count)
+		return json_integer((json_int_t)*number);
+	return json_string(*number ? row->type->notation->format(*number).text : row->keyword);
 }
 
-static json_t *count_to_json(const struct option_row *row, const void *place)
-{
-	const uint64_t *count = place;
-	return *count ? json_integer((json_int_t)*count) : json_string(row->keyword);
-}
+static const struct notation counts = { units_parse_integer, units_decimal, "a whole number" };
+static const struct notation sizes = { units_parse_size, units_exact_size, "a size such as 512KiB or 4G" };
+static const struct notation durations = { units_parse_duration, units_exact_duration,
+					   "a duration such as 90s, 1.5h or 1h30m" };
+static const struct notation shares = { units_parse_percent, units_exact_percent, "a share such as 95%" };
+static const struct notation budgets = { units_parse_size, units_exact_size,
+					 "a size such as 512MiB or 4G, a share such as 95%" };
 
-const struct option_type option_count = { "N", parse_count, count_to_json };
-
-static int parse_size(const struct option_row *row, const char *text, void *place, struct error *error)
-{
-	static const struct notation notation = { units_parse_size, units_exact_size, "a size such as 512KiB or 4G" };
-	return parse_number(&notation, row, text, place, error);
-}
-
-static json_t *size_to_json(const struct option_row *row, const void *place)
-{
-	const uint64_t *bytes = place;
-	return json_string(*bytes ? units_exact_size(*bytes).text : row->keyword);
-}
-
-const struct option_type option_size = { "SIZE", parse_size, size_to_json };
-
-static int parse_duration(const struct option_row *row, const char *text, void *place, struct error *error)
-{
-	static const struct notation notation = { units_parse_duration, units_exact_duration,
-						  "a duration such as 90s, 1.5h or 1h30m" };
-	return parse_number(&notation, row, text, place, error);
-}
-
-static json_t *duration_to_json(const struct option_row *row, const void *place)
-{
-	const uint64_t *usec = place;
-	return json_string(*usec ? units_exact_duration(*usec).text : row->keyword);
-}
-
-const struct option_type option_duration = { "TIME", parse_duration, duration_to_json };
+const struct option_type option_count = { "N", parse_number, number_to_json, &counts };
+const struct option_type option_size = { "SIZE", parse_number, number_to_json, &sizes };
+const struct option_type option_duration = { "TIME", parse_number, number_to_json, &durations };
 
 static int parse_memory(const struct option_row *row, const char *text, void *place, struct error *error)
 {
-	static const struct notation size = { units_parse_size, units_exact_size,
-					      "a size such as 512MiB or 4G, a share such as 95%" };
-	static const struct notation share = { units_parse_percent, units_exact_percent, "a share such as 95%" };
-	static const struct option_row share_bounds = { .min = 1, .max = 100 * PERCENT };
-
+	static const struct option_type share_type = { .notation = &shares };
+	static const struct option_row share = { .type = &share_type, .min = 1, .max = 100 * PERCENT };
 	struct memory_request request = { 0 };
-	const int r = strchr(text, '%') ? parse_number(&share, &share_bounds, text, &request.percent_hundredths, error)
-					: parse_number(&size, row, text, &request.bytes, error);
+	const int r = strchr(text, '%') ? parse_number(&share, text, &request.percent_hundredths, error)
+					: parse_number(row, text, &request.bytes, error);
 	if (r == 0)
 		*(struct memory_request *)place = request;
 	return r;
@@ -104,10 +74,10 @@ static json_t *memory_to_json(const struct option_row *row, const void *place)
 	const struct memory_request *request = place;
 	if (request->percent_hundredths)
 		return json_string(units_exact_percent(request->percent_hundredths).text);
-	return size_to_json(row, &request->bytes);
+	return number_to_json(row, &request->bytes);
 }
 
-const struct option_type option_memory = { "SIZE", parse_memory, memory_to_json };
+const struct option_type option_memory = { "SIZE", parse_memory, memory_to_json, &budgets };
 
 static int parse_seed(const struct option_row *row, const char *text, void *place, struct error *error)
 {
@@ -125,24 +95,17 @@ static json_t *seed_to_json(const struct option_row *row, const void *place)
 	return json_string(seed->fixed ? units_hex(seed->value).text : row->keyword);
 }
 
-const struct option_type option_seed = { "N", parse_seed, seed_to_json };
+const struct option_type option_seed = { "N", parse_seed, seed_to_json, NULL };
 
-static int parse_truth(const char *text, bool *value)
+static int parse_boolean(const struct option_row *row, const char *text, void *place, struct error *error)
 {
 	static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		if (strcasecmp(text, words[i]) == 0) {
-			*value = i % 2;
+			*(bool *)place = i % 2;
 			return 0;
 		}
-	return -EINVAL;
-}
-
-static int parse_boolean(const struct option_row *row, const char *text, void *place, struct error *error)
-{
-	if (parse_truth(text, place) < 0)
-		return error_set(error, -EINVAL, "expected true or false");
-	return 0;
+	return error_set(error, -EINVAL, "expected true or false");
 }
 
 static json_t *boolean_to_json(const struct option_row *row, const void *place)
@@ -150,7 +113,7 @@ static json_t *boolean_to_json(const struct option_row *row, const void *place)
 	return json_boolean(*(const bool *)place);
 }
 
-const struct option_type option_boolean = { "", parse_boolean, boolean_to_json };
+const struct option_type option_boolean = { "", parse_boolean, boolean_to_json, NULL };
 
 static int parse_choice(const struct option_row *row, const char *text, void *place, struct error *error)
 {
@@ -170,7 +133,7 @@ static json_t *choice_to_json(const struct option_row *row, const void *place)
 	return json_string(row->choices[*(const unsigned int *)place]);
 }
 
-const struct option_type option_choice = { "NAME", parse_choice, choice_to_json };
+const struct option_type option_choice = { "NAME", parse_choice, choice_to_json, NULL };
 
 static int parse_list(const struct option_row *row, const char *text, void *place, struct error *error)
 {
@@ -208,7 +171,7 @@ static json_t *list_to_json(const struct option_row *row, const void *place)
 	return array;
 }
 
-const struct option_type option_list = { "LIST", parse_list, list_to_json };
+const struct option_type option_list = { "LIST", parse_list, list_to_json, NULL };
 
 static int parse_text(const struct option_row *row, const char *text, void *place, struct error *error)
 {
@@ -228,9 +191,9 @@ static json_t *text_to_json(const struct option_row *row, const void *place)
 	return *text ? json_string(text) : NULL;
 }
 
-const struct option_type option_text = { "TEXT", parse_text, text_to_json };
+const struct option_type option_text = { "TEXT", parse_text, text_to_json, NULL };
 
-/* No shell has seen a file's lines. */
+/* Expands ~/, which no shell does for a value in a file. */
 static int parse_path(const struct option_row *row, const char *text, void *place, struct error *error)
 {
 	if (text[0] != '~')
@@ -243,7 +206,7 @@ static int parse_path(const struct option_row *row, const char *text, void *plac
 	return parse_text(row, path, place, error);
 }
 
-const struct option_type option_path = { "PATH", parse_path, text_to_json };
+const struct option_type option_path = { "PATH", parse_path, text_to_json, NULL };
 
 static int parse_address(const struct option_row *row, const char *text, void *place, struct error *error)
 {
@@ -260,4 +223,4 @@ static json_t *address_to_json(const struct option_row *row, const void *place)
 	return json_string(address_format(place).text);
 }
 
-const struct option_type option_address = { "HOST:PORT", parse_address, address_to_json };
+const struct option_type option_address = { "HOST:PORT", parse_address, address_to_json, NULL };

@@ -6,14 +6,13 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "config/option_types.h"
-#include "config/profiles.h"
 
 #define RUN(field) .section = SECTION_RUN, .offset = offsetof(struct settings, plan.field)
 #define DAEMON(field) .section = SECTION_DAEMON, .offset = offsetof(struct settings, field)
 
 #define FILE_NAME .type = &option_path, .fallback = "", .max = PATH_MAX - 64
 
+static const char *const profile_names[] = { "none", "quick", "burn-in", "driver", NULL };
 static const char *const emphasis_names[] = { "even", "memory", "api", NULL };
 
 /* clang-format off */
@@ -94,7 +93,7 @@ const char *option_fallback(const struct option_row *row, bool for_daemon)
 	return for_daemon && row->daemon_fallback ? row->daemon_fallback : row->fallback;
 }
 
-static bool spells(const char *typed, const char *name)
+static bool is_spelling_of(const char *typed, const char *name)
 {
 	for (; *typed && *name; typed++, name++)
 		if ((*typed == '-' ? '_' : tolower((unsigned char)*typed)) != *name)
@@ -105,7 +104,7 @@ static bool spells(const char *typed, const char *name)
 const struct option_row *option_find(const char *name)
 {
 	for (size_t i = 0; i < option_row_count; i++)
-		if (spells(name, option_rows[i].name))
+		if (is_spelling_of(name, option_rows[i].name))
 			return &option_rows[i];
 	return NULL;
 }

@@ -34,7 +34,7 @@ int token_read(const char *path, struct token *token, struct error *error)
 	return 0;
 }
 
-/* It gets its name once it is whole, so a power cut leaves no empty file. */
+/* Writes under a temporary name and renames, so that a power cut leaves no empty token file. */
 static int make_token(const char *path, struct error *error)
 {
 	char draft[PATH_MAX + 8];

@@ -17,5 +17,5 @@ struct token {
 int token_read(const char *path, struct token *token, struct error *error);
 /* If there is no such file, first makes one with a random token that only its owner and group can read. */
 int token_read_or_make(const char *path, struct token *token, struct error *error);
-/* Takes the same time wherever the two differ. */
+/* Compares in constant time, so that timing reveals nothing of the token. */
 bool token_matches(const struct token *token, const char *offered);

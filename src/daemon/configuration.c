@@ -30,7 +30,7 @@ static void name_what_needs_a_restart(const struct settings *in_force, const str
 }
 
 /* A reload never cuts a burn-in short. An idle daemon acts on a changed plan as it would at start. */
-static void adopt(struct daemon *daemon, const struct settings *fresh)
+static void apply_reloaded(struct daemon *daemon, const struct settings *fresh)
 {
 	const bool changed = plans_differ(&daemon->settings, fresh);
 	daemon->settings.plan = fresh->plan;
@@ -52,7 +52,7 @@ void configuration_reload(struct daemon *daemon)
 	if (configuration_read(daemon, &fresh, &tls, &daemon->reload_error) < 0)
 		log_error("reload refused, so the old configuration stays: %s", daemon->reload_error.message);
 	else
-		adopt(daemon, &fresh);
+		apply_reloaded(daemon, &fresh);
 	tls_clear(&tls);
 	daemon->status_cache.good_until = 0;
 }

@@ -1,3 +1,4 @@
+/* Reading and reloading the daemon's configuration. */
 #pragma once
 
 #include "daemon/daemon.h"

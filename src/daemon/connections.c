@@ -11,11 +11,11 @@
 void connections_init(struct connections *connections, bool encrypted)
 {
 	*connections = (struct connections){ .encrypted = encrypted };
-	TAILQ_INIT(&connections->callers);
+	TAILQ_INIT(&connections->clients);
 }
 
-/* libmicrohttpd can answer only a request that has arrived. */
-static void send_parting_words(int socket, unsigned int status, const char *detail)
+/* Written to the socket directly, as libmicrohttpd can answer only a request that has arrived whole. */
+static void send_raw_problem(int socket, unsigned int status, const char *detail)
 {
 	char text[1024] = "";
 	FILE *out = fmemopen(text, sizeof text, "w");
@@ -29,81 +29,82 @@ static void send_parting_words(int socket, unsigned int status, const char *deta
 		send(socket, text, (size_t)length, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static void dismiss(struct connections *connections, struct caller *caller, unsigned int status, const char *detail)
+static void close_client(struct connections *connections, struct client *client, unsigned int status,
+			 const char *detail)
 {
-	const int socket = MHD_get_connection_info(caller->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	if (!connections->encrypted && caller->state == CALLER_ASKING)
-		send_parting_words(socket, status, detail);
+	const int socket = MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	if (!connections->encrypted && client->state == CLIENT_SENDING)
+		send_raw_problem(socket, status, detail);
 	shutdown(socket, SHUT_RDWR);
-	caller->state = CALLER_DISMISSED;
+	client->state = CLIENT_CLOSING;
 	connections->count--;
 }
 
 static void make_room(struct connections *connections)
 {
-	struct caller *stalest = TAILQ_FIRST(&connections->callers);
-	while (stalest && (stalest->state == CALLER_ON_HOLD || stalest->state == CALLER_DISMISSED))
+	struct client *stalest = TAILQ_FIRST(&connections->clients);
+	while (stalest && (stalest->state == CLIENT_SUSPENDED || stalest->state == CLIENT_CLOSING))
 		stalest = TAILQ_NEXT(stalest, place);
 	char detail[128];
 	TEXT_FORMAT(detail, "the limit is %d connections, and this one had been idle longest", MAX_CONNECTIONS);
 	if (stalest)
-		dismiss(connections, stalest, MHD_HTTP_TOO_MANY_REQUESTS, detail);
+		close_client(connections, stalest, MHD_HTTP_TOO_MANY_REQUESTS, detail);
 }
 
 void connections_notify(void *userdata, struct MHD_Connection *connection, void **context,
 			enum MHD_ConnectionNotificationCode event)
 {
 	struct connections *connections = userdata;
-	struct caller *caller = *context;
+	struct client *client = *context;
 	if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-		connections->count -= caller->state != CALLER_DISMISSED;
-		TAILQ_REMOVE(&connections->callers, caller, place);
-		free(caller);
+		connections->count -= client->state != CLIENT_CLOSING;
+		TAILQ_REMOVE(&connections->clients, client, place);
+		free(client);
 		return;
 	}
 	if (connections->count >= MAX_CONNECTIONS)
 		make_room(connections);
-	*context = caller = heap_zeroed(1, sizeof *caller);
-	*caller = (struct caller){ .connection = connection, .since = clock_usec() };
-	TAILQ_INSERT_TAIL(&connections->callers, caller, place);
+	*context = client = heap_zeroed(1, sizeof *client);
+	*client = (struct client){ .connection = connection, .since = clock_usec() };
+	TAILQ_INSERT_TAIL(&connections->clients, client, place);
 	connections->count++;
 }
 
-struct caller *connections_find(struct MHD_Connection *connection)
+struct client *connections_find(struct MHD_Connection *connection)
 {
 	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-void connections_set_state(struct connections *connections, struct caller *caller, enum caller_state state)
+void connections_set_state(struct connections *connections, struct client *client, enum client_state state)
 {
-	if (caller->state == CALLER_DISMISSED)
+	if (client->state == CLIENT_CLOSING)
 		return;
-	caller->state = state;
-	caller->since = clock_usec();
-	TAILQ_REMOVE(&connections->callers, caller, place);
-	TAILQ_INSERT_TAIL(&connections->callers, caller, place);
-	if (state == CALLER_ON_HOLD) {
-		MHD_suspend_connection(caller->connection);
-		connections->on_hold++;
+	client->state = state;
+	client->since = clock_usec();
+	TAILQ_REMOVE(&connections->clients, client, place);
+	TAILQ_INSERT_TAIL(&connections->clients, client, place);
+	if (state == CLIENT_SUSPENDED) {
+		MHD_suspend_connection(client->connection);
+		connections->suspended++;
 	}
 }
 
-void connections_dismiss_idle(struct connections *connections)
+void connections_close_idle(struct connections *connections)
 {
 	char detail[128];
 	TEXT_FORMAT(detail, "no whole request came within the idle limit of %d s", IDLE_SECONDS);
 	const uint64_t now = clock_usec();
-	for (struct caller *caller = TAILQ_FIRST(&connections->callers); caller; caller = TAILQ_NEXT(caller, place))
-		if (caller->state == CALLER_ASKING && now >= caller->since + IDLE_SECONDS * SECOND)
-			dismiss(connections, caller, MHD_HTTP_REQUEST_TIMEOUT, detail);
+	for (struct client *client = TAILQ_FIRST(&connections->clients); client; client = TAILQ_NEXT(client, place))
+		if (client->state == CLIENT_SENDING && now >= client->since + IDLE_SECONDS * SECOND)
+			close_client(connections, client, MHD_HTTP_REQUEST_TIMEOUT, detail);
 }
 
-void connections_wake_those_on_hold(struct connections *connections)
+void connections_resume_all(struct connections *connections)
 {
-	for (struct caller *caller = TAILQ_FIRST(&connections->callers); caller; caller = TAILQ_NEXT(caller, place))
-		if (caller->state == CALLER_ON_HOLD) {
-			caller->state = CALLER_LISTENING;
-			MHD_resume_connection(caller->connection);
+	for (struct client *client = TAILQ_FIRST(&connections->clients); client; client = TAILQ_NEXT(client, place))
+		if (client->state == CLIENT_SUSPENDED) {
+			client->state = CLIENT_RECEIVING;
+			MHD_resume_connection(client->connection);
 		}
-	connections->on_hold = 0;
+	connections->suspended = 0;
 }

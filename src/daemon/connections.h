@@ -9,24 +9,24 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-enum caller_state {
-	CALLER_ASKING,
-	CALLER_ON_HOLD, /* suspended until its answer is ready */
-	CALLER_LISTENING,
-	CALLER_DISMISSED,
+enum client_state {
+	CLIENT_SENDING,
+	CLIENT_SUSPENDED, /* suspended until its answer is ready */
+	CLIENT_RECEIVING,
+	CLIENT_CLOSING,
 };
 
-struct caller {
-	TAILQ_ENTRY(caller) place;
+struct client {
+	TAILQ_ENTRY(client) place;
 	struct MHD_Connection *connection;
-	enum caller_state state;
+	enum client_state state;
 	uint64_t since;
 };
 
 struct connections {
-	TAILQ_HEAD(, caller) callers; /* the one that has been in its state longest comes first */
-	uint32_t count;               /* without those dismissed */
-	uint32_t on_hold;
+	TAILQ_HEAD(, client) clients; /* the one that has been in its state longest comes first */
+	uint32_t count;               /* without those that are closing */
+	uint32_t suspended;
 	bool encrypted;
 };
 
@@ -34,9 +34,9 @@ void connections_init(struct connections *connections, bool encrypted);
 /* For MHD_OPTION_NOTIFY_CONNECTION. One connection too many takes the place of the stalest. */
 void connections_notify(void *userdata, struct MHD_Connection *connection, void **context,
 			enum MHD_ConnectionNotificationCode event);
-struct caller *connections_find(struct MHD_Connection *connection);
-void connections_set_state(struct connections *connections, struct caller *caller, enum caller_state state);
+struct client *connections_find(struct MHD_Connection *connection);
+void connections_set_state(struct connections *connections, struct client *client, enum client_state state);
 
-void connections_dismiss_idle(struct connections *connections);
-/* Their requests are handled again. */
-void connections_wake_those_on_hold(struct connections *connections);
+void connections_close_idle(struct connections *connections);
+/* The requests of the suspended clients are handled again. */
+void connections_resume_all(struct connections *connections);

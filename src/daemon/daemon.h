@@ -38,9 +38,8 @@ struct daemon {
 	bool exiting;
 };
 
-/* Serves until SIGTERM or SIGINT. */
-int daemon_run(struct daemon *daemon, struct error *error);
-
+/* At start-up: goes on with a run that an earlier daemon left, else as daemon_start_work(). */
+int daemon_resume_or_start(struct daemon *daemon, struct error *error);
 int daemon_start_run(struct daemon *daemon, const struct plan *plan, struct error *error);
 /* What an idle daemon does by itself: it starts the [run] plan, or only lists the devices. */
 int daemon_start_work(struct daemon *daemon, struct error *error);

@@ -16,7 +16,7 @@
 #define MAX_HOLD (5 * SECOND)
 
 enum {
-	CONNECTIONS_ON_THEIR_WAY_OUT = 128
+	MAX_CLOSING_CONNECTIONS = 128
 };
 
 struct http {
@@ -29,7 +29,7 @@ struct http {
 	struct connections connections;
 	sd_event_source *on_readable;
 	sd_event_source *timer;
-	sd_event_source *patrol;
+	sd_event_source *poll_timer;
 	bool closing;
 };
 
@@ -40,7 +40,7 @@ struct exchange {
 	uint64_t held_since;
 };
 
-static int on_patrol(sd_event_source *source, uint64_t now, void *userdata);
+static int on_poll(sd_event_source *source, uint64_t now, void *userdata);
 
 const char *http_header(const struct request *request, const char *name)
 {
@@ -70,10 +70,10 @@ static enum MHD_Result queue_answer(const struct request *request, unsigned int 
 
 static enum MHD_Result handle(struct http *http, struct exchange *exchange, struct request *request)
 {
-	struct caller *caller = connections_find(request->connection);
+	struct client *client = connections_find(request->connection);
 	char *text = NULL;
 	size_t length = 0;
-	request->body = caller->state == CALLER_DISMISSED ? NULL : open_memstream(&text, &length);
+	request->body = client->state == CLIENT_CLOSING ? NULL : open_memstream(&text, &length);
 	if (!request->body)
 		return MHD_NO;
 	request->content_is_too_large = exchange->content_length > MAX_BODY;
@@ -89,12 +89,12 @@ static enum MHD_Result handle(struct http *http, struct exchange *exchange, stru
 		problem_write(status, request->problem.message, request->body);
 	}
 	const bool written = fclose(request->body) == 0;
-	connections_set_state(&http->connections, caller, status == HTTP_LATER ? CALLER_ON_HOLD : CALLER_LISTENING);
+	connections_set_state(&http->connections, client, status == HTTP_LATER ? CLIENT_SUSPENDED : CLIENT_RECEIVING);
 	if (written && status != HTTP_LATER)
 		return queue_answer(request, status, text, length);
 	free(text);
-	if (status == HTTP_LATER && http->connections.on_hold == 1)
-		loop_after(http->loop, &http->patrol, RETRY_INTERVAL, on_patrol, http);
+	if (status == HTTP_LATER && http->connections.suspended == 1)
+		loop_after(http->loop, &http->poll_timer, RETRY_INTERVAL, on_poll, http);
 	return status == HTTP_LATER ? MHD_YES : MHD_NO;
 }
 
@@ -138,7 +138,7 @@ static void on_request_over(void *userdata, struct MHD_Connection *connection, v
 		free(exchange->content);
 	free(exchange);
 	*state = NULL;
-	connections_set_state(&http->connections, connections_find(connection), CALLER_ASKING);
+	connections_set_state(&http->connections, connections_find(connection), CLIENT_SENDING);
 }
 
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
@@ -158,14 +158,14 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *u
 	return on_timer(source, 0, userdata);
 }
 
-static int on_patrol(sd_event_source *source, uint64_t now, void *userdata)
+static int on_poll(sd_event_source *source, uint64_t now, void *userdata)
 {
 	struct http *http = userdata;
-	loop_after(http->loop, &http->patrol, SECOND, on_patrol, http);
-	connections_wake_those_on_hold(&http->connections);
-	/* What has arrived is read first, lest a client be blamed for time that we spent elsewhere. */
+	loop_after(http->loop, &http->poll_timer, SECOND, on_poll, http);
+	connections_resume_all(&http->connections);
+	/* Read what has arrived first, so that no client is closed as idle because we were busy. */
 	on_timer(NULL, 0, http);
-	connections_dismiss_idle(&http->connections);
+	connections_close_idle(&http->connections);
 	return 0;
 }
 
@@ -197,13 +197,12 @@ int http_serve(struct http *http, const struct tls *tls, struct error *error)
 		{ MHD_OPTION_END, 0, NULL },
 	};
 	connections_init(&http->connections, encrypted);
-	/* The server's own limits lie beyond the connection list's. Its timeout ends clients that have stopped reading.
-	 */
+	/* libmicrohttpd's limits are looser than ours. Its timeout ends clients that have stopped reading. */
 	if (listen(http->socket, SOMAXCONN) == 0)
 		http->server =
 			MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (encrypted ? MHD_USE_TLS : 0), 0,
 					 NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, http->socket,
-					 MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS + CONNECTIONS_ON_THEIR_WAY_OUT,
+					 MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS + MAX_CLOSING_CONNECTIONS,
 					 MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS + 3, MHD_OPTION_NOTIFY_CONNECTION,
 					 connections_notify, &http->connections, MHD_OPTION_NOTIFY_COMPLETED,
 					 on_request_over, http, MHD_OPTION_ARRAY, tls_options, MHD_OPTION_END);
@@ -212,7 +211,7 @@ int http_serve(struct http *http, const struct tls *tls, struct error *error)
 	http->socket = -1;
 	const int events = MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 	loop_require(sd_event_add_io(http->loop, &http->on_readable, events, EPOLLIN, on_readable, http));
-	return on_patrol(NULL, 0, http);
+	return on_poll(NULL, 0, http);
 }
 
 void http_close(struct http *http)
@@ -221,13 +220,13 @@ void http_close(struct http *http)
 		return;
 	http->closing = true;
 	if (http->server) {
-		connections_wake_those_on_hold(&http->connections);
+		connections_resume_all(&http->connections);
 		MHD_run(http->server);
 		MHD_stop_daemon(http->server);
 	}
 	sd_event_source_disable_unref(http->on_readable);
 	sd_event_source_disable_unref(http->timer);
-	sd_event_source_disable_unref(http->patrol);
+	sd_event_source_disable_unref(http->poll_timer);
 	if (http->socket >= 0)
 		close(http->socket);
 	free(http);

@@ -1,7 +1,7 @@
 #include "daemon/openapi.h"
 
 #include "base/json_util.h"
-#include "config/option_types.h"
+#include "config/options.h"
 
 static const char source[] = {
 #include "src/daemon/openapi.json.inc"

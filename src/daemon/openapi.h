@@ -1,6 +1,6 @@
+/* The OpenAPI document: openapi.json, with the version and the [run] options filled in. */
 #pragma once
 
 #include <jansson.h>
 
-/* openapi.json, with the version and the [run] options filled in. */
 json_t *openapi_document(void);

@@ -47,7 +47,7 @@ static unsigned int answer_from_memory(const struct call *call, const struct run
 					   end < run->failure_count ? json_integer((json_int_t)end) : NULL));
 }
 
-/* Its row is out of date then, too. */
+/* While the store is failing, the active run's row is out of date too. */
 static unsigned int answer_with_live_run(const struct call *call, const struct recorder *recorder, struct page page)
 {
 	char *text = NULL;

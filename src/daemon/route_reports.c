@@ -4,6 +4,7 @@
 #include "base/json_util.h"
 #include "daemon/call.h"
 #include "report/formats.h"
+#include "report/html.h"
 #include "report/metrics.h"
 
 struct format_reading {

@@ -1,4 +1,4 @@
-/* The routes that tell how things stand. */
+/* The routes that read the state of the daemon, its runs and its devices. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -97,11 +97,10 @@ unsigned int get_devices(const struct call *call)
 
 	json_t *inventory = copy_inventory(call->daemon);
 	json_object_set(inventory, "history", history);
-	const json_t *devices = json_object_get(inventory, "devices");
-	for (size_t d = 0; d < json_array_size(devices); d++)
-		for (size_t h = 0; h < json_array_size(history); h++)
-			if (member_is(json_array_get(history, h), "id", member_text(json_array_get(devices, d), "id")))
-				json_object_set(json_array_get(devices, d), "history", json_array_get(history, h));
+	FOR_EACH(device, json_object_get(inventory, "devices"))
+	FOR_EACH(past, history)
+	if (member_is(past, "id", member_text(device, "id")))
+		json_object_set(device, "history", past);
 	return call_answer(call, inventory);
 }
 

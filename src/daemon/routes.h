@@ -1,3 +1,4 @@
+/* The table of HTTP routes. */
 #pragma once
 
 #include "daemon/access.h"

@@ -1,3 +1,4 @@
+/* The server's certificate and key. */
 #pragma once
 
 #include "base/error.h"

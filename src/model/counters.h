@@ -1,9 +1,9 @@
+/* The work of one workload on one memory kind. It counts what was verified, never what was only enqueued. */
 #pragma once
 
 #include <jansson.h>
 #include <stdint.h>
 
-/* Of one workload on one memory kind. They count what was verified, never what was only enqueued. */
 struct counters {
 	uint64_t rounds;
 	uint64_t operations;

@@ -1,3 +1,4 @@
+/* A device's identity, and how users select one. */
 #pragma once
 
 #include <jansson.h>

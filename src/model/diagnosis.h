@@ -1,4 +1,4 @@
-/* What a second look at wrong data showed. */
+/* What reading wrong data again, and rewriting it, showed about its cause. */
 #pragma once
 
 #include <jansson.h>

@@ -82,17 +82,17 @@ bool failure_is_repeat(const struct failure *first, const struct failure *second
 	return failure_is_alike(first, second) && strcmp(first->check, second->check) == 0;
 }
 
-static void set_hex_if_known(json_t *object, const char *key, struct maybe number)
-{
-	if (number.known)
-		member_set_hex(object, key, number.value);
-}
+#define NUMBER(field) .key = #field, .offset = offsetof(struct failure, field)
 
-static void set_count_if_known(json_t *object, const char *key, struct maybe number)
-{
-	if (number.known)
-		member_set_count(object, key, number.value);
-}
+/* The members that are left out while unknown. */
+static const struct number {
+	const char *key;
+	size_t offset;
+	bool is_hex;
+} numbers[] = {
+	{ NUMBER(seed), true },   { NUMBER(round) },          { NUMBER(block) },        { NUMBER(address), true },
+	{ NUMBER(offset), true }, { NUMBER(expected), true }, { NUMBER(actual), true },
+};
 
 json_t *failure_to_json(const struct failure *failure)
 {
@@ -108,29 +108,15 @@ json_t *failure_to_json(const struct failure *failure)
 	member_set_count(object, "count", failure->count);
 	member_set_text(object, "message", failure->message);
 	member_set_text(object, "known_issue", failure->known_issue);
-	set_hex_if_known(object, "seed", failure->seed);
-	set_count_if_known(object, "round", failure->round);
-	set_count_if_known(object, "block", failure->block);
-	set_hex_if_known(object, "address", failure->address);
-	set_hex_if_known(object, "offset", failure->offset);
-	set_hex_if_known(object, "expected", failure->expected);
-	set_hex_if_known(object, "actual", failure->actual);
+	for (const struct number *row = numbers; row < numbers + COUNT_OF(numbers); row++) {
+		const struct maybe *number = (const struct maybe *)((const char *)failure + row->offset);
+		if (number->known)
+			(row->is_hex ? member_set_hex : member_set_count)(object, row->key, number->value);
+	}
 	if (failure->diagnosis.cause != CAUSE_NOT_EXAMINED)
 		json_object_set_new(object, "diagnosis", diagnosis_to_json(&failure->diagnosis));
 	reading_write(&failure->sensors, object, "sensors");
 	return object;
-}
-
-static struct maybe read_hex(const json_t *object, const char *key)
-{
-	struct maybe number = { 0 };
-	number.known = member_hex(object, key, &number.value);
-	return number;
-}
-
-static struct maybe read_count(const json_t *object, const char *key)
-{
-	return (struct maybe){ json_object_get(object, key) != NULL, member_count(object, key) };
 }
 
 int failure_from_json(struct failure *failure, const json_t *object)
@@ -148,12 +134,12 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	TEXT_COPY(failure->known_issue, member_text(object, "known_issue"));
 	TEXT_COPY(failure->workload, member_text(object, "workload"));
 	TEXT_COPY(failure->kind, member_text(object, "kind"));
-	failure->round = read_count(object, "round");
-	failure->block = read_count(object, "block");
-	failure->address = read_hex(object, "address");
-	failure->offset = read_hex(object, "offset");
-	failure->expected = read_hex(object, "expected");
-	failure->actual = read_hex(object, "actual");
+	for (const struct number *row = numbers; row < numbers + COUNT_OF(numbers); row++) {
+		struct maybe *number = (struct maybe *)((char *)failure + row->offset);
+		number->value = member_count(object, row->key);
+		number->known = row->is_hex ? member_hex(object, row->key, &number->value)
+					    : json_object_get(object, row->key) != NULL;
+	}
 	diagnosis_from_json(&failure->diagnosis, json_object_get(object, "diagnosis"));
 	return 0;
 }
@@ -166,7 +152,6 @@ int failure_restore(struct failure *failure, const json_t *object)
 	failure->id = member_count(object, "id");
 	failure->time = clock_parse(member_text(object, "time"));
 	failure->sensors = reading_from_json(json_object_get(object, "sensors"));
-	failure->seed = read_hex(object, "seed");
 	TEXT_COPY(failure->device, member_text(object, "device"));
 	return 0;
 }

@@ -1,3 +1,4 @@
+/* A record of a failure or a warning, and its JSON. */
 #pragma once
 
 #include <jansson.h>
@@ -68,7 +69,7 @@ static inline bool failure_names_cell(const struct failure *failure)
 }
 
 json_t *failure_to_json(const struct failure *failure);
-/* Reads what a worker knows: all but id, time, device, seed and sensors. */
+/* Reads what a worker knows: all but id, time, device and sensors. */
 int failure_from_json(struct failure *failure, const json_t *object);
 /* Reads a stored record, whole. */
 int failure_restore(struct failure *failure, const json_t *object);

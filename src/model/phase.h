@@ -1,6 +1,6 @@
+/* What a device is doing in a run. */
 #pragma once
 
-/* What a device is doing in a run. */
 enum phase {
 	PHASE_NONE, /* it has only been selected */
 	PHASE_PREPARING,

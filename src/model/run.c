@@ -43,8 +43,8 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 		.unwatched = json_array(),
 	};
 
-	for (size_t i = 0; i < json_array_size(offers); i++) {
-		const json_t *offer = json_array_get(offers, i);
+	FOR_EACH(offer, offers)
+	{
 		if (!plan_selects(&run->plan, member_text(offer, "name"), member_text(offer, "kind")))
 			continue;
 		struct pair *pair = &added->pairs[added->pair_count++];
@@ -76,6 +76,11 @@ struct pair *run_find_pair(const struct run_device *device, const char *workload
 bool pair_is_runnable(const struct pair *pair)
 {
 	return !pair->skipped && !pair->set_aside;
+}
+
+bool pair_was_tested(const struct pair *pair)
+{
+	return pair->counters.rounds > 0 && pair->counters.bytes_verified > 0;
 }
 
 void pair_unskip(struct pair *pair)

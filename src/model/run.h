@@ -79,8 +79,8 @@ struct run {
 	time_t ended;
 	bool has_ended;
 	bool paused;
-	bool stopping;     /* it is to end, whatever becomes of the daemon */
-	bool suspended;    /* its daemon has stopped in good order, and kept it */
+	bool stopping;     /* a stop was asked for, so a restart does not resume it */
+	bool suspended;    /* its daemon shut down cleanly, and the next resumes it */
 	bool store_failed; /* so no device can pass: its failures may be what was lost */
 	char boot_id[40];
 	uint64_t machine_crashes;
@@ -104,7 +104,8 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 size_t run_device_index(const struct run *run, const char *id);
 struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind);
 bool pair_is_runnable(const struct pair *pair);
-/* For a pair that turns out to run after all, as when a later worker has more memory. */
+bool pair_was_tested(const struct pair *pair);
+/* For a skipped pair that runs after all, as when a later worker has more memory. */
 void pair_unskip(struct pair *pair);
 struct counters run_device_total(const struct run_device *device);
 /* "running", "paused" or "ended". */

@@ -33,7 +33,7 @@ static json_t *run_device_to_json(const struct run *run, const struct run_device
 {
 	json_t *object = device_to_json(&device->device);
 	identity_write(&device->identity, object);
-	member_set_text(object, "verdict", verdict_name(verdict_of_device(run, device, NULL)));
+	member_set_text(object, "verdict", verdict_name(verdict_of_device(run, device)));
 	member_set_text(object, "phase", phase_name(device->phase));
 	member_set_count(object, "threads", device->threads);
 	member_set_count(object, "budget_bytes", device->budget_bytes);

@@ -1,4 +1,4 @@
-/* A pass is never the absence of bad news: it needs evidence that the whole plan was tested. */
+/* Derives the verdict of a run. A pass takes more than no failure: the whole plan must have been tested. */
 #pragma once
 
 #include "model/run.h"
@@ -18,9 +18,9 @@ enum exit_status {
 	STATUS_INCOMPLETE = 3,
 };
 
-/* Both add their sentences to `reasons`, which may be NULL. */
-enum verdict verdict_of_run(const struct run *run, json_t *reasons);
-enum verdict verdict_of_device(const struct run *run, const struct run_device *device, json_t *reasons);
+/* Adds the reasons against a pass to the array `sentences`, which may be NULL. */
+enum verdict verdict_of_run(const struct run *run, json_t *sentences);
+enum verdict verdict_of_device(const struct run *run, const struct run_device *device);
 
 /* Ends a stored run that its daemon left unfinished. It cannot pass: what it wrote last was never verified. */
 void verdict_close_abandoned(json_t *run, const char *ended, const char *reason);

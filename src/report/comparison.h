@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* All that a comparison needs of a saved run, which is far less. */
+/* The little that a comparison needs of a saved run, so that thousands fit in memory. */
 json_t *comparison_digest(const json_t *run, const char *file);
 /* Of an array of digests: {"groups", "driver_changes", "not_passed"}. */
 json_t *comparison_make(const json_t *digests);

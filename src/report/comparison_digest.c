@@ -65,11 +65,10 @@ static json_t *describe_load(const json_t *plan)
 /* The rate of each pair that the device offers, or null if it was not tested. */
 static json_t *rate_pairs(const json_t *device)
 {
-	const json_t *pairs = json_object_get(device, "workloads");
 	const double seconds = (double)member_usec(device, "tested_seconds") / SECOND;
 	json_t *rates = json_object();
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
+	FOR_EACH(pair, json_object_get(device, "workloads"))
+	{
 		if (member_is(pair, "state", "skipped"))
 			continue;
 		char name[256];
@@ -87,9 +86,8 @@ static json_t *list_checks(const json_t *run, const json_t *device)
 {
 	json_auto_t *records = saved_items_of(run, "failures", device);
 	json_t *checks = json_object();
-	for (size_t i = 0; i < json_array_size(records); i++)
-		member_set_text(checks, member_text(json_array_get(records, i), "check"),
-				member_text(json_array_get(records, i), "severity"));
+	FOR_EACH(record, records)
+	member_set_text(checks, member_text(record, "check"), member_text(record, "severity"));
 	return checks;
 }
 
@@ -118,10 +116,9 @@ json_t *comparison_digest(const json_t *run, const char *file)
 {
 	char printable[4096];
 	TEXT_COPY(printable, file);
-	const json_t *devices = json_object_get(run, "devices");
 	json_t *digests = json_array();
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		json_array_append_new(digests, digest_device(run, json_array_get(devices, i), printable));
+	FOR_EACH(device, json_object_get(run, "devices"))
+	json_array_append_new(digests, digest_device(run, device, printable));
 	return json_pack("{ss ss ss ss so so}", "file", printable, "host",
 			 member_text(json_object_get(run, "host"), "name"), "verdict", member_text(run, "verdict"),
 			 "reason", element_text(json_object_get(run, "reasons"), 0), "plan",

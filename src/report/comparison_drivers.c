@@ -10,10 +10,9 @@
 /* Turns the devices' objects of this name into one, with an array of their values for each key. */
 static json_t *gather(const json_t *group, const char *name, bool of_all)
 {
-	const json_t *devices = json_object_get(group, "devices");
 	json_t *gathered = json_object();
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		const json_t *device = json_array_get(devices, i);
+	FOR_EACH(device, json_object_get(group, "devices"))
+	{
 		const char *key = NULL;
 		json_t *value = NULL;
 		json_object_foreach(json_object_get(device, name), key, value) {
@@ -69,12 +68,10 @@ static json_t *changed_rates(json_t *older, const json_t *newer)
 static json_t *describe_side(const json_t *group)
 {
 	const json_t *devices = json_object_get(group, "devices");
-	json_int_t failed = 0;
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		failed += member_is(json_array_get(devices, i), "verdict", "fail");
+	json_auto_t *failed = elements_with(devices, "verdict", "fail");
 	return json_pack("{sssIsOsIsO}", "driver", member_text(group, "driver"), "devices",
 			 (json_int_t)json_array_size(devices), "passed", json_object_get(group, "passed"), "failed",
-			 failed, "median", json_object_get(group, "median"));
+			 (json_int_t)json_array_size(failed), "median", json_object_get(group, "median"));
 }
 
 json_t *comparison_of_drivers(const json_t *older, const json_t *newer)

@@ -38,14 +38,13 @@ static struct quantity marks_of(const json_t *device)
 
 static void print_group(const json_t *group, FILE *out)
 {
-	const json_t *devices = json_object_get(group, "devices");
 	const json_t *median = json_object_get(group, "median");
 	report_line(out, "%s, driver %s; %s", member_text(group, "model"), member_text(group, "driver"),
 		    member_text(group, "plan"));
 	report_line(out, "  %4s  %-10s %8s %6s %6s %5s %5s  %-9s  %s", "RANK", "VERDICT", "GB/S", "MEDIAN", "CORE C",
 		    "MEM C", "WATTS", "MARKS", "DEVICE");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		const json_t *device = json_array_get(devices, i);
+	FOR_EACH(device, json_object_get(group, "devices"))
+	{
 		const char *serial = member_text(device, "serial");
 		report_line(out, "  %4" PRIu64 "  %-10s %8.1f %6s %6s %5s %5s  %-9s  %s %s, %s (%s)",
 			    member_count(device, "rank"), member_text(device, "verdict"), rate_of(device) / 1e9,
@@ -61,12 +60,10 @@ static void print_group(const json_t *group, FILE *out)
 
 static void print_checks(const json_t *checks, const char *word, FILE *out)
 {
-	for (size_t i = 0; i < json_array_size(checks); i++) {
-		const json_t *check = json_array_get(checks, i);
-		report_line(out, "  %s %s: %s, on %" PRIu64 " device%s", word, member_text(check, "severity"),
-			    member_text(check, "check"), member_count(check, "devices"),
-			    text_plural(member_count(check, "devices")));
-	}
+	FOR_EACH(check, checks)
+	report_line(out, "  %s %s: %s, on %" PRIu64 " device%s", word, member_text(check, "severity"),
+		    member_text(check, "check"), member_count(check, "devices"),
+		    text_plural(member_count(check, "devices")));
 }
 
 static void print_pairs(const json_t *pairs, const char *words, FILE *out)
@@ -99,45 +96,37 @@ static void print_change(const json_t *change, FILE *out)
 	print_checks(json_object_get(change, "gone_checks"), "gone", out);
 	print_pairs(json_object_get(change, "new_pairs"), "now runs", out);
 	print_pairs(json_object_get(change, "gone_pairs"), "no longer runs", out);
-	const json_t *rates = json_object_get(change, "rates");
-	for (size_t i = 0; i < json_array_size(rates); i++)
-		report_line(out, "  %s: %+.0f%%", member_text(json_array_get(rates, i), "pair"),
-			    100 * (json_number_value(json_object_get(json_array_get(rates, i), "ratio")) - 1));
+	FOR_EACH(rate, json_object_get(change, "rates"))
+	report_line(out, "  %s: %+.0f%%", member_text(rate, "pair"),
+		    100 * (json_number_value(json_object_get(rate, "ratio")) - 1));
 	fputc('\n', out);
 }
 
 static void print_marked(const json_t *devices, FILE *out)
 {
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		const json_t *device = json_array_get(devices, i);
-		if (*marks_of(device).text)
-			report_line(out, "  %s: %s %s (%s)", marks_of(device).text, member_text(device, "host"),
-				    member_text(device, "device"), member_text(device, "file"));
-	}
+	FOR_EACH(device, devices)
+	if (*marks_of(device).text)
+		report_line(out, "  %s: %s %s (%s)", marks_of(device).text, member_text(device, "host"),
+			    member_text(device, "device"), member_text(device, "file"));
 }
 
 void report_comparison(const json_t *comparison, FILE *out)
 {
 	const json_t *groups = json_object_get(comparison, "groups");
-	const json_t *changes = json_object_get(comparison, "driver_changes");
 	const json_t *not_passed = json_object_get(comparison, "not_passed");
-	const json_t *unreadable = json_object_get(comparison, "unreadable");
-	for (size_t i = 0; i < json_array_size(groups); i++)
-		print_group(json_array_get(groups, i), out);
-	for (size_t i = 0; i < json_array_size(changes); i++)
-		print_change(json_array_get(changes, i), out);
+	FOR_EACH(group, groups)
+	print_group(group, out);
+	FOR_EACH(change, json_object_get(comparison, "driver_changes"))
+	print_change(change, out);
 
 	const uint64_t runs = member_count(comparison, "runs");
 	report_line(out, "%" PRIu64 " of %" PRIu64 " run%s passed.", runs - json_array_size(not_passed), runs,
 		    text_plural(runs));
-	for (size_t i = 0; i < json_array_size(not_passed); i++) {
-		const json_t *run = json_array_get(not_passed, i);
-		report_line(out, "  %s: %s (%s)%s%s", member_text(run, "verdict"), member_text(run, "host"),
-			    member_text(run, "file"), *member_text(run, "reason") ? ": " : "",
-			    member_text(run, "reason"));
-	}
-	for (size_t i = 0; i < json_array_size(groups); i++)
-		print_marked(json_object_get(json_array_get(groups, i), "devices"), out);
-	for (size_t i = 0; i < json_array_size(unreadable); i++)
-		report_line(out, "  left out: %s", element_text(unreadable, i));
+	FOR_EACH(run, not_passed)
+	report_line(out, "  %s: %s (%s)%s%s", member_text(run, "verdict"), member_text(run, "host"),
+		    member_text(run, "file"), *member_text(run, "reason") ? ": " : "", member_text(run, "reason"));
+	FOR_EACH(group, groups)
+	print_marked(json_object_get(group, "devices"), out);
+	FOR_EACH(problem, json_object_get(comparison, "unreadable"))
+	report_line(out, "  left out: %s", text_of(problem));
 }

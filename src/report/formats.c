@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "report/ci_formats.h"
+#include "report/html.h"
 #include "report/text.h"
 
 static const struct format formats[] = {

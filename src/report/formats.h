@@ -8,8 +8,6 @@
 
 #define DEFAULT_FORMAT "text"
 #define FORMAT_NAMES "text, html, junit or ocp"
-/* The Content-Security-Policy that the HTML report needs. */
-#define REPORT_POLICY "default-src 'none'; style-src 'unsafe-inline'"
 
 struct format {
 	const char *name;
@@ -18,8 +16,3 @@ struct format {
 };
 
 int format_find(const char *name, const struct format **format, struct error *error);
-
-void report_html(const json_t *run, FILE *out);
-void report_junit(const json_t *run, FILE *out);
-/* OCP Test and Validation 2.0, as JSON lines. */
-void report_ocp(const json_t *run, FILE *out);

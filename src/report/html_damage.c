@@ -91,8 +91,8 @@ static void draw_addresses(json_t *allocations, uint64_t span, FILE *out)
 		       "<text class=\"end\" x=\"%d\" y=\"%d\">%s</text>"
 		       "<rect class=\"strip\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"14\"/>\n",
 		       STRIP_LEFT - 8, top + 11, json_object_iter_key(next), STRIP_LEFT, top, STRIP_WIDTH);
-		for (size_t i = 0; i < json_array_size(records); i++)
-			draw_ranges(json_array_get(records, i), top, span, out);
+		FOR_EACH(record, records)
+		draw_ranges(record, top, span, out);
 	}
 	for (int quarter = 0; quarter <= 4; quarter++)
 		markup(out, "<text class=\"%s\" x=\"%d\" y=\"%d\">%s</text>\n", quarter < 4 ? "middle" : "end",
@@ -145,8 +145,8 @@ void html_damage(const json_t *failures, FILE *out)
 	json_auto_t *allocations = json_object();
 	struct flips flips = { 0 };
 	uint64_t span = 16;
-	for (size_t i = 0; i < json_array_size(failures); i++) {
-		json_t *record = json_array_get(failures, i);
+	FOR_EACH(record, failures)
+	{
 		struct diagnosis damage;
 		if (!read_damage(record, &damage))
 			continue;

@@ -25,8 +25,8 @@ static void write_identity(const json_t *device, FILE *out)
 static void write_missing_records(const json_t *device, const json_t *failures, FILE *out)
 {
 	uint64_t recorded = 0;
-	for (size_t i = 0; i < json_array_size(failures); i++)
-		recorded = add_saturating(recorded, member_count(json_array_get(failures, i), "count"));
+	FOR_EACH(record, failures)
+	recorded = add_saturating(recorded, member_count(record, "count"));
 	if (member_count(device, "failures") > recorded)
 		markup(out,
 		       "<p>The device had %" PRIu64 " failures. The saved run holds the records of %" PRIu64 ".</p>\n",
@@ -95,8 +95,8 @@ static void write_coverage(const json_t *run, const json_t *device, FILE *out)
 	const uint64_t memory = member_count(device, "memory_bytes");
 	const uint64_t covered = member_count(device, "covered_bytes");
 	size_t tested = 0;
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		tested += saved_pair_was_tested(json_array_get(pairs, i));
+	FOR_EACH(pair, pairs)
+	tested += saved_pair_was_tested(pair);
 	markup(out,
 	       "<h3>Coverage</h3>\n<p>In %s, %s of the device's %s (%.1f%%) was verified at least once. %s was moved, "
 	       "at %.1f GB/s, and %s compared. %zu of %zu pairs of workload and memory kind were tested.</p>\n",
@@ -111,9 +111,9 @@ static void write_coverage(const json_t *run, const json_t *device, FILE *out)
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		markup(out, "<th class=\"number\">%s", numbers[i]);
 	fputs("<th>Remarks\n", out);
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		if (!member_is(json_array_get(pairs, i), "state", "skipped"))
-			write_pair(run, json_array_get(pairs, i), out);
+	FOR_EACH(pair, pairs)
+	if (!member_is(pair, "state", "skipped"))
+		write_pair(run, pair, out);
 	fputs("</table></div>\n", out);
 }
 
@@ -123,9 +123,8 @@ static void write_skips(const json_t *device, FILE *out)
 	if (json_array_size(skips) == 0)
 		return;
 	fputs("<h3>Skipped</h3>\n<table>\n<tr><th>Why<th>What\n", out);
-	for (size_t i = 0; i < json_array_size(skips); i++)
-		markup(out, "<tr><td>%s<td>%s\n", member_text(json_array_get(skips, i), "reason"),
-		       member_text(json_array_get(skips, i), "what"));
+	FOR_EACH(skip, skips)
+	markup(out, "<tr><td>%s<td>%s\n", member_text(skip, "reason"), member_text(skip, "what"));
 	fputs("</table>\n", out);
 }
 

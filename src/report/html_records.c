@@ -72,10 +72,8 @@ void html_warnings(const json_t *run, const json_t *records, FILE *out)
 	json_auto_t *warnings = records_folded_warnings(records);
 	json_auto_t *of_driver = json_array();
 	json_auto_t *others = json_array();
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
-		json_t *record = json_array_get(warnings, i);
-		json_array_append(member_is(record, "class", "conformance") ? of_driver : others, record);
-	}
+	FOR_EACH(record, warnings)
+	json_array_append(member_is(record, "class", "conformance") ? of_driver : others, record);
 	write_warnings(run, others, "Warnings", "These are worth a look.", out);
 	write_warnings(run, of_driver, "Driver conformance",
 		       "The driver departs from the OpenCL specification, as most do, and no data was harmed.", out);

@@ -11,11 +11,6 @@ static void print_fact(const char *label, const char *value, FILE *out)
 		report_line(out, "  %-11s %s", label, value);
 }
 
-static bool offers_kind(const json_t *offers, size_t index)
-{
-	return strcmp(member_text(json_array_get(offers, index), "state"), "ready") == 0;
-}
-
 static void print_device(const json_t *device, FILE *out)
 {
 	report_device_heading(device, out);
@@ -29,14 +24,11 @@ static void print_device(const json_t *device, FILE *out)
 		    units_size(member_count(device, "max_allocation_bytes")).text);
 	print_fact("memory", text, out);
 
-	const json_t *offers = json_object_get(device, "workloads");
 	json_auto_t *kinds = json_array();
 	text[0] = '\0';
-	for (size_t i = 0; i < json_array_size(offers); i++) {
-		const char *kind = member_text(json_array_get(offers, i), "kind");
-		if (offers_kind(offers, i) && sentences_add(kinds, kind))
-			TEXT_APPEND(text, "%s%s", *text ? ", " : "", kind);
-	}
+	FOR_EACH(offer, json_object_get(device, "workloads"))
+	if (member_is(offer, "state", "ready") && sentences_add(kinds, member_text(offer, "kind")))
+		TEXT_APPEND(text, "%s%s", *text ? ", " : "", member_text(offer, "kind"));
 	print_fact("kinds", text, out);
 }
 
@@ -64,16 +56,15 @@ void report_devices(const json_t *inventory, FILE *out)
 static void print_summaries(const char *heading, const json_t *entries, FILE *out)
 {
 	fprintf(out, "%s\n", heading);
-	for (size_t i = 0; i < json_array_size(entries); i++)
-		report_line(out, "  %-16s %s", member_text(json_array_get(entries, i), "name"),
-			    member_text(json_array_get(entries, i), "summary"));
+	FOR_EACH(entry, entries)
+	report_line(out, "  %-16s %s", member_text(entry, "name"), member_text(entry, "summary"));
 }
 
 static bool kind_is_offered(const json_t *offers, const char *kind)
 {
-	for (size_t i = 0; i < json_array_size(offers); i++)
-		if (offers_kind(offers, i) && strcmp(member_text(json_array_get(offers, i), "kind"), kind) == 0)
-			return true;
+	FOR_EACH(offer, offers)
+	if (member_is(offer, "state", "ready") && member_is(offer, "kind", kind))
+		return true;
 	return false;
 }
 
@@ -91,8 +82,7 @@ static size_t number_reason(json_t *reasons, const char *reason)
 	return number + 1;
 }
 
-/* The offers come workload by workload, each with every kind in one order. Kinds that the device lacks get no column.
- */
+/* Offers come by workload, each with every kind in the same order. Kinds that the device lacks get no column. */
 static void print_offers(const json_t *offers, FILE *out)
 {
 	const char *first = member_text(json_array_get(offers, 0), "name");
@@ -111,8 +101,8 @@ static void print_offers(const json_t *offers, FILE *out)
 	}
 
 	const char *workload = "";
-	for (size_t i = 0; i < json_array_size(offers); i++) {
-		const json_t *offer = json_array_get(offers, i);
+	FOR_EACH(offer, offers)
+	{
 		if (strcmp(member_text(offer, "name"), workload) != 0) {
 			workload = member_text(offer, "name");
 			text_trim(row);
@@ -123,7 +113,7 @@ static void print_offers(const json_t *offers, FILE *out)
 			continue;
 		char cell[32];
 		TEXT_COPY(cell, *member_text(offer, "mode") ? member_text(offer, "mode") : "yes");
-		if (!offers_kind(offers, i))
+		if (!member_is(offer, "state", "ready"))
 			TEXT_FORMAT(cell, "no (%zu)", number_reason(reasons, member_text(offer, "reason")));
 		append_cell(row, sizeof row, member_text(offer, "kind"), cell);
 	}
@@ -139,10 +129,10 @@ void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out)
 {
 	print_summaries("Workloads:", json_object_get(catalog, "workloads"), out);
 	print_summaries("\nMemory kinds:", json_object_get(catalog, "kinds"), out);
-	const json_t *devices = json_object_get(inventory, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
+	FOR_EACH(device, json_object_get(inventory, "devices"))
+	{
 		fputc('\n', out);
-		report_device_heading(json_array_get(devices, i), out);
-		print_offers(json_object_get(json_array_get(devices, i), "workloads"), out);
+		report_device_heading(device, out);
+		print_offers(json_object_get(device, "workloads"), out);
 	}
 }

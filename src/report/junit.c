@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/json_util.h"
 #include "base/text.h"
-#include "report/formats.h"
+#include "report/ci_formats.h"
 #include "report/markup.h"
 #include "report/records.h"
 #include "report/saved_run.h"
@@ -52,10 +52,9 @@ static void count(struct tally *tally, enum outcome outcome)
 
 static void count_device(struct tally *tally, const json_t *run, const json_t *device)
 {
-	const json_t *pairs = json_object_get(device, "workloads");
 	count(tally, outcome_of_verdict(device));
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		count(tally, outcome_of_pair(run, json_array_get(pairs, i)));
+	FOR_EACH(pair, json_object_get(device, "workloads"))
+	count(tally, outcome_of_pair(run, pair));
 }
 
 static void write_tally(const struct tally *tally, const json_t *timed, FILE *out)
@@ -84,8 +83,8 @@ static void write_properties(const json_t *object, const char *const *keys, FILE
 
 static void write_records(const json_t *records, FILE *out)
 {
-	for (size_t i = 0; i < json_array_size(records); i++)
-		markup(out, "%s\n", record_sentence(json_array_get(records, i)).text);
+	FOR_EACH(record, records)
+	markup(out, "%s\n", record_sentence(record).text);
 }
 
 static void write_case(const struct test_case *test, const json_t *reasons, const json_t *records, FILE *out)
@@ -158,11 +157,10 @@ static void write_device(const json_t *run, const json_t *device, FILE *out)
 
 	json_auto_t *records = saved_items_of(run, "failures", device);
 	json_auto_t *reasons = saved_reasons_of(run, device);
-	const json_t *pairs = json_object_get(device, "workloads");
 	TEXT_FORMAT(name, "svmsoak.%s", saved_device_title(device).text);
 	write_verdict(device, name, reasons, records, out);
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		write_pair(run, json_array_get(pairs, i), name, records, out);
+	FOR_EACH(pair, json_object_get(device, "workloads"))
+	write_pair(run, pair, name, records, out);
 	fputs("</testsuite>\n", out);
 }
 
@@ -173,8 +171,8 @@ void report_junit(const json_t *run, FILE *out)
 	struct tally own = { 0 };
 	count(&own, outcome_of_verdict(run));
 	struct tally all = own;
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		count_device(&all, run, json_array_get(devices, i));
+	FOR_EACH(device, devices)
+	count_device(&all, run, device);
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"svmsoak\"", out);
 	write_tally(&all, run, out);
@@ -184,7 +182,7 @@ void report_junit(const json_t *run, FILE *out)
 	write_properties(json_object_get(run, "plan"), plan_keys, out);
 	write_verdict(run, "svmsoak.run", json_object_get(run, "reasons"), records, out);
 	fputs("</testsuite>\n", out);
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		write_device(run, json_array_get(devices, i), out);
+	FOR_EACH(device, devices)
+	write_device(run, device, out);
 	fputs("</testsuites>\n", out);
 }

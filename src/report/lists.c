@@ -10,17 +10,14 @@
 
 void report_runs(const json_t *page, FILE *out)
 {
-	const json_t *runs = json_object_get(page, "runs");
 	report_line(out, "%6s  %-20s  %-7s  %-10s  %11s  %7s  %s", "RUN", "STARTED", "STATE", "VERDICT", "TESTED",
 		    "DEVICES", "LABEL");
-	for (size_t i = 0; i < json_array_size(runs); i++) {
-		const json_t *run = json_array_get(runs, i);
-		report_line(out, "%6" PRIu64 "  %-20s  %-7s  %-10s  %11s  %7zu  %s", member_count(run, "id"),
-			    member_text(run, "started"), member_text(run, "state"), member_text(run, "verdict"),
-			    units_duration(member_usec(run, "tested_seconds")).text,
-			    json_array_size(json_object_get(run, "devices")),
-			    member_text(json_object_get(run, "plan"), "label"));
-	}
+	FOR_EACH(run, json_object_get(page, "runs"))
+	report_line(out, "%6" PRIu64 "  %-20s  %-7s  %-10s  %11s  %7zu  %s", member_count(run, "id"),
+		    member_text(run, "started"), member_text(run, "state"), member_text(run, "verdict"),
+		    units_duration(member_usec(run, "tested_seconds")).text,
+		    json_array_size(json_object_get(run, "devices")),
+		    member_text(json_object_get(run, "plan"), "label"));
 	if (member_count(page, "next"))
 		fputs("There are more; --limit shows them.\n", out);
 }
@@ -50,15 +47,14 @@ void report_failures(const json_t *page, FILE *out)
 	const json_t *records = json_object_get(page, "failures");
 	if (json_array_size(records) == 0)
 		fputs("The run has no failure records.\n", out);
-	for (size_t i = 0; i < json_array_size(records); i++)
-		print_record(json_array_get(records, i), out);
+	FOR_EACH(record, records)
+	print_record(record, out);
 }
 
 void report_history(const json_t *inventory, FILE *out)
 {
-	const json_t *devices = json_object_get(inventory, "history");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		const json_t *device = json_array_get(devices, i);
+	FOR_EACH(device, json_object_get(inventory, "history"))
+	{
 		const uint64_t runs = member_count(device, "runs");
 		const uint64_t failures = member_count(device, "failures");
 		char line[1024];

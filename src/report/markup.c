@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/heap.h"
+#include "base/json_util.h"
 #include "base/text.h"
 
 static void write_escaped(FILE *out, const char *raw)
@@ -48,4 +49,33 @@ void markup(FILE *out, const char *format, ...)
 			abort();
 	}
 	va_end(arguments);
+}
+
+void html_fact(const char *name, const char *text, FILE *out)
+{
+	if (*text)
+		markup(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, text);
+}
+
+void html_sentences(const json_t *sentences, FILE *out)
+{
+	for (size_t i = 0; i < json_array_size(sentences); i++) {
+		fputs(i == 0 ? "<ul>\n" : "", out);
+		markup(out, "<li>%s</li>\n", element_text(sentences, i));
+	}
+	fputs(json_array_size(sentences) > 0 ? "</ul>\n" : "", out);
+}
+
+void html_value(const json_t *value, FILE *out)
+{
+	if (json_is_string(value))
+		markup(out, "%s", json_string_value(value));
+	else if (json_is_number(value))
+		fprintf(out, "%.15g", json_number_value(value));
+	else if (json_is_boolean(value))
+		fputs(json_is_true(value) ? "yes" : "no", out);
+	else if (json_array_size(value) == 0)
+		fputs(value ? "none" : "", out);
+	for (size_t i = 0; i < json_array_size(value); i++)
+		markup(out, "%s%s", i ? ", " : "", element_text(value, i));
 }

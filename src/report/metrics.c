@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/json_util.h"
 #include "base/text.h"
+#include "report/records.h"
 #include "report/saved_run.h"
 
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -107,40 +108,35 @@ static void write_devices(struct writer *writer, const json_t *devices)
 		{ "device_tested_seconds_total", "tested_seconds", "Time tested, without set-up and pauses." },
 		{ "device_failures_total", "failures", "The device's failures, without warnings." },
 	};
-	size_t index = 0;
-	const json_t *device = NULL;
 	begin(writer, "device_info", "What the device is.");
-	json_array_foreach(devices, index, device)
-		put(writer,
-		    LABELS("device", member_text(device, "id"), "name", member_text(device, "name"), "driver",
-			   member_text(device, "driver"), "pci", member_text(device, "pci"), "serial",
-			   member_text(device, "serial"), "vbios", member_text(device, "vbios")),
-		    1);
+	FOR_EACH(device, devices)
+	put(writer,
+	    LABELS("device", member_text(device, "id"), "name", member_text(device, "name"), "driver",
+		   member_text(device, "driver"), "pci", member_text(device, "pci"), "serial",
+		   member_text(device, "serial"), "vbios", member_text(device, "vbios")),
+	    1);
 	begin(writer, "device_verdict", "1 for the device's verdict.");
-	json_array_foreach(devices, index, device)
-		for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-			put(writer, LABELS("device", member_text(device, "id"), "verdict", verdicts[i]),
-			    member_is(device, "verdict", verdicts[i]));
+	FOR_EACH(device, devices)
+	for (size_t i = 0; i < COUNT_OF(verdicts); i++)
+		put(writer, LABELS("device", member_text(device, "id"), "verdict", verdicts[i]),
+		    member_is(device, "verdict", verdicts[i]));
 	begin(writer, "device_testing", "1 while the device is under load.");
-	json_array_foreach(devices, index, device)
-		put(writer, LABELS("device", member_text(device, "id")), member_is(device, "phase", "testing"));
+	FOR_EACH(device, devices)
+	put(writer, LABELS("device", member_text(device, "id")), member_is(device, "phase", "testing"));
 	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
 		begin(writer, numbers[i].name, numbers[i].help);
-		json_array_foreach(devices, index, device)
-			put(writer, LABELS("device", member_text(device, "id")), number_at(device, numbers[i].key));
+		FOR_EACH(device, devices)
+		put(writer, LABELS("device", member_text(device, "id")), number_at(device, numbers[i].key));
 	}
 }
 
 static void put_pairs(const struct writer *writer, const json_t *device, const char *key)
 {
-	const json_t *pairs = json_object_get(device, "workloads");
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
-		put(writer,
-		    LABELS("device", member_text(device, "id"), "workload", member_text(pair, "name"), "kind",
-			   member_text(pair, "kind")),
-		    number_at(pair, key));
-	}
+	FOR_EACH(pair, json_object_get(device, "workloads"))
+	put(writer,
+	    LABELS("device", member_text(device, "id"), "workload", member_text(pair, "name"), "kind",
+		   member_text(pair, "kind")),
+	    number_at(pair, key));
 }
 
 static void write_pairs(struct writer *writer, const json_t *devices)
@@ -154,33 +150,20 @@ static void write_pairs(struct writer *writer, const json_t *devices)
 	};
 	for (size_t i = 0; i < COUNT_OF(counters); i++) {
 		begin(writer, counters[i].name, counters[i].help);
-		for (size_t d = 0; d < json_array_size(devices); d++)
-			put_pairs(writer, json_array_get(devices, d), counters[i].key);
+		FOR_EACH(device, devices)
+		put_pairs(writer, device, counters[i].key);
 	}
 }
 
 static void write_records(struct writer *writer, const json_t *records)
 {
-	json_auto_t *sums = json_object();
-	for (size_t i = 0; i < json_array_size(records); i++) {
-		json_t *record = json_array_get(records, i);
-		char key[512];
-		TEXT_FORMAT(key, "%s %s %s", member_text(record, "class"), member_text(record, "severity"),
-			    member_text(record, "device"));
-		json_t *sum = json_object_get(sums, key);
-		if (sum)
-			member_set_count(sum, "count", member_count(sum, "count") + member_count(record, "count"));
-		else
-			json_object_set_new(sums, key, json_copy(record));
-	}
-	const char *key = NULL;
-	const json_t *sum = NULL;
+	json_auto_t *sums = records_summed(records, "class");
 	begin(writer, "findings_total", "Failures and warnings by class. Those of the whole run have no device.");
-	json_object_foreach(sums, key, sum)
-		put(writer,
-		    LABELS("device", member_text(sum, "device"), "class", member_text(sum, "class"), "severity",
-			   member_text(sum, "severity")),
-		    number_at(sum, "count"));
+	FOR_EACH(sum, sums)
+	put(writer,
+	    LABELS("device", member_text(sum, "device"), "class", member_text(sum, "class"), "severity",
+		   member_text(sum, "severity")),
+	    number_at(sum, "count"));
 }
 
 static void write_sensors(struct writer *writer, const json_t *devices)
@@ -203,9 +186,9 @@ static void write_sensors(struct writer *writer, const json_t *devices)
 	};
 	for (size_t i = 0; i < COUNT_OF(sensors); i++) {
 		begin(writer, sensors[i].metric.name, sensors[i].metric.help);
-		for (size_t d = 0; d < json_array_size(devices); d++) {
-			const json_t *device = json_array_get(devices, d);
-			/* Its last reading would pass for a present one. */
+		FOR_EACH(device, devices)
+		{
+			/* The last reading of a device that has ended would look like a current one. */
 			if (!member_is(device, "phase", "ended"))
 				put(writer, LABELS("device", member_text(device, "id")),
 				    sensors[i].scale * saved_sensor(device, sensors[i].metric.key));

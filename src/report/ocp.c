@@ -5,7 +5,7 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/formats.h"
+#include "report/ci_formats.h"
 #include "report/records.h"
 #include "report/saved_run.h"
 
@@ -113,12 +113,10 @@ static size_t emit_records(struct stream *stream, const json_t *records)
 {
 	json_auto_t *failures = records_failures(records);
 	json_auto_t *warnings = records_folded_warnings(records);
-	for (size_t i = 0; i < json_array_size(failures); i++) {
-		const json_t *record = json_array_get(failures, i);
-		diagnose(stream, "FAIL", member_text(record, "class"), record_sentence(record).text);
-	}
-	for (size_t i = 0; i < json_array_size(warnings); i++)
-		emit_for_step(stream, "log", make_log("WARNING", record_sentence(json_array_get(warnings, i)).text));
+	FOR_EACH(record, failures)
+	diagnose(stream, "FAIL", member_text(record, "class"), record_sentence(record).text);
+	FOR_EACH(record, warnings)
+	emit_for_step(stream, "log", make_log("WARNING", record_sentence(record).text));
 	return json_array_size(failures);
 }
 
@@ -169,8 +167,8 @@ static void emit_series(struct stream *stream, const json_t *samples, const char
 	char id[128];
 	TEXT_FORMAT(id, "%s_%s", units_decimal(stream->step).text, key);
 	json_int_t count = 0;
-	for (size_t i = 0; i < json_array_size(samples); i++) {
-		const json_t *sample = json_array_get(samples, i);
+	FOR_EACH(sample, samples)
+	{
 		const json_t *own = json_object_get(sample, key);
 		const double value = json_is_number(own) ? json_number_value(own) : saved_sensor(sample, key);
 		if (isnan(value))
@@ -196,9 +194,8 @@ static bool is_decided(const json_t *judged)
 static void emit_device(struct stream *stream, const json_t *device)
 {
 	json_auto_t *records = saved_items_of(stream->run, "failures", device);
-	const json_t *pairs = json_object_get(device, "workloads");
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		emit_pair(stream, device, json_array_get(pairs, i), records);
+	FOR_EACH(pair, json_object_get(device, "workloads"))
+	emit_pair(stream, device, pair, records);
 
 	emit_for_step(stream, "testStepStart", json_pack("{ss}", "name", saved_device_title(device).text));
 	measure(stream, device, "id", NULL);
@@ -226,11 +223,9 @@ static void end_run(struct stream *stream)
 {
 	const json_t *run = stream->run;
 	json_auto_t *records = saved_items_of(run, "failures", NULL);
-	for (size_t i = 0; i < json_array_size(records); i++) {
-		const json_t *record = json_array_get(records, i);
-		emit_for_run(stream, "log",
-			     make_log(record_is_warning(record) ? "WARNING" : "ERROR", record_sentence(record).text));
-	}
+	FOR_EACH(record, records)
+	emit_for_run(stream, "log",
+		     make_log(record_is_warning(record) ? "WARNING" : "ERROR", record_sentence(record).text));
 	const json_t *reasons = json_object_get(run, "reasons");
 	for (size_t i = 0; i < json_array_size(reasons); i++)
 		emit_for_run(stream, "log", make_log("ERROR", element_text(reasons, i)));

@@ -28,10 +28,9 @@ static bool is_skipped_for(const json_t *pair, const char *reason)
 
 static bool rules_out_kind(const json_t *pairs, const char *reason, const char *kind)
 {
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		if (member_is(json_array_get(pairs, i), "kind", kind) &&
-		    !is_skipped_for(json_array_get(pairs, i), reason))
-			return false;
+	FOR_EACH(pair, pairs)
+	if (member_is(pair, "kind", kind) && !is_skipped_for(pair, reason))
+		return false;
 	return true;
 }
 
@@ -42,8 +41,8 @@ static json_t *describe_skip(const json_t *pairs, const char *reason)
 	char workload_names[512] = "";
 	char kind_names[1024] = "";
 	bool whole_kinds = true;
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
+	FOR_EACH(pair, pairs)
+	{
 		if (!is_skipped_for(pair, reason))
 			continue;
 		if (sentences_add(workloads, member_text(pair, "name")))
@@ -61,10 +60,8 @@ json_t *pairs_skips(const json_t *pairs)
 {
 	json_auto_t *reasons = json_array();
 	json_t *skips = json_array();
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
-		if (member_is(pair, "state", "skipped") && sentences_add(reasons, member_text(pair, "reason")))
-			json_array_append_new(skips, describe_skip(pairs, member_text(pair, "reason")));
-	}
+	FOR_EACH(pair, pairs)
+	if (member_is(pair, "state", "skipped") && sentences_add(reasons, member_text(pair, "reason")))
+		json_array_append_new(skips, describe_skip(pairs, member_text(pair, "reason")));
 	return skips;
 }

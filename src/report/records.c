@@ -55,42 +55,41 @@ struct record_words record_sentence(const json_t *record)
 json_t *records_failures(const json_t *records)
 {
 	json_t *failures = json_array();
-	for (size_t i = 0; i < json_array_size(records); i++)
-		if (!record_is_warning(json_array_get(records, i)))
-			json_array_append(failures, json_array_get(records, i));
+	FOR_EACH(record, records)
+	if (!record_is_warning(record))
+		json_array_append(failures, record);
 	return failures;
 }
 
-json_t *records_folded_warnings(const json_t *records)
+json_t *records_summed(const json_t *records, const char *key)
 {
-	json_auto_t *by_check = json_object();
-	json_t *warnings = json_array();
-	for (size_t i = 0; i < json_array_size(records); i++) {
-		json_t *record = json_array_get(records, i);
-		if (!record_is_warning(record))
-			continue;
-		char key[512];
-		TEXT_FORMAT(key, "%s %s", member_text(record, "device"), member_text(record, "check"));
-		json_t *first = json_object_get(by_check, key);
+	json_auto_t *firsts = json_object();
+	json_t *sums = json_array();
+	FOR_EACH(record, records)
+	{
+		char name[512];
+		TEXT_FORMAT(name, "%s %s %s", member_text(record, "device"), member_text(record, "severity"),
+			    member_text(record, key));
+		json_t *first = json_object_get(firsts, name);
 		if (first) {
 			member_set_count(first, "count", member_count(first, "count") + member_count(record, "count"));
 		} else {
 			first = json_copy(record);
-			json_object_set(by_check, key, first);
-			json_array_append_new(warnings, first);
+			json_object_set(firsts, name, first);
+			json_array_append_new(sums, first);
 		}
 	}
-	return warnings;
+	return sums;
+}
+
+json_t *records_folded_warnings(const json_t *records)
+{
+	json_auto_t *warnings = elements_with(records, "severity", "warning");
+	return records_summed(warnings, "check");
 }
 
 json_t *records_of_pair(const json_t *records, const json_t *pair)
 {
-	json_t *chosen = json_array();
-	for (size_t i = 0; i < json_array_size(records); i++) {
-		json_t *record = json_array_get(records, i);
-		if (member_is(record, "workload", member_text(pair, "name")) &&
-		    member_is(record, "kind", member_text(pair, "kind")))
-			json_array_append(chosen, record);
-	}
-	return chosen;
+	json_auto_t *of_workload = elements_with(records, "workload", member_text(pair, "name"));
+	return elements_with(of_workload, "kind", member_text(pair, "kind"));
 }

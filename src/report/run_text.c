@@ -5,7 +5,6 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/device.h"
 #include "report/pairs.h"
 #include "report/records.h"
 #include "report/saved_run.h"
@@ -27,9 +26,7 @@ void report_line(FILE *out, const char *format, ...)
 
 void report_device_heading(const json_t *device, FILE *out)
 {
-	struct device identity;
-	device_from_json(&identity, device);
-	report_line(out, "%s: %s", device_title(&identity).text, identity.name);
+	report_line(out, "%s: %s", saved_device_title(device).text, member_text(device, "name"));
 }
 
 static void print_pair(const json_t *pair, int kind_width, FILE *out)
@@ -42,28 +39,20 @@ static void print_pair(const json_t *pair, int kind_width, FILE *out)
 		    pair_remarks(pair, "  ").text);
 }
 
-static bool is_skipped(const json_t *pair)
-{
-	return strcmp(member_text(pair, "state"), "skipped") == 0;
-}
-
 static void print_pairs(const json_t *pairs, FILE *out)
 {
 	json_auto_t *skips = pairs_skips(pairs);
 	int kind_width = (int)strlen("fine-atomic");
-	for (size_t i = 0; i < json_array_size(pairs); i++) {
-		const json_t *pair = json_array_get(pairs, i);
-		if (!is_skipped(pair))
-			kind_width = (int)larger((uint64_t)kind_width, strlen(member_text(pair, "kind")));
-	}
+	FOR_EACH(pair, pairs)
+	if (!member_is(pair, "state", "skipped"))
+		kind_width = (int)larger((uint64_t)kind_width, strlen(member_text(pair, "kind")));
 	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8s", "WORKLOAD", kind_width, "KIND", "ROUNDS", "OPERATIONS",
 		    "MOVED", "VERIFIED", "FAILURES");
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		if (!is_skipped(json_array_get(pairs, i)))
-			print_pair(json_array_get(pairs, i), kind_width, out);
-	for (size_t i = 0; i < json_array_size(skips); i++)
-		report_line(out, "  skipped: %s: %s", member_text(json_array_get(skips, i), "what"),
-			    member_text(json_array_get(skips, i), "reason"));
+	FOR_EACH(pair, pairs)
+	if (!member_is(pair, "state", "skipped"))
+		print_pair(pair, kind_width, out);
+	FOR_EACH(skip, skips)
+	report_line(out, "  skipped: %s: %s", member_text(skip, "what"), member_text(skip, "reason"));
 }
 
 static void print_card(const json_t *run, const json_t *device, FILE *out)
@@ -104,9 +93,8 @@ static void print_device(const json_t *run, const json_t *device, FILE *out)
 	report_line(out, "  %s after %s at %.1f GB/s; covered %s of %s (%.1f%%)", member_text(device, "verdict"),
 		    units_duration(tested_usec).text, saved_device_rate(device) / 1e9, units_size(covered).text,
 		    units_size(memory).text, memory ? 100.0 * (double)covered / (double)memory : 0);
-	const json_t *notes = json_object_get(device, "notes");
-	for (size_t i = 0; i < json_array_size(notes); i++)
-		report_line(out, "  note: %s", element_text(notes, i));
+	FOR_EACH(note, json_object_get(device, "notes"))
+	report_line(out, "  note: %s", text_of(note));
 	print_pairs(pairs, out);
 }
 
@@ -145,16 +133,14 @@ static void print_run(const json_t *run, size_t most_records, FILE *out)
 		    member_text(json_object_get(run, "host"), "name"), member_text(run, "started"),
 		    member_text(plan, "seed"), *member_text(plan, "label") ? ": " : "", member_text(plan, "label"));
 
-	const json_t *devices = json_object_get(run, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		print_device(run, json_array_get(devices, i), out);
+	FOR_EACH(device, json_object_get(run, "devices"))
+	print_device(run, device, out);
 	print_records(run, most_records, out);
 
 	fputc('\n', out);
 	report_line(out, "Verdict: %s", member_text(run, "verdict"));
-	const json_t *reasons = json_object_get(run, "reasons");
-	for (size_t i = 0; i < json_array_size(reasons); i++)
-		report_line(out, "  - %s", element_text(reasons, i));
+	FOR_EACH(reason, json_object_get(run, "reasons"))
+	report_line(out, "  - %s", text_of(reason));
 }
 
 void report_run(const json_t *run, FILE *out)

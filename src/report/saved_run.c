@@ -27,8 +27,8 @@ static int check_list(const json_t *object, const char *whose, const char *key, 
 	if (!list)
 		return required ? error_set(error, -EINVAL, "%s has no '%s'", whose, key) : 0;
 	bool sound = json_is_array(list);
-	for (size_t i = 0; i < json_array_size(list); i++)
-		sound &= json_is_object(json_array_get(list, i));
+	FOR_EACH(item, list)
+	sound &= json_is_object(item);
 	return sound ? 0 : error_set(error, -EINVAL, "'%s' is not a list of objects", key);
 }
 
@@ -36,12 +36,11 @@ static int check_list(const json_t *object, const char *whose, const char *key, 
 static bool can_have_passed(const json_t *run)
 {
 	const json_t *devices = json_object_get(run, "devices");
-	const json_t *records = json_object_get(run, "failures");
 	bool sound = json_array_size(devices) > 0 && member_is(run, "state", "ended");
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		sound &= member_is(json_array_get(devices, i), "verdict", "pass");
-	for (size_t i = 0; i < json_array_size(records); i++)
-		sound &= member_is(json_array_get(records, i), "severity", "warning");
+	FOR_EACH(device, devices)
+	sound &= member_is(device, "verdict", "pass");
+	FOR_EACH(record, json_object_get(run, "failures"))
+	sound &= member_is(record, "severity", "warning");
 	return sound;
 }
 
@@ -59,11 +58,10 @@ int saved_run_check(const json_t *run, struct error *error)
 	if (!clock_parse(member_text(run, "started")))
 		return error_set(error, -EINVAL, "'started' is not a time such as 2026-01-31T12:00:00Z");
 
-	const json_t *devices = json_object_get(run, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		if (check_choice(json_array_get(devices, i), "a device", "verdict", verdicts, error) < 0 ||
-		    check_list(json_array_get(devices, i), "a device", "workloads", true, error) < 0)
-			return -EINVAL;
+	FOR_EACH(device, json_object_get(run, "devices"))
+	if (check_choice(device, "a device", "verdict", verdicts, error) < 0 ||
+	    check_list(device, "a device", "workloads", true, error) < 0)
+		return -EINVAL;
 	if (member_is(run, "verdict", "pass") && !can_have_passed(run))
 		return error_set(error, -EINVAL, "its verdict is pass, which its state, devices or records contradict");
 	return 0;
@@ -78,10 +76,9 @@ struct device_title saved_device_title(const json_t *device)
 
 uint64_t saved_device_total(const json_t *device, const char *counter)
 {
-	const json_t *pairs = json_object_get(device, "workloads");
 	uint64_t total = 0;
-	for (size_t i = 0; i < json_array_size(pairs); i++)
-		total = add_saturating(total, member_count(json_array_get(pairs, i), counter));
+	FOR_EACH(pair, json_object_get(device, "workloads"))
+	total = add_saturating(total, member_count(pair, counter));
 	return total;
 }
 
@@ -101,30 +98,24 @@ double saved_device_peak(const json_t *run, const json_t *device, const char *se
 {
 	json_auto_t *samples = saved_items_of(run, "samples", device);
 	double peak = saved_sensor(device, sensor);
-	for (size_t i = 0; i < json_array_size(samples); i++)
-		peak = fmax(peak, saved_sensor(json_array_get(samples, i), sensor));
+	FOR_EACH(sample, samples)
+	peak = fmax(peak, saved_sensor(sample, sensor));
 	return peak;
 }
 
 json_t *saved_items_of(const json_t *run, const char *list, const json_t *device)
 {
-	const json_t *items = json_object_get(run, list);
-	json_t *chosen = json_array();
-	for (size_t i = 0; i < json_array_size(items); i++)
-		if (member_is(json_array_get(items, i), "device", member_text(device, "id")))
-			json_array_append(chosen, json_array_get(items, i));
-	return chosen;
+	return elements_with(json_object_get(run, list), "device", member_text(device, "id"));
 }
 
 json_t *saved_reasons_of(const json_t *run, const json_t *device)
 {
 	char subject[64];
 	TEXT_FORMAT(subject, "%s: ", saved_device_title(device).text);
-	const json_t *reasons = json_object_get(run, "reasons");
 	json_t *chosen = json_array();
-	for (size_t i = 0; i < json_array_size(reasons); i++)
-		if (strncmp(element_text(reasons, i), subject, strlen(subject)) == 0)
-			json_array_append(chosen, json_array_get(reasons, i));
+	FOR_EACH(reason, json_object_get(run, "reasons"))
+	if (strncmp(text_of(reason), subject, strlen(subject)) == 0)
+		json_array_append(chosen, reason);
 	return chosen;
 }
 

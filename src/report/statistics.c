@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "base/json_util.h"
 
 #define TO_STANDARD_DEVIATION 1.4826
 
@@ -23,9 +24,9 @@ struct typical typical_of(const json_t *numbers)
 {
 	struct typical typical = { 0 };
 	double *values = heap_zeroed(json_array_size(numbers) + 1, sizeof *values);
-	for (size_t i = 0; i < json_array_size(numbers); i++)
-		if (json_is_number(json_array_get(numbers, i)))
-			values[typical.count++] = json_number_value(json_array_get(numbers, i));
+	FOR_EACH(number, numbers)
+	if (json_is_number(number))
+		values[typical.count++] = json_number_value(number);
 	typical.median = median_of(values, typical.count);
 	for (size_t i = 0; i < typical.count; i++)
 		values[i] = fabs(values[i] - typical.median);

@@ -1,4 +1,4 @@
-/* Figures that a few odd values do not move. */
+/* Statistics that are robust against outliers. */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* The store's private state, and the SQLite helpers that the files of this folder share. */
 #pragma once
 
 #include <inttypes.h>
@@ -39,6 +39,8 @@ struct store {
 	char path[PATH_MAX];
 };
 
+/* Keeps closing from moving the write-ahead log into a file that is damaged or not ours. */
+void database_leave_untouched(struct store *store);
 /* Words SQLite's last error. Returns -EIO. */
 int database_error(struct store *store, struct error *error);
 int database_execute(struct store *store, const char *sql, struct error *error);
@@ -51,13 +53,13 @@ int database_number(struct store *store, const char *sql, uint64_t parameter, ui
 int database_end_transaction(struct store *store, int result, struct error *error);
 int database_size(struct store *store, uint64_t *bytes, struct error *error);
 
-/* Whether its file is there, whatever it says. */
+/* The loss mark is a file that tells the next daemon whether the last save failed. */
 bool loss_mark_exists(const struct store *store);
 int loss_mark_open(struct store *store, struct error *error);
 void loss_mark_set(struct store *store, bool behind);
 
 /* Refuses a file that is damaged, foreign or too new, without writing to it. Brings any other up to date. */
-int schema_adopt(struct store *store, struct error *error);
+int schema_upgrade(struct store *store, struct error *error);
 int history_update(struct store *store, const json_t *run, struct error *error);
 int retention_thin_samples(struct store *store, uint64_t run_id, uint64_t tick, struct error *error);
 int retention_make_room(struct store *store, struct error *error);

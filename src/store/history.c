@@ -1,5 +1,4 @@
 /* A device's row keeps its newest run's share apart, so that each save of that run can replace it. */
-#include "base/clock.h"
 #include "base/json_util.h"
 #include "store/database.h"
 
@@ -14,10 +13,6 @@ static const char upsert[] =
 	" last_verdict = coalesce(excluded.last_verdict, last_verdict),"
 	" last_failed_run = coalesce(excluded.last_failed_run, last_failed_run) "
 	"WHERE last_run <= ?3";
-
-static const char select_all[] =
-	"SELECT id, name, runs, earlier_seconds + last_seconds, earlier_failures + last_failures, last_run,"
-	" last_verdict, last_failed_run FROM devices ORDER BY id";
 /* clang-format on */
 
 static int update_device(struct store *store, uint64_t run_id, const json_t *device, struct error *error)
@@ -41,34 +36,5 @@ int history_update(struct store *store, const json_t *run, struct error *error)
 	int r = 0;
 	for (size_t i = 0; i < json_array_size(devices) && r == 0; i++)
 		r = update_device(store, member_count(run, "id"), json_array_get(devices, i), error);
-	return r;
-}
-
-static json_t *read_row(sqlite3_stmt *row)
-{
-	json_t *history = json_object();
-	member_set_text(history, "id", (const char *)sqlite3_column_text(row, 0));
-	member_set_text(history, "name", (const char *)sqlite3_column_text(row, 1));
-	member_set_count(history, "runs", (uint64_t)sqlite3_column_int64(row, 2));
-	member_set_seconds(history, "tested_seconds", (uint64_t)(sqlite3_column_double(row, 3) * SECOND) + MSEC / 2);
-	member_set_count(history, "failures", (uint64_t)sqlite3_column_int64(row, 4));
-	member_set_count(history, "last_run", (uint64_t)sqlite3_column_int64(row, 5));
-	member_set_text(history, "last_verdict", (const char *)sqlite3_column_text(row, 6));
-	if (sqlite3_column_type(row, 7) != SQLITE_NULL)
-		member_set_count(history, "last_failed_run", (uint64_t)sqlite3_column_int64(row, 7));
-	return history;
-}
-
-int store_load_history(struct store *store, json_t *devices, struct error *error)
-{
-	sqlite3_stmt *statement = NULL;
-	int r = database_prepare(store, select_all, &statement, error);
-	if (r < 0)
-		return r;
-	int status = sqlite3_step(statement);
-	for (; status == SQLITE_ROW; status = sqlite3_step(statement))
-		json_array_append_new(devices, read_row(statement));
-	r = status == SQLITE_DONE ? 0 : database_error(store, error);
-	sqlite3_finalize(statement);
 	return r;
 }

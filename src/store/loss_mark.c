@@ -15,7 +15,7 @@ enum {
 	MAX_NAME_PART = 200
 };
 
-/* It lasts until the machine goes down, which under load rules out a pass by itself. */
+/* The fallback mark is on a tmpfs. A reboot loses it, but a crash under load rules out a pass anyway. */
 static void name_mark_in_memory(struct store *store)
 {
 	char name[PATH_MAX];

@@ -118,6 +118,17 @@ int store_load_failures(struct store *store, uint64_t run_id, json_t *failures, 
 	return load(store, lists[LIST_FAILURES].query, run_id, UINT64_MAX, failures, error);
 }
 
+int store_load_history(struct store *store, json_t *devices, struct error *error)
+{
+	/* json_patch() drops the members that are null. */
+	static const char sql[] =
+		"SELECT 0, json_patch('{}', json_object('id', id, 'name', nullif(name, ''), 'runs', runs,"
+		" 'tested_seconds', round(coalesce(earlier_seconds + last_seconds, 0), 3),"
+		" 'failures', CAST(earlier_failures + last_failures AS INTEGER), 'last_run', last_run,"
+		" 'last_verdict', last_verdict, 'last_failed_run', last_failed_run)) FROM devices ORDER BY id";
+	return load(store, sql, 0, UINT64_MAX, devices, error);
+}
+
 int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *samples, struct error *error)
 {
 	char sql[256];

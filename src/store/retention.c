@@ -15,8 +15,8 @@ int retention_thin_samples(struct store *store, uint64_t run_id, uint64_t tick, 
 	return database_execute(store, sql, error);
 }
 
-/* What can be dropped, from the least missed. `find` gives the oldest run that has some, and `drop` takes it as ?1. */
-struct ballast {
+/* What can be dropped, least valuable first. `find` gives the oldest run that has some, and `drop` takes it as ?1. */
+struct eviction {
 	const char *find;
 	const char *drop[4];
 };
@@ -25,7 +25,7 @@ struct ballast {
 #define WHOLE_RUN                                                                                                      \
 	"DELETE FROM samples WHERE run = ?1", "DELETE FROM failures WHERE run = ?1", "DELETE FROM runs WHERE id = ?1"
 
-static const struct ballast ballasts[] = {
+static const struct eviction evictions[] = {
 	{ "SELECT min(run) FROM samples WHERE run " NOT_NEWEST, { "DELETE FROM samples WHERE run = ?1" } },
 	{ "SELECT min(id) FROM runs WHERE verdict IN ('pass', 'incomplete') AND id " NOT_NEWEST, { WHOLE_RUN } },
 	{ "SELECT min(run) FROM samples",
@@ -36,11 +36,11 @@ static const struct ballast ballasts[] = {
 	{ "SELECT min(id) FROM runs WHERE state = 'ended' AND id " NOT_NEWEST, { WHOLE_RUN } },
 };
 
-static int drop(struct store *store, const struct ballast *ballast, uint64_t run_id, struct error *error)
+static int drop(struct store *store, const struct eviction *eviction, uint64_t run_id, struct error *error)
 {
 	uint64_t unused = 0;
 	int r = database_execute(store, "BEGIN IMMEDIATE", error);
-	for (const char *const *sql = ballast->drop; *sql && r == 0; sql++)
+	for (const char *const *sql = eviction->drop; *sql && r == 0; sql++)
 		r = database_number(store, *sql, run_id, &unused, error);
 	return database_end_transaction(store, r, error);
 }
@@ -49,15 +49,15 @@ int retention_make_room(struct store *store, struct error *error)
 {
 	static const char used_bytes[] = "SELECT (page_count - freelist_count) * page_size "
 					 "FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-	for (size_t i = 0; store->room_bytes && i < COUNT_OF(ballasts);) {
+	for (size_t i = 0; store->room_bytes && i < COUNT_OF(evictions);) {
 		uint64_t used = 0;
 		uint64_t run_id = 0;
 		int r = database_number(store, used_bytes, 0, &used, error);
 		if (r < 0 || used <= store->room_bytes)
 			return r;
-		r = database_number(store, ballasts[i].find, 0, &run_id, error);
+		r = database_number(store, evictions[i].find, 0, &run_id, error);
 		if (r == 0 && run_id)
-			r = drop(store, &ballasts[i], run_id, error);
+			r = drop(store, &evictions[i], run_id, error);
 		if (r < 0)
 			return r;
 		i += run_id == 0;

@@ -62,7 +62,7 @@ static int put_all(struct store *store, const struct store_change *change, struc
 	return retention_thin_samples(store, member_count(change->run, "id"), change->sample_tick, error);
 }
 
-/* SQLite goes on writing to a file that has lost its name. */
+/* SQLite would go on writing to a file that has been deleted or renamed. */
 static int check_still_there(struct store *store, struct error *error)
 {
 	int has_moved = 0;

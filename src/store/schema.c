@@ -63,7 +63,7 @@ static int check_for_damage(struct store *store, struct error *error)
 				   error);
 }
 
-int schema_adopt(struct store *store, struct error *error)
+int schema_upgrade(struct store *store, struct error *error)
 {
 	uint64_t version = 0;
 	uint64_t application = 0;

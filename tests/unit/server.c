@@ -41,13 +41,13 @@ static void client_that_trickles_is_dismissed_at_the_idle_limit(void **state)
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
 	assert_int_equal(MHD_add_connection(server, ends[0], (const struct sockaddr *)&peer, sizeof peer), MHD_YES);
 	MHD_run(server);
-	connections_dismiss_idle(&connections);
+	connections_close_idle(&connections);
 	assert_int_equal(connections.count, 1);
 
-	TAILQ_FIRST(&connections.callers)->since -= IDLE_SECONDS * SECOND;
+	TAILQ_FIRST(&connections.clients)->since -= IDLE_SECONDS * SECOND;
 	assert_int_equal(write(ends[1], "G", 1), 1);
 	MHD_run(server);
-	connections_dismiss_idle(&connections);
+	connections_close_idle(&connections);
 	char answer[1024] = "";
 	assert_true(read(ends[1], answer, sizeof answer - 1) > 0);
 	assert_contains(answer, "HTTP/1.1 408");

@@ -26,16 +26,14 @@ static int send_verb(struct remote *remote, const char *verb, json_t **run, stru
 	return r;
 }
 
-static int steer(const char *verb, const char *summary, char *const *arguments)
+static int control(const char *verb, const char *summary, char *const *arguments)
 {
 	struct remote remote = { 0 };
 	char usage[128];
 	TEXT_FORMAT(usage, "svmsoak %s [ID] [--url URL] [--token-file FILE] [--json]", verb);
 	const struct own_flag own_flags[] = { REMOTE_RUN_ARGUMENT(remote), REMOTE_FLAGS(remote), { 0 } };
 	const struct command_line command_line = { usage, summary, own_flags, NO_OPTIONS, arguments };
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 
 	struct error error;
 	json_auto_t *run = NULL;
@@ -53,15 +51,15 @@ static int steer(const char *verb, const char *summary, char *const *arguments)
 
 int command_stop(char *const *arguments)
 {
-	return steer("stop", "End the daemon's run. The exit status is 0 whatever its verdict.", arguments);
+	return control("stop", "End the daemon's run. The exit status is 0 whatever its verdict.", arguments);
 }
 
 int command_pause(char *const *arguments)
 {
-	return steer("pause", "Idle the devices and stop the run's clock. Their memory stays allocated.", arguments);
+	return control("pause", "Idle the devices and stop the run's clock. Their memory stays allocated.", arguments);
 }
 
 int command_resume(char *const *arguments)
 {
-	return steer("resume", "Go on with a paused run.", arguments);
+	return control("resume", "Go on with a paused run.", arguments);
 }

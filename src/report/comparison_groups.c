@@ -1,11 +1,9 @@
-#include "report/comparison.h"
-
+/* Groups devices by model, plan and driver, ranks each group, and marks its outliers. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/heap.h"
 #include "base/json_util.h"
+#include "report/comparison.h"
 #include "report/statistics.h"
 
 /* To be marked, a device must lie beyond both the margin and the usual spread of its group. */
@@ -14,36 +12,8 @@
 #define SPREADS 3.0
 
 enum {
-	FEWEST_PEERS = 3
+	MIN_PEERS = 3
 };
-
-typedef int item_order(const json_t *first, const json_t *second);
-
-struct sorting {
-	const json_t *array;
-	item_order *order;
-};
-
-static int compare_places(const void *first, const void *second, void *context)
-{
-	const struct sorting *sorting = context;
-	return sorting->order(json_array_get(sorting->array, *(const size_t *)first),
-			      json_array_get(sorting->array, *(const size_t *)second));
-}
-
-static json_t *sorted(const json_t *array, item_order *order)
-{
-	const size_t count = json_array_size(array);
-	size_t *places = heap_zeroed(count + 1, sizeof *places);
-	for (size_t i = 0; i < count; i++)
-		places[i] = i;
-	qsort_r(places, count, sizeof *places, compare_places, &(struct sorting){ array, order });
-	json_t *result = json_array();
-	for (size_t i = 0; i < count; i++)
-		json_array_append(result, json_array_get(array, places[i]));
-	free(places);
-	return result;
-}
 
 static int badness(const json_t *device)
 {
@@ -69,26 +39,38 @@ static int by_group(const json_t *first, const json_t *second)
 	return order ? order : strverscmp(member_text(first, "driver"), member_text(second, "driver"));
 }
 
+/* Where the item belongs in a sorted array: after those that rank before it or equal. */
+static size_t place_for(const json_t *array, const json_t *item, int (*order)(const json_t *, const json_t *))
+{
+	size_t low = 0;
+	for (size_t high = json_array_size(array); low < high;) {
+		const size_t middle = (low + high) / 2;
+		if (order(json_array_get(array, middle), item) > 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
 static void add_to_group(json_t *groups, const char *plan, json_t *device)
 {
 	json_auto_t *group = json_pack("{sssssss[]}", "model", member_text(device, "name"), "plan", plan, "driver",
 				       member_text(device, "driver"), "devices");
-	size_t place = 0;
-	while (place < json_array_size(groups) && by_group(json_array_get(groups, place), group) < 0)
-		place++;
-	if (place == json_array_size(groups) || by_group(json_array_get(groups, place), group) != 0)
-		json_array_insert(groups, place, group);
-	json_array_append_new(json_object_get(json_array_get(groups, place), "devices"), json_copy(device));
+	size_t place = place_for(groups, group, by_group);
+	if (place == 0 || by_group(json_array_get(groups, place - 1), group) != 0)
+		json_array_insert(groups, place++, group);
+	json_t *devices = json_object_get(json_array_get(groups, place - 1), "devices");
+	json_array_insert_new(devices, place_for(devices, device, best_first), json_copy(device));
 }
 
 /* Only devices that passed set the standard: hangs and early ends distort the others' figures. */
 static struct typical find_typical(json_t *group, const char *key)
 {
-	const json_t *devices = json_object_get(group, "devices");
 	json_auto_t *numbers = json_array();
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		if (member_is(json_array_get(devices, i), "verdict", "pass"))
-			json_array_append(numbers, json_object_get(json_array_get(devices, i), key));
+	FOR_EACH(device, json_object_get(group, "devices"))
+	if (member_is(device, "verdict", "pass"))
+		json_array_append(numbers, json_object_get(device, key));
 	const struct typical typical = typical_of(numbers);
 	if (typical.count > 0)
 		json_object_set_new(json_object_get(group, "median"), key, json_real(typical.median));
@@ -97,28 +79,27 @@ static struct typical find_typical(json_t *group, const char *key)
 
 static bool is_slow(const json_t *device, struct typical rate)
 {
-	const double incomplete_reason = rate.median - json_number_value(json_object_get(device, "bytes_per_second"));
-	return rate.count >= FEWEST_PEERS && member_is(device, "verdict", "pass") &&
-	       incomplete_reason > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
+	const double deficit = rate.median - json_number_value(json_object_get(device, "bytes_per_second"));
+	return rate.count >= MIN_PEERS && member_is(device, "verdict", "pass") &&
+	       deficit > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
 }
 
 static bool is_hot(const json_t *device, const char *sensor, struct typical peak)
 {
 	const double excess = json_number_value(json_object_get(device, sensor)) - peak.median;
-	return peak.count >= FEWEST_PEERS && excess > fmax(HOT_MARGIN_CELSIUS, SPREADS * peak.spread);
+	return peak.count >= MIN_PEERS && excess > fmax(HOT_MARGIN_CELSIUS, SPREADS * peak.spread);
 }
 
 static void judge_group(json_t *group)
 {
-	json_t *devices = sorted(json_object_get(group, "devices"), best_first);
-	json_object_set_new(group, "devices", devices);
+	const json_t *devices = json_object_get(group, "devices");
 	json_object_set_new(group, "median", json_object());
 	const struct typical rate = find_typical(group, "bytes_per_second");
 	const struct typical core = find_typical(group, "core_celsius");
 	const struct typical memory = find_typical(group, "memory_celsius");
 	find_typical(group, "power_watts");
 	member_set_count(group, "passed", rate.count);
-	json_object_set_new(group, "judged", json_boolean(rate.count >= FEWEST_PEERS));
+	json_object_set_new(group, "judged", json_boolean(rate.count >= MIN_PEERS));
 	for (size_t i = 0; i < json_array_size(devices); i++) {
 		json_t *device = json_array_get(devices, i);
 		json_t *marks = json_array();
@@ -133,10 +114,10 @@ static void judge_group(json_t *group)
 
 static void drop_working_data(const json_t *group)
 {
-	const json_t *devices = json_object_get(group, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		json_object_del(json_array_get(devices, i), "pairs");
-		json_object_del(json_array_get(devices, i), "checks");
+	FOR_EACH(device, json_object_get(group, "devices"))
+	{
+		json_object_del(device, "pairs");
+		json_object_del(device, "checks");
 	}
 }
 
@@ -144,11 +125,10 @@ json_t *comparison_make(const json_t *digests)
 {
 	json_t *groups = json_array();
 	json_t *not_passed = json_array();
-	for (size_t i = 0; i < json_array_size(digests); i++) {
-		const json_t *run = json_array_get(digests, i);
-		const json_t *devices = json_object_get(run, "devices");
-		for (size_t d = 0; d < json_array_size(devices); d++)
-			add_to_group(groups, member_text(run, "plan"), json_array_get(devices, d));
+	FOR_EACH(run, digests)
+	{
+		FOR_EACH(device, json_object_get(run, "devices"))
+		add_to_group(groups, member_text(run, "plan"), device);
 		if (!member_is(run, "verdict", "pass"))
 			json_array_append_new(not_passed, json_pack("{ssssssss}", "file", member_text(run, "file"),
 								    "host", member_text(run, "host"), "verdict",
@@ -163,8 +143,8 @@ json_t *comparison_make(const json_t *digests)
 		if (i > 0 && by_model_and_plan(json_array_get(groups, i - 1), group) == 0)
 			json_array_append_new(changes, comparison_of_drivers(json_array_get(groups, i - 1), group));
 	}
-	for (size_t i = 0; i < json_array_size(groups); i++)
-		drop_working_data(json_array_get(groups, i));
+	FOR_EACH(group, groups)
+	drop_working_data(group);
 	return json_pack("{sIsososo}", "runs", (json_int_t)json_array_size(digests), "groups", groups, "driver_changes",
 			 changes, "not_passed", not_passed);
 }

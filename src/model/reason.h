@@ -1,0 +1,32 @@
+/* One thing that keeps a run or a device from passing: its kind and its figures. Only reason.c puts it into words. */
+#pragma once
+
+#include "model/run.h"
+
+enum reason_kind {
+	REASON_RECORDS,         /* `actual` records like `record`; the only kind that fails a run */
+	REASON_REPORTED,        /* `text`, from a worker or the supervisor */
+	REASON_WORKLOAD_UNMET,  /* `name` was asked for and cannot run, because of `text` */
+	REASON_KIND_UNMET,      /* likewise */
+	REASON_TOO_SHORT,       /* `actual` of `wanted` microseconds */
+	REASON_TOO_FEW_DEVICES, /* `actual` of `wanted` */
+	REASON_UNTESTED_PAIRS,
+	REASON_NOTHING_TESTED,
+	REASON_UNVERIFIED,
+	REASON_NO_SVM,
+	REASON_NO_DEVICE,
+};
+
+/* It points into its run. */
+struct reason {
+	enum reason_kind kind;
+	const struct run_device *device; /* NULL if it is about the whole run */
+	const struct failure *record;
+	const char *name;
+	const char *text;
+	uint64_t actual;
+	uint64_t wanted;
+};
+
+/* A new JSON string. */
+json_t *reason_sentence(const struct reason *reason);
