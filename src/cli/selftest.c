@@ -220,9 +220,7 @@ int command_selftest(char *const *arguments)
 		"status: 0 if all are, 1 if not, 3 if a device could not be tested.",
 		own_flags, NO_OPTIONS, arguments
 	};
-	int exit_status = 0;
-	if (!command_parse(&command_line, &exit_status))
-		return exit_status;
+	command_parse_or_exit(&command_line);
 	struct error error;
 	struct settings settings;
 	settings_init(&settings, false);

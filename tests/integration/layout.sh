@@ -32,7 +32,7 @@ test_folders_use_only_what_they_may() {
 	list_allowed >allowed
 	{ list_includes; list_calls; } >used
 	grep -qx 'model config' allowed || fail "the table of folders was not understood"
-	grep -qx 'model/verdict base/text' used || fail "no dependencies were found"
+	grep -qx 'model/verdict model/run' used || fail "no dependencies were found"
 	awk 'function may_use(from, to,    i) {
 			if (from == to) return 1
 			for (i = 1; i <= count[from]; i++) if (may_use(allowed[from, i], to)) return 1
