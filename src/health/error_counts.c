@@ -4,31 +4,23 @@
 
 #include "base/text.h"
 
+#define END SENSOR_COUNT
+
 /* One error may show in several counts, and not in the same reading. So the count that grew most speaks for all. */
 static const struct {
 	const char *check;
 	const char *noun;
-	enum symptom_class category;
-	uint32_t source_count;
-	enum sensor sources[3];
-} checks[HARDWARE_COUNT_CHECKS] = {
+	enum sensor sources[4]; /* END follows the last */
+} checks[COUNTER_CHECKS] = {
 	{ "card.ecc_uncorrected",
 	  "uncorrected ECC error",
-	  SYMPTOM_HARDWARE_FAILURE,
-	  3,
-	  { SENSOR_ECC_UNCORRECTED, SENSOR_LIFETIME_ECC_UNCORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED } },
-	{ "card.remap_failed", "failed row remapping", SYMPTOM_HARDWARE_FAILURE, 1, { SENSOR_REMAP_FAILED } },
-	{ "card.ecc_corrected",
-	  "corrected ECC error",
-	  SYMPTOM_HARDWARE_WARNING,
-	  2,
-	  { SENSOR_ECC_CORRECTED, SENSOR_LIFETIME_ECC_CORRECTED } },
+	  { SENSOR_ECC_UNCORRECTED, SENSOR_LIFETIME_ECC_UNCORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, END } },
+	{ "card.remap_failed", "failed row remapping", { SENSOR_REMAP_FAILED, END } },
+	{ "card.ecc_corrected", "corrected ECC error", { SENSOR_ECC_CORRECTED, SENSOR_LIFETIME_ECC_CORRECTED, END } },
 	{ "card.remapped",
 	  "row remapping",
-	  SYMPTOM_HARDWARE_WARNING,
-	  3,
-	  { SENSOR_ROWS_REMAPPED_CORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, SENSOR_REMAP_PENDING } },
-	{ "card.pcie_replays", "PCIe replay", SYMPTOM_HARDWARE_WARNING, 1, { SENSOR_PCIE_REPLAYS } },
+	  { SENSOR_ROWS_REMAPPED_CORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, SENSOR_REMAP_PENDING, END } },
+	{ "card.pcie_replays", "PCIe replay", { SENSOR_PCIE_REPLAYS, END } },
 };
 
 /* A count that falls has started again from zero, so all that it holds is new. */
@@ -43,42 +35,35 @@ static uint64_t follow(struct error_tracker *tracker, enum sensor sensor, struct
 }
 
 size_t error_tracker_take(struct error_tracker *tracker, const struct reading *reading,
-			  struct symptom symptoms[MAX_HARDWARE_SYMPTOMS])
+			  struct failure failures[MAX_COUNTER_FAILURES])
 {
 	size_t found = 0;
 	for (size_t c = 0; c < COUNT_OF(checks); c++) {
 		uint64_t total = 0;
-		for (size_t s = 0; s < checks[c].source_count; s++) {
-			const enum sensor source = checks[c].sources[s];
-			const uint64_t grown = follow(tracker, source, reading->of[source]);
-			total = larger(total, grown);
-		}
+		for (const enum sensor *source = checks[c].sources; *source != END; source++)
+			total = larger(total, follow(tracker, *source, reading->of[*source]));
 		if (total == tracker->reported[c])
 			continue;
 		const uint64_t count = total - tracker->reported[c];
 		tracker->reported[c] = total;
-		struct symptom *symptom = &symptoms[found++];
-		*symptom = (struct symptom){ .category = checks[c].category, .check = checks[c].check, .count = count };
-		TEXT_FORMAT(symptom->message, "the card counted %" PRIu64 " new %s%s", count, checks[c].noun,
-			    text_plural(count));
+		failures[found] = failure_make(checks[c].check, "the card counted %" PRIu64 " new %s%s", count,
+					       checks[c].noun, text_plural(count));
+		failures[found++].count = count;
 	}
 
 	if (reading->of[SENSOR_LOST].value && !tracker->latest.of[SENSOR_LOST].value)
-		symptoms[found++] = (struct symptom){ .category = SYMPTOM_DEVICE_LOST,
-						      .check = "card.lost",
-						      .count = 1,
-						      .message = "the driver can no longer reach the card" };
+		failures[found++] = failure_make("card.lost", "the driver can no longer reach the card");
 	tracker->latest.of[SENSOR_LOST] = reading->of[SENSOR_LOST];
 	return found;
 }
 
-bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_SIZE])
+bool error_counts_describe_past(const struct reading *first, char sentence[SENTENCE_SIZE])
 {
 	*sentence = '\0';
 	for (size_t c = 0; c < COUNT_OF(checks); c++) {
 		uint64_t count = 0;
-		for (size_t s = 0; s < checks[c].source_count; s++)
-			count = larger(count, first->of[checks[c].sources[s]].value);
+		for (const enum sensor *source = checks[c].sources; *source != END; source++)
+			count = larger(count, first->of[*source].value);
 		if (count)
 			text_append(sentence, SENTENCE_SIZE, "%s %" PRIu64 " %s%s",
 				    *sentence ? "," : "before this run, the card had counted", count, checks[c].noun,
@@ -88,17 +73,16 @@ bool hardware_describe_past(const struct reading *first, char sentence[SENTENCE_
 }
 
 /* An ECC count that has been followed all along would show any new error. Not every error remaps a row. */
-bool hardware_baseline_hides_failure(const struct error_tracker *tracker, const struct reading *reading)
+bool error_tracker_would_excuse(const struct error_tracker *tracker, const struct reading *reading)
 {
 	for (size_t c = 0; c < COUNT_OF(checks); c++) {
 		bool is_followed = false;
 		bool has_errors = false;
-		for (const enum sensor *source = checks[c].sources; source < checks[c].sources + checks[c].source_count;
-		     source++) {
+		for (const enum sensor *source = checks[c].sources; *source != END; source++) {
 			is_followed |= tracker->latest.of[*source].known && *source != SENSOR_ROWS_REMAPPED_UNCORRECTED;
 			has_errors |= reading->of[*source].value && !tracker->latest.of[*source].known;
 		}
-		if (checks[c].category == SYMPTOM_HARDWARE_FAILURE && has_errors && !is_followed)
+		if (check_find(checks[c].check)->severity == SEVERITY_FAILURE && has_errors && !is_followed)
 			return true;
 	}
 	return false;

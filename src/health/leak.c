@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/units.h"
 
 #define WARM_UP (4 * SECOND)
@@ -17,19 +16,19 @@ enum {
 };
 
 /* Compiling and a heap's fragments add up to a few hundred MiB in the first minutes, and then level off. */
-static const uint64_t least_bytes_a_span[LEAK_SCALES] = { 32 * MIB, 80 * MIB, 48 * MIB, 24 * MIB };
-static const uint64_t least_descriptors_a_span[LEAK_SCALES] = { 3, 3, 3, 3 };
+static const uint64_t min_bytes_per_span[LEAK_SCALES] = { 32 * MIB, 80 * MIB, 48 * MIB, 24 * MIB };
+static const uint64_t min_descriptors_per_span[LEAK_SCALES] = { 3, 3, 3, 3 };
 
 static const struct resource {
 	enum sensor sensor;
 	const char *check;
 	const char *name;
-	const uint64_t *least_a_span;
+	const uint64_t *min_per_span;
 	struct quantity (*show)(uint64_t amount);
 } resources[LEAK_RESOURCES] = {
-	{ SENSOR_WORKER_RESIDENT_BYTES, "leak.memory", "resident memory", least_bytes_a_span, units_size },
-	{ SENSOR_WORKER_DEVICE_BYTES, "leak.device_memory", "device memory", least_bytes_a_span, units_size },
-	{ SENSOR_WORKER_DESCRIPTORS, "leak.descriptors", "count of descriptors", least_descriptors_a_span,
+	{ SENSOR_WORKER_RESIDENT_BYTES, "leak.memory", "resident memory", min_bytes_per_span, units_size },
+	{ SENSOR_WORKER_DEVICE_BYTES, "leak.device_memory", "device memory", min_bytes_per_span, units_size },
+	{ SENSOR_WORKER_DESCRIPTORS, "leak.descriptors", "count of descriptors", min_descriptors_per_span,
 	  units_decimal },
 };
 
@@ -39,11 +38,12 @@ struct growth {
 	uint64_t usec;
 };
 
-/* A floor is on the line from the first to the last if it is less than one span's rise away. */
-static bool rises_steadily(const uint64_t *floors, uint64_t length, uint64_t least_a_span)
+/* A floor is the lowest amount in a span of time. It is on the line from the first to the last if it is less than one
+ * span's rise away. */
+static bool rises_steadily(const uint64_t *floors, uint64_t length, uint64_t min_per_span)
 {
 	const uint64_t rise = subtract_or_zero(floors[length], floors[0]);
-	if (rise < least_a_span * length)
+	if (rise < min_per_span * length)
 		return false;
 	uint32_t on_line = 0;
 	for (uint64_t i = 0; i <= length; i++) {
@@ -53,12 +53,12 @@ static bool rises_steadily(const uint64_t *floors, uint64_t length, uint64_t lea
 	return on_line >= FLOORS_ON_LINE;
 }
 
-static bool find_growth(const struct leak_scale *scale, uint64_t span_usec, uint64_t least_a_span,
+static bool find_growth(const struct leak_scale *scale, uint64_t span_usec, uint64_t min_per_span,
 			struct growth *growth)
 {
 	for (uint64_t length = MIN_LINE; length < smaller(scale->spans_seen, LEAK_SPANS); length++) {
 		const uint64_t *first = &scale->floors[LEAK_SPANS - 1 - length];
-		if (rises_steadily(first, length, least_a_span)) {
+		if (rises_steadily(first, length, min_per_span)) {
 			*growth = (struct growth){ first[0], first[length], length * span_usec };
 			return true;
 		}
@@ -73,7 +73,7 @@ static int compare_amounts(const void *first, const void *second)
 	return (one > other) - (one < other);
 }
 
-/* Not the very lowest, which may be a dip. */
+/* The floor of a span of the next scale: low among the floors within it, but not the lowest, which may be a dip. */
 static uint64_t floor_of_floors(const struct leak_scale *scale)
 {
 	uint64_t sorted[SPANS_IN_NEXT];
@@ -91,7 +91,7 @@ static bool close_span(struct leak_trend *trend, const struct resource *resource
 		memmove(scale->floors, scale->floors + 1, sizeof scale->floors - sizeof *scale->floors);
 		scale->floors[LEAK_SPANS - 1] = lowest;
 		scale->spans_seen++;
-		if (find_growth(scale, span_usec, resource->least_a_span[s], growth))
+		if (find_growth(scale, span_usec, resource->min_per_span[s], growth))
 			return true;
 		if (scale->spans_seen % SPANS_IN_NEXT != 0)
 			break;
@@ -117,7 +117,7 @@ static bool follow(struct leak_trend *trend, const struct resource *resource, ui
 }
 
 size_t leak_detector_take(struct leak_detector *detector, const struct reading *reading, uint64_t tested_usec,
-			  bool resident_is_growing, struct symptom symptoms[LEAK_RESOURCES])
+			  bool resident_is_growing, struct failure failures[LEAK_RESOURCES])
 {
 	if (resident_is_growing)
 		detector->resident_grew_at = tested_usec;
@@ -130,13 +130,11 @@ size_t leak_detector_take(struct leak_detector *detector, const struct reading *
 		if (tested_usec < detector->resident_grew_at + WARM_UP)
 			*trend = (struct leak_trend){ .is_reported = trend->is_reported };
 		else if (amount.known && !trend->is_reported &&
-			 follow(trend, resource, amount.value, tested_usec, &growth)) {
-			struct symptom *symptom = &symptoms[found++];
-			*symptom = (struct symptom){ .category = SYMPTOM_LEAK, .check = resource->check, .count = 1 };
-			TEXT_FORMAT(symptom->message, "the worker's %s keeps growing: by %s in %s, to %s",
-				    resource->name, resource->show(growth.to - growth.from).text,
-				    units_duration(growth.usec).text, resource->show(growth.to).text);
-		}
+			 follow(trend, resource, amount.value, tested_usec, &growth))
+			failures[found++] =
+				failure_make(resource->check, "the worker's %s keeps growing: by %s in %s, to %s",
+					     resource->name, resource->show(growth.to - growth.from).text,
+					     units_duration(growth.usec).text, resource->show(growth.to).text);
 	}
 	return found;
 }

@@ -1,8 +1,7 @@
 /* Finds steady growth in what a worker holds, beneath the sawtooth of its workloads' own allocations. */
 #pragma once
 
-#include "model/reading.h"
-#include "model/symptom.h"
+#include "model/failure.h"
 
 enum {
 	LEAK_RESOURCES = 3, /* resident memory, device memory, descriptors */
@@ -31,7 +30,7 @@ struct leak_detector {
 
 /*
  * `tested_usec` is this worker's tested time, which stands still in a pause. The resident set's growth looks just like
- * a leak, so warm-up begins when that is over. Returns how many symptoms are new; each resource has at most one in all.
+ * a leak, so warm-up begins when that is over. Returns how many leaks are new; each resource has at most one in all.
  */
 size_t leak_detector_take(struct leak_detector *detector, const struct reading *reading, uint64_t tested_usec,
-			  bool resident_is_growing, struct symptom symptoms[LEAK_RESOURCES]);
+			  bool resident_is_growing, struct failure failures[LEAK_RESOURCES]);

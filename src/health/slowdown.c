@@ -1,6 +1,5 @@
 #include "health/slowdown.h"
 
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,13 +8,12 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* A stint is what one pair does in about one turn. */
-#define STINT (2 * SECOND)
+#define INTERVAL (2 * SECOND) /* a pair's rate is measured over about one turn */
 #define MIN_BUSY (20 * MSEC)
-#define LASTING (25 * SECOND)
-#define SUSPECT_FOR (3 * STINT)
+#define MIN_FALL (25 * SECOND)
+#define SUSPECT_FOR (3 * INTERVAL)
 
-#define SLOW_BELOW 0.4      /* of the usual rate */
+#define SLOW_BELOW 0.4      /* of the median rate */
 #define SLOW_BELOW_POOR 0.7 /* of a poor rate, as well */
 #define NORMAL_FROM 0.6
 #define STARVED_BELOW 0.6  /* of the usual share of the processor */
@@ -23,11 +21,11 @@
 #define ERRATIC_BEYOND 3.5 /* from a poor rate to a good one */
 
 enum {
-	STINTS_KEPT = 31,
-	STINTS_HELD = 8,
-	STINTS_TO_TRUST = 5, /* until then, slow ones count towards the usual rate too */
-	STINTS_TO_BE_STEADY = 6,
-	STINTS_TO_STAND_ALONE = 16, /* fewer may all have been lucky, so a pair that is not steady needs its siblings */
+	SAMPLES_KEPT = 31,
+	SAMPLES_TO_TRUST = 5,     /* until then, slow ones count towards the norm too */
+	MAX_SAMPLES_IN_DOUBT = 8, /* more would push out the history, should the fall end */
+	SAMPLES_TO_BE_STEADY = 6,
+	SAMPLES_TO_JUDGE_ALONE = 16, /* fewer may all have been lucky, so they count only for the whole workload */
 
 	POINTS_IF_SLOW = 2,
 	POINTS_IF_ERRATIC = 1,
@@ -36,96 +34,92 @@ enum {
 	PAIRS_FOR_ANOTHER_POINT = 4, /* many pairs are many chances of bad luck */
 };
 
-/* Against one pair, one workload or the device. A wider scope sees more stints, and so knows sooner. */
+/* Against one pair, one workload or the device. A wider scope sees more samples, and so knows sooner. */
 struct evidence {
 	uint32_t points;
 	uint64_t since;
-	double fraction; /* of the usual rate, over the last few slow stints */
+	double fraction; /* of the median rate, over the last few slow samples */
 	bool is_reported;
-};
-
-struct stint {
-	uint64_t began;
-	uint64_t work;
-	uint64_t busy_usec;
-	double shares_by_busy; /* the sum of each report's share times its busy time */
 };
 
 struct sample {
 	double rate;
-	double share;
+	double share; /* how much of the time that it wanted a processor the worker had one */
 };
 
 /* What is usual for a pair. */
 struct norm {
+	size_t count;     /* of samples */
 	double rate;      /* the median */
-	double poor_rate; /* which one stint in eight falls short of; round sizes alone can put it far below */
-	double good_rate; /* which one in eight exceeds */
-	double share;     /* the mean, in the stints that reached the median */
+	double poor_rate; /* which one sample in eight falls short of; round sizes alone can put it far below */
+	double share;     /* the mean, in the samples that reached the median */
+	bool is_steady;
+	bool is_erratic;
 };
 
-struct pace {
+struct pair_history {
 	char workload[NAME_SIZE];
 	char kind[NAME_SIZE];
-	struct stint stint;
-	struct sample samples[STINTS_KEPT];
-	uint64_t stints_seen;
-	struct sample held[STINTS_HELD]; /* these join the others if they turn out to be no fall */
-	size_t held_count;
-	struct norm first_norm; /* or a gradual fall would become usual */
+	struct interval {
+		uint64_t began;
+		uint64_t work;
+		uint64_t busy_usec;
+		double weighted_shares; /* the sum of each report's share times its busy time */
+	} open;
+	struct sample samples[SAMPLES_KEPT];
+	uint64_t sample_count;
+	uint64_t samples_in_doubt; /* in a row */
+	struct norm norm;
+	struct norm first_norm; /* the least that the norm can be, or a gradual fall would become usual */
 	struct evidence against_pair;
 	struct evidence against_workload; /* kept by the workload's first pair */
 };
 
 struct slowdown_detector {
-	struct pace *paces;
-	size_t pace_count;
+	struct pair_history *pairs;
+	size_t pair_count;
+	bool has_many_workloads;
 	struct evidence against_device;
 	char suspect[NAME_SIZE];
 	uint64_t suspect_until;
 	struct reading reading;
 	uint64_t read_at;
-	double share; /* how much of the time it wanted the worker had a processor */
+	double lost_share; /* 1 less the share, as of the latest reading */
 };
 
 struct slowdown_detector *slowdown_detector_new(void)
 {
-	struct slowdown_detector *detector = heap_zeroed(1, sizeof *detector);
-	detector->share = 1;
-	return detector;
+	return heap_zeroed(1, sizeof(struct slowdown_detector));
 }
 
 void slowdown_detector_free(struct slowdown_detector *detector)
 {
 	if (detector)
-		free(detector->paces);
+		free(detector->pairs);
 	free(detector);
 }
 
-/* A worker that mostly sleeps loses little by waiting, so the wait is set against the time that passed at the least. */
 void slowdown_detector_take_reading(struct slowdown_detector *detector, const struct reading *reading, uint64_t now)
 {
-	const struct maybe running = reading->of[SENSOR_WORKER_RUNNING_USEC];
-	const struct maybe queued = reading->of[SENSOR_WORKER_QUEUED_USEC];
-	const struct maybe running_before = detector->reading.of[SENSOR_WORKER_RUNNING_USEC];
-	const struct maybe queued_before = detector->reading.of[SENSOR_WORKER_QUEUED_USEC];
-	if (running.known && running_before.known && running.value >= running_before.value &&
-	    queued.value >= queued_before.value && now > detector->read_at) {
-		const uint64_t waited = queued.value - queued_before.value;
-		const uint64_t wanted = running.value - running_before.value + waited;
-		detector->share = 1 - (double)waited / (double)larger(wanted, now - detector->read_at);
-	}
+	const struct maybe *of = reading->of;
+	const struct maybe *before = detector->reading.of;
+	const int64_t ran = (int64_t)(of[SENSOR_WORKER_RUNNING_USEC].value - before[SENSOR_WORKER_RUNNING_USEC].value);
+	const int64_t waited = (int64_t)(of[SENSOR_WORKER_QUEUED_USEC].value - before[SENSOR_WORKER_QUEUED_USEC].value);
+	/* A worker that mostly sleeps loses little by waiting, so the wait is set against the elapsed time at least. */
+	if (before[SENSOR_WORKER_RUNNING_USEC].known && ran >= 0 && waited >= 0 && now > detector->read_at)
+		detector->lost_share =
+			(double)waited / (double)larger((uint64_t)ran + (uint64_t)waited, now - detector->read_at);
 	detector->reading = *reading;
 	detector->read_at = now;
 }
 
 /* With no kind, the workload's first pair. */
-static struct pace *find_pace(const struct slowdown_detector *detector, const char *workload, const char *kind)
+static struct pair_history *find_pair(const struct slowdown_detector *detector, const char *workload, const char *kind)
 {
-	for (size_t i = 0; i < detector->pace_count; i++)
-		if (strcmp(detector->paces[i].workload, workload) == 0 &&
-		    (!kind || strcmp(detector->paces[i].kind, kind) == 0))
-			return &detector->paces[i];
+	for (size_t i = 0; i < detector->pair_count; i++)
+		if (strcmp(detector->pairs[i].workload, workload) == 0 &&
+		    (!kind || strcmp(detector->pairs[i].kind, kind) == 0))
+			return &detector->pairs[i];
 	return NULL;
 }
 
@@ -134,19 +128,19 @@ void slowdown_detector_take_work(struct slowdown_detector *detector, const char 
 {
 	if (busy_usec == 0)
 		return;
-	struct pace *pace = find_pace(detector, workload, kind);
-	if (!pace) {
-		detector->paces = heap_resize(detector->paces, detector->pace_count + 1, sizeof *detector->paces);
-		pace = memset(&detector->paces[detector->pace_count++], 0, sizeof *pace);
-		TEXT_COPY(pace->workload, workload);
-		TEXT_COPY(pace->kind, kind);
+	struct pair_history *pair = find_pair(detector, workload, kind);
+	if (!pair) {
+		detector->pairs = heap_resize(detector->pairs, detector->pair_count + 1, sizeof *pair);
+		pair = memset(&detector->pairs[detector->pair_count++], 0, sizeof *pair);
+		TEXT_COPY(pair->workload, workload);
+		TEXT_COPY(pair->kind, kind);
+		detector->has_many_workloads |= strcmp(detector->pairs[0].workload, workload) != 0;
 	}
-	struct stint *stint = &pace->stint;
-	if (stint->busy_usec == 0)
-		*stint = (struct stint){ .began = tested_usec };
-	stint->work += work;
-	stint->busy_usec += busy_usec;
-	stint->shares_by_busy += detector->share * (double)busy_usec;
+	if (pair->open.busy_usec == 0)
+		pair->open.began = tested_usec;
+	pair->open.work += work;
+	pair->open.busy_usec += busy_usec;
+	pair->open.weighted_shares += (1 - detector->lost_share) * (double)busy_usec;
 }
 
 static int compare_rates(const void *first, const void *second)
@@ -156,108 +150,57 @@ static int compare_rates(const void *first, const void *second)
 	return (one > other) - (one < other);
 }
 
-static struct norm summarize(const struct pace *pace)
+static struct norm summarize(const struct pair_history *pair)
 {
-	struct sample sorted[STINTS_KEPT];
-	const size_t count = smaller(pace->stints_seen, STINTS_KEPT);
-	memcpy(sorted, pace->samples, sizeof sorted);
-	qsort(sorted, count, sizeof *sorted, compare_rates);
+	struct sample sorted[SAMPLES_KEPT];
+	const size_t count = smaller(pair->sample_count, SAMPLES_KEPT);
+	qsort(memcpy(sorted, pair->samples, sizeof sorted), count, sizeof *sorted, compare_rates);
 
-	if (count == 0)
-		return (struct norm){ 0 };
 	const size_t middle = count / 2;
 	/* Never the very lowest: one stall, such as for a compiler, would hide every fall. */
 	const size_t poor = smaller(larger(count / 8, 1), middle);
-	struct norm summary = { .rate = sorted[middle].rate,
-				.poor_rate = sorted[poor].rate,
-				.good_rate = sorted[count - 1 - poor].rate };
+	struct norm norm = {
+		.count = count,
+		.rate = sorted[middle].rate,
+		.poor_rate = sorted[poor].rate,
+		.is_steady = count >= SAMPLES_TO_BE_STEADY && sorted[count - 1].rate <= STEADY_WITHIN * sorted[0].rate,
+		.is_erratic = sorted[count - 1 - poor].rate > ERRATIC_BEYOND * sorted[poor].rate,
+	};
 	for (size_t i = middle; i < count; i++)
-		summary.share += sorted[i].share / (double)(count - middle);
-	return summary;
+		norm.share += sorted[i].share / (double)(count - middle);
+	return norm;
 }
 
-/* The newest stint is left out, as a fall may have begun in it. */
-static bool is_steady(const struct pace *pace)
+/* While the rate is in doubt the norm stands still, so that a fall is held against what came before it. */
+static void remember(struct pair_history *pair, struct sample sample, bool is_in_doubt)
 {
-	if (pace->stints_seen <= STINTS_TO_BE_STEADY)
-		return false;
-	double lowest = DBL_MAX;
-	double highest = 0;
-	for (uint64_t age = 2; age <= smaller(pace->stints_seen, STINTS_KEPT); age++) {
-		const double rate = pace->samples[(pace->stints_seen - age) % STINTS_KEPT].rate;
-		lowest = rate < lowest ? rate : lowest;
-		highest = rate > highest ? rate : highest;
-	}
-	return highest <= STEADY_WITHIN * lowest;
-}
-
-static void remember(struct pace *pace, struct sample sample)
-{
-	pace->samples[pace->stints_seen++ % STINTS_KEPT] = sample;
-	if (pace->stints_seen == STINTS_KEPT)
-		pace->first_norm = summarize(pace);
-}
-
-static void remember_or_hold(struct pace *pace, struct sample sample, bool is_doubtful)
-{
-	if (is_doubtful && pace->stints_seen >= STINTS_TO_TRUST) {
-		if (pace->held_count < STINTS_HELD)
-			pace->held[pace->held_count++] = sample;
+	pair->samples_in_doubt = is_in_doubt && pair->sample_count >= SAMPLES_TO_TRUST ? pair->samples_in_doubt + 1 : 0;
+	if (pair->samples_in_doubt > MAX_SAMPLES_IN_DOUBT)
 		return;
-	}
-	for (size_t i = 0; i < pace->held_count; i++)
-		remember(pace, pace->held[i]);
-	pace->held_count = 0;
-	remember(pace, sample);
+	/* A fall may have begun within this sample, so it has no say in whether the rate is steady. */
+	const bool was_steady = pair->sample_count > 0 && summarize(pair).is_steady;
+	pair->samples[pair->sample_count++ % SAMPLES_KEPT] = sample;
+	const struct norm recent = summarize(pair);
+	if (pair->sample_count == SAMPLES_KEPT)
+		pair->first_norm = recent;
+	if (pair->samples_in_doubt > 0)
+		return;
+	pair->norm = pair->first_norm.rate > recent.rate ? pair->first_norm : recent;
+	pair->norm.is_steady = was_steady;
 }
 
-struct outcome {
-	double fraction; /* of the usual rate */
-	bool is_slow;
-	bool was_steady;
-	bool was_erratic;
-};
-
-/* False if the stint proves nothing: it is the first, lies between slow and normal, or lacked the processor. */
-static bool close_stint(struct pace *pace, bool is_suspect, struct outcome *outcome)
+/* A negative `points` takes some off. Returns whether there are now enough, for the first time in this fall. */
+static bool add_points(struct evidence *evidence, int32_t points, uint32_t needed, double fraction, uint64_t now)
 {
-	const double busy = (double)pace->stint.busy_usec;
-	const struct sample sample = { (double)pace->stint.work / busy, pace->stint.shares_by_busy / busy };
-	pace->stint = (struct stint){ 0 };
-
-	const struct norm recent = summarize(pace);
-	const struct norm usual = pace->first_norm.rate > recent.rate ? pace->first_norm : recent;
-	if (sample.share < STARVED_BELOW * usual.share)
-		return false;
-
-	/* Squared, since a workload in which two sides must meet needs both on a processor at once. */
-	const double share_left = sample.share < usual.share ? sample.share / usual.share : 1;
-	const double fair_rate = sample.rate / (share_left * share_left);
-	const bool is_slow = fair_rate < SLOW_BELOW * usual.rate && fair_rate < SLOW_BELOW_POOR * usual.poor_rate;
-	const bool is_normal = sample.rate >= NORMAL_FROM * usual.rate;
-	const bool was_steady = is_steady(pace);
-	remember_or_hold(pace, sample, !is_normal || is_suspect);
-	if (usual.rate <= 0)
-		return false;
-	*outcome = (struct outcome){ sample.rate / usual.rate, is_slow, was_steady,
-				     usual.good_rate > ERRATIC_BEYOND * usual.poor_rate };
-	return is_slow || is_normal;
-}
-
-/* Returns whether it is now enough, for the first time in this fall. */
-static bool weigh(struct evidence *evidence, const struct outcome *outcome, uint32_t needed, uint64_t now)
-{
-	if (!outcome->is_slow) {
-		evidence->points = outcome->was_steady ? 0 : subtract_or_zero(evidence->points, POINTS_OFF_IF_NORMAL);
+	if (points < 0) {
+		evidence->points = subtract_or_zero(evidence->points, (uint32_t)-points);
 		return false;
 	}
 	if (evidence->points == 0)
-		*evidence = (struct evidence){ .since = now, .fraction = outcome->fraction };
-	const uint32_t unsteady_points = outcome->was_erratic ? POINTS_IF_ERRATIC : POINTS_IF_SLOW;
-	evidence->points =
-		smaller(evidence->points + (outcome->was_steady ? (needed + 1) / 2 : unsteady_points), 2 * needed);
-	evidence->fraction += (outcome->fraction - evidence->fraction) / 4;
-	if (evidence->is_reported || evidence->points < needed || now < evidence->since + LASTING)
+		*evidence = (struct evidence){ .since = now, .fraction = fraction };
+	evidence->points = smaller(evidence->points + (uint32_t)points, 2 * needed);
+	evidence->fraction += (fraction - evidence->fraction) / 4;
+	if (evidence->is_reported || evidence->points < needed || now < evidence->since + MIN_FALL)
 		return false;
 	evidence->is_reported = true;
 	return true;
@@ -268,83 +211,87 @@ static bool is_on_record(const struct evidence *evidence)
 	return evidence->is_reported && evidence->points > 0;
 }
 
-static void describe(const struct slowdown_detector *detector, const struct evidence *evidence, const char *workload,
-		     const char *kind, uint64_t now, struct symptom *symptom)
-{
-	*symptom = (struct symptom){ .category = SYMPTOM_SLOWDOWN, .check = "slowdown.rate", .count = 1 };
-	TEXT_COPY(symptom->workload, workload);
-	TEXT_COPY(symptom->kind, kind);
-	TEXT_FORMAT(symptom->message, "%s fell to about %.0f%% of what it was, and has stayed there for %s",
-		    *workload ? "the rate" : "the rate of most workloads", 100 * evidence->fraction,
-		    units_duration(now - evidence->since).text);
-	const struct throttle_words reasons = reading_throttle_words(&detector->reading);
-	if (*reasons.text)
-		TEXT_APPEND(symptom->message, "; the card is throttled: %s", reasons.text);
-}
-
-static bool has_one_workload(const struct slowdown_detector *detector)
-{
-	for (size_t i = 1; i < detector->pace_count; i++)
-		if (strcmp(detector->paces[i].workload, detector->paces[0].workload) != 0)
-			return false;
-	return true;
-}
-
 const char *slowdown_detector_suspect(const struct slowdown_detector *detector, uint64_t tested_usec)
 {
 	return tested_usec < detector->suspect_until ? detector->suspect : "";
 }
 
-/* A scope keeps quiet about a fall that a wider one has on record. */
-static bool judge_stint(struct slowdown_detector *detector, struct pace *pace, uint64_t now, struct symptom *symptom)
+/* Returns the widest scope whose evidence has just become enough, unless a wider one has the fall on record. */
+static const struct evidence *score(struct slowdown_detector *detector, struct pair_history *pair,
+				    struct evidence *against_workload, bool is_slow, double fraction, uint64_t now)
 {
-	struct evidence *against_workload = &find_pace(detector, pace->workload, NULL)->against_workload;
-	struct outcome outcome;
-	if (!close_stint(pace, against_workload->points > 0, &outcome))
-		return false;
-	const struct {
-		struct evidence *evidence;
-		const char *workload;
-		const char *kind;
-	} scopes[] = {
-		{ &detector->against_device, "", "" },
-		{ against_workload, pace->workload, "" },
-		{ &pace->against_pair, pace->workload, pace->kind },
-	};
-	const bool stands_alone = pace->stints_seen >= STINTS_TO_STAND_ALONE || outcome.was_steady;
-	const uint32_t needed = MIN_POINTS_TO_REPORT + (uint32_t)detector->pace_count / PAIRS_FOR_ANOTHER_POINT;
-	const size_t scope_count = COUNT_OF(scopes) - (stands_alone ? 0 : 1);
-	bool is_known = false;
-	bool is_new = false;
-	const bool is_suspect = strcmp(slowdown_detector_suspect(detector, now), pace->workload) == 0;
-	/* A suspect has extra turns, so its stints would outvote the rest of the device. */
-	for (size_t i = is_suspect || has_one_workload(detector) ? 1 : 0; i < scope_count; i++) {
-		/* However steady it was, one workload does not speak for the device; nor do many share their bad luck.
-		 */
-		const struct outcome weighed = { outcome.fraction, outcome.is_slow, outcome.was_steady && i > 0,
-						 outcome.was_erratic && i > 0 };
-		if (weigh(scopes[i].evidence, &weighed, needed, now) && !is_known) {
-			describe(detector, scopes[i].evidence, scopes[i].workload, scopes[i].kind, now, symptom);
-			is_new = true;
-		}
-		is_known |= is_on_record(scopes[i].evidence);
+	const uint32_t needed = MIN_POINTS_TO_REPORT + (uint32_t)detector->pair_count / PAIRS_FOR_ANOTHER_POINT;
+	const int32_t plain = is_slow ? POINTS_IF_SLOW : -POINTS_OFF_IF_NORMAL;
+	int32_t points = is_slow && pair->norm.is_erratic ? POINTS_IF_ERRATIC : plain;
+	if (pair->norm.is_steady)
+		points = is_slow ? (int32_t)(needed + 1) / 2 : INT16_MIN;
+
+	const struct evidence *found = NULL;
+	const char *suspect = slowdown_detector_suspect(detector, now);
+	const bool is_suspect = strcmp(suspect, pair->workload) == 0;
+	/* A suspect has extra turns, so its samples would outvote the rest of the device. */
+	if (!is_suspect && detector->has_many_workloads &&
+	    add_points(&detector->against_device, plain, needed, fraction, now))
+		found = &detector->against_device;
+	bool is_known = is_on_record(&detector->against_device);
+	if (add_points(against_workload, points, needed, fraction, now) && !is_known)
+		found = against_workload;
+	is_known |= is_on_record(against_workload);
+	if ((pair->norm.count >= SAMPLES_TO_JUDGE_ALONE || pair->norm.is_steady) &&
+	    add_points(&pair->against_pair, points, needed, fraction, now) && !is_known)
+		found = &pair->against_pair;
+	is_known |= is_on_record(&pair->against_pair);
+
+	if (is_slow && (is_suspect || !*suspect)) {
+		TEXT_COPY(detector->suspect, pair->workload);
+		detector->suspect_until = is_known ? 0 : now + SUSPECT_FOR;
 	}
-	if (is_suspect || (outcome.is_slow && !*slowdown_detector_suspect(detector, now))) {
-		const bool is_open = !is_known && !is_on_record(&detector->against_device) && outcome.is_slow;
-		TEXT_COPY(detector->suspect, pace->workload);
-		if (is_open || is_known)
-			detector->suspect_until = is_open ? now + SUSPECT_FOR : 0;
-	}
-	return is_new;
+	return found;
 }
 
-bool slowdown_detector_judge(struct slowdown_detector *detector, uint64_t tested_usec, struct symptom *symptom)
+/* A sample proves nothing if it is the first, lies between slow and normal, or lacked the processor. */
+static const struct evidence *close_interval(struct slowdown_detector *detector, struct pair_history *pair,
+					     uint64_t now)
 {
-	for (size_t i = 0; i < detector->pace_count; i++) {
-		struct pace *pace = &detector->paces[i];
-		if (pace->stint.busy_usec >= MIN_BUSY && tested_usec >= pace->stint.began + STINT &&
-		    judge_stint(detector, pace, tested_usec, symptom))
-			return true;
+	const double busy = (double)pair->open.busy_usec;
+	const struct sample sample = { (double)pair->open.work / busy, pair->open.weighted_shares / busy };
+	const struct norm usual = pair->norm;
+	pair->open = (struct interval){ 0 };
+	if (sample.share < STARVED_BELOW * usual.share)
+		return NULL;
+
+	/* Squared, since a workload in which two sides must meet needs both on a processor at once. */
+	const double share_left = sample.share < usual.share ? sample.share / usual.share : 1;
+	const double fair_rate = sample.rate / (share_left * share_left);
+	const bool is_slow = fair_rate < SLOW_BELOW * usual.rate && fair_rate < SLOW_BELOW_POOR * usual.poor_rate;
+	const bool is_normal = sample.rate >= NORMAL_FROM * usual.rate;
+	struct evidence *against_workload = &find_pair(detector, pair->workload, NULL)->against_workload;
+	const struct evidence *found = NULL;
+	const bool was_in_doubt = against_workload->points > 0;
+	if (usual.rate > 0 && (is_slow || is_normal))
+		found = score(detector, pair, against_workload, is_slow, sample.rate / usual.rate, now);
+	remember(pair, sample, !is_normal || was_in_doubt);
+	return found;
+}
+
+bool slowdown_detector_judge(struct slowdown_detector *detector, uint64_t tested_usec, struct failure *failure)
+{
+	for (size_t i = 0; i < detector->pair_count; i++) {
+		struct pair_history *pair = &detector->pairs[i];
+		const bool is_due = pair->open.busy_usec >= MIN_BUSY && tested_usec >= pair->open.began + INTERVAL;
+		const struct evidence *found = is_due ? close_interval(detector, pair, tested_usec) : NULL;
+		if (!found)
+			continue;
+		const bool is_of_device = found == &detector->against_device;
+		const struct throttle_words reasons = reading_throttle_words(&detector->reading);
+		*failure = failure_make("slowdown.rate",
+					"%s fell to about %.0f%% of what it was, and has stayed there for %s%s%s",
+					is_of_device ? "the rate of most workloads" : "the rate", 100 * found->fraction,
+					units_duration(tested_usec - found->since).text,
+					*reasons.text ? "; the card is throttled: " : "", reasons.text);
+		TEXT_COPY(failure->workload, is_of_device ? "" : pair->workload);
+		TEXT_COPY(failure->kind, found == &pair->against_pair ? pair->kind : "");
+		return true;
 	}
 	return false;
 }

@@ -1,8 +1,7 @@
-/* Finds workloads whose rate has fallen far below what they had, and stays there. */
+/* Finds workloads whose rate has fallen far below what it was, and stays there. docs/sensors.md has the rules. */
 #pragma once
 
-#include "model/reading.h"
-#include "model/symptom.h"
+#include "model/failure.h"
 
 /* One for a device. It may outlive a worker, so that the next is held to the same rates. */
 struct slowdown_detector;
@@ -18,6 +17,6 @@ void slowdown_detector_take_work(struct slowdown_detector *detector, const char 
 				 uint64_t work, uint64_t busy_usec, uint64_t tested_usec);
 
 /* Call it after each report, until it returns false. A fall is not reported again while it lasts. */
-bool slowdown_detector_judge(struct slowdown_detector *detector, uint64_t tested_usec, struct symptom *symptom);
+bool slowdown_detector_judge(struct slowdown_detector *detector, uint64_t tested_usec, struct failure *failure);
 /* A workload that may have slowed down, or "". With extra turns for it, that is settled within a minute. */
 const char *slowdown_detector_suspect(const struct slowdown_detector *detector, uint64_t tested_usec);

@@ -37,14 +37,14 @@ static void describe(struct thermal_limit *thermal, const struct part *part)
 		    part->name, part->celsius.value, part->limit.value);
 }
 
-static enum thermal_action watch_load(struct thermal_limit *thermal, const struct part *part, uint64_t now)
+static enum thermal_action judge_under_load(struct thermal_limit *thermal, const struct part *part, uint64_t now)
 {
 	if (degrees_over(part) <= 0)
-		return THERMAL_CARRY_ON;
+		return THERMAL_NO_CHANGE;
 	describe(thermal, part);
-	uint64_t *oldest = &thermal->pauses_began[thermal->pause_count % PAUSES_AN_HOUR];
-	if (thermal->pause_count >= PAUSES_AN_HOUR && now - *oldest < HOUR) {
-		TEXT_APPEND(thermal->reason, ", after %d pauses to cool within an hour", PAUSES_AN_HOUR);
+	uint64_t *oldest = &thermal->pauses_began[thermal->pause_count % MAX_PAUSES_PER_HOUR];
+	if (thermal->pause_count >= MAX_PAUSES_PER_HOUR && now - *oldest < HOUR) {
+		TEXT_APPEND(thermal->reason, ", after %d pauses to cool within an hour", MAX_PAUSES_PER_HOUR);
 		thermal->has_given_up = true;
 		return THERMAL_GIVE_UP;
 	}
@@ -54,13 +54,13 @@ static enum thermal_action watch_load(struct thermal_limit *thermal, const struc
 	return THERMAL_PAUSE;
 }
 
-static enum thermal_action watch_pause(struct thermal_limit *thermal, const struct part *part, uint64_t now)
+static enum thermal_action judge_in_pause(struct thermal_limit *thermal, const struct part *part, uint64_t now)
 {
-	const uint64_t paused = now - thermal->pauses_began[(thermal->pause_count - 1) % PAUSES_AN_HOUR];
+	const uint64_t paused = now - thermal->pauses_began[(thermal->pause_count - 1) % MAX_PAUSES_PER_HOUR];
 	const int64_t over = degrees_over(part);
 	const bool has_cooled = over != INT64_MIN && over <= -COOLED_BY_CELSIUS;
 	if (paused < (has_cooled ? MIN_PAUSE : MAX_PAUSE))
-		return THERMAL_CARRY_ON;
+		return THERMAL_NO_CHANGE;
 	if (over <= 0) {
 		thermal->is_cooling = false;
 		return THERMAL_RESUME;
@@ -74,7 +74,7 @@ static enum thermal_action watch_pause(struct thermal_limit *thermal, const stru
 enum thermal_action thermal_limit_take(struct thermal_limit *thermal, const struct reading *reading, uint64_t now)
 {
 	if (thermal->has_given_up)
-		return THERMAL_CARRY_ON;
+		return THERMAL_NO_CHANGE;
 	const struct part part = nearest_its_limit(thermal, reading);
-	return thermal->is_cooling ? watch_pause(thermal, &part, now) : watch_load(thermal, &part, now);
+	return thermal->is_cooling ? judge_in_pause(thermal, &part, now) : judge_under_load(thermal, &part, now);
 }

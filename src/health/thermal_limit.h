@@ -4,14 +4,14 @@
 #include "model/reading.h"
 
 enum thermal_action {
-	THERMAL_CARRY_ON, /* with the load or with the pause */
+	THERMAL_NO_CHANGE,
 	THERMAL_PAUSE,
 	THERMAL_RESUME,
 	THERMAL_GIVE_UP,
 };
 
 enum {
-	PAUSES_AN_HOUR = 4 /* one more, and the device is given up */
+	MAX_PAUSES_PER_HOUR = 4 /* one more, and the device is given up */
 };
 
 /* One for a device, for the whole run. Starts as zeros but for `max_celsius`. */
@@ -20,8 +20,8 @@ struct thermal_limit {
 	bool is_cooling;
 	bool has_given_up;
 	uint64_t pause_count;
-	uint64_t pauses_began[PAUSES_AN_HOUR];
-	char reason[SENTENCE_SIZE]; /* for the last order to pause or give up */
+	uint64_t pauses_began[MAX_PAUSES_PER_HOUR];
+	char reason[SENTENCE_SIZE]; /* why it last paused or gave up */
 };
 
 /* `now` is the monotonic clock. While no readings come, call it with empty ones, or a pause would never end. */

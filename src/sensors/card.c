@@ -7,7 +7,7 @@
 #include "sensors/sysfs.h"
 
 enum {
-	HOTTEST_CREDIBLE_CELSIUS = 200
+	MAX_CREDIBLE_CELSIUS = 200
 };
 
 void card_open(struct card *card, const struct device *device, const char *root)
@@ -47,7 +47,7 @@ static void drop_incredible_temperatures(struct reading *reading)
 						    SENSOR_MEMORY_CELSIUS, SENSOR_MEMORY_LIMIT_CELSIUS };
 	for (size_t i = 0; i < COUNT_OF(temperatures); i++) {
 		struct maybe *celsius = &reading->of[temperatures[i]];
-		if (celsius->value == 0 || celsius->value > HOTTEST_CREDIBLE_CELSIUS)
+		if (celsius->value == 0 || celsius->value > MAX_CREDIBLE_CELSIUS)
 			*celsius = (struct maybe){ 0 };
 	}
 }

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-static FILE *open_in(const char *folder, const char *name)
+FILE *open_in(const char *folder, const char *name)
 {
 	char path[PATH_MAX];
 	return snprintf(path, sizeof path, "%s%s%s", folder, *name ? "/" : "", name) < PATH_MAX ? fopen(path, "re")

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <glob.h>
+#include <stdio.h>
 
-#include "model/failure.h"
+#include "base/maybe.h"
 
+FILE *open_in(const char *folder, const char *name);
 /* The number after `key` at the start of a line; with an empty key, the file's first. A negative one is unknown. */
 struct maybe read_number(const char *folder, const char *name, const char *key);
 /* The first line, cleaned and trimmed; empty if it cannot be read. */

@@ -1,7 +1,6 @@
 #include "sensors/host_memory.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,8 +43,8 @@ static uint64_t room_in_group(const struct cgroup_layout *layout, const char *fo
 	return room;
 }
 
-/* Every group from ours up to the mount has its say. */
-static uint64_t room_in_ancestry(const char *root, const struct cgroup_layout *layout, const char *group)
+/* The limit of every group from ours up to the mount applies. */
+static uint64_t room_in_ancestors(const char *root, const struct cgroup_layout *layout, const char *group)
 {
 	char folder[PATH_MAX];
 	TEXT_FORMAT(folder, "%s%s%s/", root, layout->mount, group);
@@ -62,8 +61,7 @@ static uint64_t room_in_ancestry(const char *root, const struct cgroup_layout *l
 static uint64_t room_in_cgroups(const char *root)
 {
 	char line[PATH_MAX];
-	TEXT_FORMAT(line, "%s/proc/self/cgroup", root);
-	FILE *groups = fopen(line, "re");
+	FILE *groups = open_in(root, "proc/self/cgroup");
 	if (!groups)
 		return UINT64_MAX;
 
@@ -73,8 +71,8 @@ static uint64_t room_in_cgroups(const char *root)
 			char *controller = strstr(line, layouts[i].controller);
 			if (!controller || controller != strchr(line, ':'))
 				continue;
-			const uint64_t here = room_in_ancestry(root, &layouts[i],
-							       text_trim(controller + strlen(layouts[i].controller)));
+			const uint64_t here = room_in_ancestors(root, &layouts[i],
+								text_trim(controller + strlen(layouts[i].controller)));
 			room = smaller(room, here);
 		}
 	fclose(groups);

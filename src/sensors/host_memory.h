@@ -1,7 +1,7 @@
+/* How much of the host's memory is free for us. */
 #pragma once
 
 #include <stdint.h>
 
-/* What this process could still take, by the kernel's estimate and the limits of its cgroups. `root` is "" but in
- * tests. */
+/* By the kernel's estimate and the limits of this process's cgroups. `root` is "", except in tests. */
 uint64_t host_memory_available(const char *root);

@@ -79,7 +79,7 @@ void hwmon_read(const char *card_folder, struct reading *reading)
 
 static struct maybe meter_power(struct energy_meter *meter, struct maybe microjoules, uint64_t now)
 {
-	const uint64_t elapsed = now - meter->looked_usec;
+	const uint64_t elapsed = now - meter->read_usec;
 	const bool continues =
 		microjoules.known && meter->microjoules.known && microjoules.value >= meter->microjoules.value;
 	if (continues && elapsed < MIN_ENERGY_INTERVAL)
@@ -87,7 +87,7 @@ static struct maybe meter_power(struct energy_meter *meter, struct maybe microjo
 	meter->milliwatts = continues ? known((microjoules.value - meter->microjoules.value) * 1000 / elapsed)
 				      : (struct maybe){ 0 };
 	meter->microjoules = microjoules;
-	meter->looked_usec = now;
+	meter->read_usec = now;
 	return meter->milliwatts;
 }
 

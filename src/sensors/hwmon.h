@@ -3,10 +3,10 @@
 
 #include "model/reading.h"
 
-/* Intel's cards count energy, so their power is a difference of two looks. */
+/* Intel's cards count energy, so their power is the difference of two readings. */
 struct energy_meter {
 	struct maybe microjoules;
-	uint64_t looked_usec;
+	uint64_t read_usec;
 	struct maybe milliwatts;
 };
 

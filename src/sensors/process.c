@@ -1,6 +1,5 @@
 #include "sensors/process.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

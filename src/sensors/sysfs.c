@@ -1,7 +1,5 @@
 #include "sensors/sysfs.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "sensors/files.h"
@@ -21,8 +19,7 @@ struct amd_metrics {
 
 static struct maybe read_amd_throttle(const char *folder)
 {
-	char path[PATH_MAX];
-	FILE *file = snprintf(path, sizeof path, "%s/gpu_metrics", folder) < PATH_MAX ? fopen(path, "re") : NULL;
+	FILE *file = open_in(folder, "gpu_metrics");
 	if (!file)
 		return (struct maybe){ 0 };
 	struct amd_metrics metrics;
@@ -76,12 +73,6 @@ static struct maybe read_sum(const char *folder, const char *pattern, const char
 	return sum;
 }
 
-static void set_if_known(struct reading *reading, enum sensor sensor, struct maybe value)
-{
-	if (value.known)
-		reading->of[sensor] = value;
-}
-
 void sysfs_identify(const char *folder, struct identity *identity)
 {
 	read_text(folder, "serial_number", identity->serial, sizeof identity->serial);
@@ -92,14 +83,15 @@ void sysfs_identify(const char *folder, struct identity *identity)
 
 void sysfs_read(const char *folder, struct reading *reading)
 {
-	set_if_known(reading, SENSOR_CORE_MHZ,
-		     read_sum(folder, "{drm/card*/gt_act_freq_mhz,tile0/gt0/freq0/act_freq}", ""));
-	set_if_known(reading, SENSOR_THROTTLE, read_amd_throttle(folder));
-	set_if_known(reading, SENSOR_THROTTLE, read_intel_throttle(folder));
-	set_if_known(reading, SENSOR_MEMORY_USED_BYTES, read_number(folder, "mem_info_vram_used", ""));
-	set_if_known(reading, SENSOR_ECC_CORRECTED, read_sum(folder, "ras/*_err_count", "ce:"));
-	set_if_known(reading, SENSOR_ECC_UNCORRECTED, read_sum(folder, "ras/*_err_count", "ue:"));
-	set_if_known(reading, SENSOR_PCIE_REPLAYS, read_number(folder, "pcie_replay_count", ""));
+	struct maybe *of = reading->of;
+	if (!of[SENSOR_CORE_MHZ].known)
+		of[SENSOR_CORE_MHZ] = read_sum(folder, "{drm/card*/gt_act_freq_mhz,tile0/gt0/freq0/act_freq}", "");
+	const struct maybe amd_throttle = read_amd_throttle(folder);
+	of[SENSOR_THROTTLE] = amd_throttle.known ? amd_throttle : read_intel_throttle(folder);
+	of[SENSOR_MEMORY_USED_BYTES] = read_number(folder, "mem_info_vram_used", "");
+	of[SENSOR_ECC_CORRECTED] = read_sum(folder, "ras/*_err_count", "ce:");
+	of[SENSOR_ECC_UNCORRECTED] = read_sum(folder, "ras/*_err_count", "ue:");
+	of[SENSOR_PCIE_REPLAYS] = read_number(folder, "pcie_replay_count", "");
 }
 
 struct maybe sysfs_free_memory(const char *folder)

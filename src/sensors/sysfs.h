@@ -4,6 +4,6 @@
 #include "model/reading.h"
 
 void sysfs_identify(const char *folder, struct identity *identity);
-/* Leaves alone what the folder does not tell. */
+/* Call it after hwmon_read, whose core clock it keeps. */
 void sysfs_read(const char *folder, struct reading *reading);
 struct maybe sysfs_free_memory(const char *folder);

@@ -4,14 +4,12 @@
 #include "base/text.h"
 #include "health/kernel_message.h"
 
-#define READING_LIFE (5 * SECOND)
+#define MAX_READING_AGE (5 * SECOND)
 
-static void record(const struct health_monitor *monitor, const struct symptom *symptoms, size_t count)
+static void record(const struct health_monitor *monitor, const struct failure *failures, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct failure failure = symptom_to_failure(&symptoms[i]);
-		recorder_failure(monitor->recorder, monitor->device, &failure);
-	}
+	for (size_t i = 0; i < count; i++)
+		recorder_failure(monitor->recorder, monitor->device, &failures[i]);
 }
 
 static void take_identity(struct health_monitor *monitor, const struct identity_message *found)
@@ -52,7 +50,7 @@ static void take_baseline(const struct health_monitor *monitor, const struct rea
 {
 	monitor->device->first_reading = *reading;
 	char past[SENTENCE_SIZE];
-	if (!monitor->has_seen_load && hardware_describe_past(reading, past))
+	if (!monitor->has_seen_load && error_counts_describe_past(reading, past))
 		recorder_note(monitor->device, past);
 }
 
@@ -68,7 +66,7 @@ static void note_lost_sensors(const struct health_monitor *monitor, const struct
 		recorder_note(device, "its count of uncorrected ECC errors could not be read at the end");
 }
 
-static void govern(struct health_monitor *monitor, const struct reading *reading)
+static void apply_thermal_limit(struct health_monitor *monitor, const struct reading *reading)
 {
 	if (monitor->feed.is_closing)
 		return;
@@ -84,7 +82,7 @@ static void govern(struct health_monitor *monitor, const struct reading *reading
 	case THERMAL_GIVE_UP:
 		recorder_incomplete(monitor->recorder, monitor->device, "%s", monitor->thermal.reason);
 		break;
-	case THERMAL_CARRY_ON:
+	case THERMAL_NO_CHANGE:
 		break;
 	}
 }
@@ -95,8 +93,8 @@ static int on_silence(sd_event_source *source, uint64_t now, void *userdata)
 	monitor->device->reading = (struct reading){ 0 };
 	monitor->is_ready = true;
 	slowdown_detector_take_reading(monitor->rates, &monitor->device->reading, clock_usec());
-	govern(monitor, &monitor->device->reading);
-	loop_after(monitor->recorder->loop, &monitor->silence, READING_LIFE, on_silence, monitor);
+	apply_thermal_limit(monitor, &monitor->device->reading);
+	loop_after(monitor->recorder->loop, &monitor->silence, MAX_READING_AGE, on_silence, monitor);
 	monitor->changed(monitor->owner);
 	return 0;
 }
@@ -107,10 +105,10 @@ static void look_for_leaks(struct health_monitor *monitor, const struct reading 
 	if (phase == PHASE_RELEASING)
 		return;
 	const bool resident_is_growing = phase == PHASE_PREPARING || phase == PHASE_ALLOCATING;
-	struct symptom symptoms[LEAK_RESOURCES];
-	record(monitor, symptoms,
+	struct failure failures[LEAK_RESOURCES];
+	record(monitor, failures,
 	       leak_detector_take(&monitor->leaks, reading, monitor->worker_tested_usec, resident_is_growing,
-				  symptoms));
+				  failures));
 }
 
 static void take_reading(struct health_monitor *monitor, const struct reading_message *message)
@@ -127,28 +125,28 @@ static void take_reading(struct health_monitor *monitor, const struct reading_me
 	}
 
 	note_lost_sensors(monitor, &reading);
-	if (monitor->has_seen_load && hardware_baseline_hides_failure(&monitor->errors, &reading))
+	if (monitor->has_seen_load && error_tracker_would_excuse(&monitor->errors, &reading))
 		recorder_incomplete(
 			monitor->recorder, device,
 			"the card has counted uncorrected errors, and its sensors answered too late to tell "
 			"whether in this run");
 
-	struct symptom symptoms[MAX_HARDWARE_SYMPTOMS];
-	record(monitor, symptoms, error_tracker_take(&monitor->errors, &reading, symptoms));
+	struct failure failures[MAX_COUNTER_FAILURES];
+	record(monitor, failures, error_tracker_take(&monitor->errors, &reading, failures));
 	device->error_counts = monitor->errors.latest;
-	govern(monitor, &reading);
+	apply_thermal_limit(monitor, &reading);
 	if (monitor->feed.worker && message->pid == (uint64_t)monitor->feed.worker)
 		look_for_leaks(monitor, &reading);
 	slowdown_detector_take_reading(monitor->rates, &reading, clock_usec());
 
 	monitor->is_ready = true;
-	loop_after(monitor->recorder->loop, &monitor->silence, READING_LIFE, on_silence, monitor);
+	loop_after(monitor->recorder->loop, &monitor->silence, MAX_READING_AGE, on_silence, monitor);
 }
 
 static void on_message(void *owner, const struct message *message)
 {
 	struct health_monitor *monitor = owner;
-	struct symptom symptom;
+	struct failure failure;
 	if (monitor->is_another_card)
 		return;
 	if (message->type == MESSAGE_IDENTITY)
@@ -156,8 +154,10 @@ static void on_message(void *owner, const struct message *message)
 	else if (message->type == MESSAGE_READING)
 		take_reading(monitor, &message->reading);
 	else if (message->type == MESSAGE_KERNEL_LINE &&
-		 kernel_message_judge(message->kernel_line.text, monitor->device->device.pci, &symptom))
-		record(monitor, &symptom, 1);
+		 kernel_message_judge(message->kernel_line.text, monitor->device->device.pci, &failure))
+		record(monitor, &failure, 1);
+	else
+		return; /* most of the kernel's lines change nothing, and they may come in floods */
 	monitor->changed(monitor->owner);
 }
 
@@ -203,9 +203,9 @@ bool health_monitor_take_progress(struct health_monitor *monitor, const struct p
 						    added->busy_usec, tested_usec);
 	}
 	bool has_recorded = false;
-	for (struct symptom symptom; slowdown_detector_judge(monitor->rates, tested_usec, &symptom);
+	for (struct failure failure; slowdown_detector_judge(monitor->rates, tested_usec, &failure);
 	     has_recorded = true)
-		record(monitor, &symptom, 1);
+		record(monitor, &failure, 1);
 	return has_recorded;
 }
 

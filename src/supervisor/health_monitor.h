@@ -1,4 +1,4 @@
-/* Puts a device's readings and rates before the judges, and takes down in the run what they find. */
+/* Passes a device's readings, kernel messages and rates to the checks in src/health, and records what they find. */
 #pragma once
 
 #include "health/error_counts.h"
@@ -20,9 +20,9 @@ struct health_monitor {
 	struct error_tracker errors;
 	struct thermal_limit thermal;
 	struct slowdown_detector *rates;
-	bool is_ready;        /* the counts before the load are known, or are not to be had */
-	bool has_seen_load;   /* so a first reading is no sure baseline any more */
-	bool is_another_card; /* than the run began with */
+	bool is_ready;        /* the load may begin: the first reading has come, or will not */
+	bool has_seen_load;   /* errors in a first reading may then be this run's */
+	bool is_another_card; /* the serial number has changed since the run began */
 
 	/* Of the present worker. */
 	struct leak_detector leaks;

@@ -29,8 +29,8 @@ static int on_back_off_over(sd_event_source *source, uint64_t now, void *feed)
 
 static void replace_later(struct sensor_feed *feed)
 {
-	const uint32_t doublings = smaller(feed->losses, MAX_BACK_OFF_DOUBLINGS);
-	feed->losses++;
+	const uint32_t doublings = smaller(feed->restarts, MAX_BACK_OFF_DOUBLINGS);
+	feed->restarts++;
 	if (!feed->is_closing)
 		loop_after(feed->loop, &feed->back_off, FIRST_BACK_OFF << doublings, on_back_off_over, feed);
 }
@@ -51,7 +51,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	if (ending->fate != CHILD_FINISHED && !feed->deserves_retry)
 		note_gap(feed, ending->failure.category == CLASS_HANG ? "the process that reads them hung"
 								      : "the process that reads them died");
-	/* One that had ended before it was asked for the last reading is made up for as well. */
+	/* If the feed is closed before this child is gone, a new one must take the last reading. */
 	feed->deserves_retry |= !feed->is_closing;
 }
 

@@ -17,8 +17,8 @@ struct sensor_feed {
 
 	struct child *child;
 	sd_event_source *back_off;
-	pid_t worker;    /* whose use of memory is read too; or 0 */
-	uint32_t losses; /* of children */
+	pid_t worker; /* whose use of memory is read too; or 0 */
+	uint32_t restarts;
 	bool is_closing;
 	bool deserves_retry; /* the child was killed before it gave the last reading */
 	bool has_retried;

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "health/kernel_message.h"
 #include "sensors/card.h"
 #include "sensors/kernel_log.h"
 #include "sensors/process.h"
@@ -12,7 +11,7 @@
 
 #define READING_INTERVAL (500 * MSEC)
 /* A flood in the kernel's log must not hold up the temperature. What is left waits for the next turn. */
-#define LOG_TIME_A_READING (200 * MSEC)
+#define LOG_TIME_PER_READING (200 * MSEC)
 #define LOG_TIME_AT_END (2 * SECOND)
 
 struct sensor_reader {
@@ -27,10 +26,8 @@ static void send_kernel_messages(struct sensor_reader *reader, uint64_t allowed_
 {
 	const uint64_t deadline = clock_usec() + allowed_usec;
 	struct kernel_line line;
-	struct symptom symptom;
 	while (clock_usec() < deadline && kernel_log_next(&reader->log, &line))
-		if (kernel_message_judge(line.text, reader->device.pci, &symptom))
-			channel_send(&(struct message){ MESSAGE_KERNEL_LINE, .kernel_line = { line.text, line.usec } });
+		channel_send(&(struct message){ MESSAGE_KERNEL_LINE, .kernel_line = { line.text, line.usec } });
 }
 
 static void begin(struct sensor_reader *reader)
@@ -43,7 +40,7 @@ static void begin(struct sensor_reader *reader)
 	const char *root = setting ? setting : "";
 
 	const bool has_log = *reader->device.pci && kernel_log_open(&reader->log, root, since);
-	send_kernel_messages(reader, LOG_TIME_A_READING);
+	send_kernel_messages(reader, LOG_TIME_PER_READING);
 	activity_enter_call(reader->activity, "the card's sensors");
 	card_open(&reader->card, &reader->device, root);
 	const struct identity identity = card_identity(&reader->card);
@@ -92,7 +89,7 @@ void sensor_reader_run(struct activity *activity)
 	begin(&reader);
 	for (bool going = true; going;) {
 		const uint64_t next = clock_usec() + READING_INTERVAL;
-		send_kernel_messages(&reader, LOG_TIME_A_READING);
+		send_kernel_messages(&reader, LOG_TIME_PER_READING);
 		send_reading(&reader);
 		going = listen_until(&reader, next);
 	}

@@ -22,15 +22,15 @@ struct scene {
 	bool always_allocates;
 };
 
-static struct symptom symptoms[LEAK_RESOURCES];
+static struct failure failures[LEAK_RESOURCES];
 
 /* A third of the workloads hold up to 4 GiB, a third up to 32 MiB. Each takes its memory anew for half of the ticks. */
 static uint64_t held_by_rounds(struct rng *rng, const struct scene *scene, uint64_t turn, uint64_t before)
 {
-	const uint64_t appetite = scene->always_allocates ? 0 : turn % 9 / 3;
-	if (appetite == 2)
+	const uint64_t size_class = scene->always_allocates ? 0 : turn % 9 / 3;
+	if (size_class == 2)
 		return 0;
-	const uint64_t largest = appetite == 0 ? 4 * GIB : 32 * MIB;
+	const uint64_t largest = size_class == 0 ? 4 * GIB : 32 * MIB;
 	return before <= largest && rng_one_in(rng, 2) ? before : rng_size(rng, largest / MIB) * MIB;
 }
 
@@ -40,8 +40,8 @@ static uint64_t play(const struct scene *scene, uint64_t seed)
 	struct rng rng = { 0 };
 	rng_mix(&rng, seed);
 	struct leak_detector detector = { 0 };
-	const uint64_t field_whole = rng_below(&rng, MINUTE);
-	const uint64_t leak_from = field_whole + scene->leak_from + (scene->leak_from ? rng_below(&rng, MINUTE) : 0);
+	const uint64_t resident_whole = rng_below(&rng, MINUTE);
+	const uint64_t leak_from = resident_whole + scene->leak_from + (scene->leak_from ? rng_below(&rng, MINUTE) : 0);
 	uint64_t compiled = 200 * MIB;
 	uint64_t compiles_left = 20;
 	uint64_t held = 0;
@@ -52,17 +52,17 @@ static uint64_t play(const struct scene *scene, uint64_t seed)
 			compiles_left--;
 		}
 		held = held_by_rounds(&rng, scene, turn, held);
-		const uint64_t lent = turn == 2 && now > field_whole ? rng_below(&rng, 2 * GIB) : 0;
+		const uint64_t lent = turn == 2 && now > resident_whole ? rng_below(&rng, 2 * GIB) : 0;
 		const uint64_t leaking = subtract_or_zero(now, leak_from);
 		const uint64_t leaked = round_down(leaking, scene->leaks_in_one_turn ? TURNS_IN_LAP * TURN : 1) / MSEC *
 					scene->leak_a_second / 1000;
-		const uint64_t resident = 4 * GIB + smaller(now, field_whole) * KIB;
+		const uint64_t resident = 4 * GIB + smaller(now, resident_whole) * KIB;
 
 		struct reading reading = { 0 };
 		reading.of[scene->sensor] =
 			known(scene->sensor == SENSOR_WORKER_DESCRIPTORS ? 20 + rng_below(&rng, 4) + leaked
 									 : compiled + resident + held + leaked - lent);
-		if (leak_detector_take(&detector, &reading, now, now < field_whole, symptoms) > 0) {
+		if (leak_detector_take(&detector, &reading, now, now < resident_whole, failures) > 0) {
 			assert_true(now > leak_from);
 			return leaking;
 		}
@@ -77,7 +77,7 @@ static void assert_found_within(struct scene scene, uint64_t limit, const char *
 	for (uint64_t seed = 0; seed < SEEDS; seed++)
 		latest = larger(latest, play(&scene, seed));
 	assert_in_range(latest, 1, limit);
-	assert_string_equal(symptoms[0].check, check);
+	assert_string_equal(failures[0].check, check);
 }
 
 static void clean_runs_raise_no_alarm(void **state)
@@ -130,7 +130,7 @@ static size_t count_alarms(uint64_t bytes_a_second, uint64_t reading_interval)
 	for (uint64_t now = 0; now < 20 * MINUTE; now += reading_interval) {
 		const struct reading reading = { .of[SENSOR_WORKER_RESIDENT_BYTES] =
 							 known(now / SECOND * bytes_a_second) };
-		alarms += leak_detector_take(&detector, &reading, now, false, symptoms);
+		alarms += leak_detector_take(&detector, &reading, now, false, failures);
 	}
 	return alarms;
 }
@@ -138,7 +138,7 @@ static size_t count_alarms(uint64_t bytes_a_second, uint64_t reading_interval)
 static void one_leak_is_reported_once(void **state)
 {
 	assert_int_equal(count_alarms(10 * MIB, TICK), 1);
-	assert_contains(symptoms[0].message, "resident memory keeps growing: by 360.0 MiB in 36");
+	assert_contains(failures[0].message, "resident memory keeps growing: by 360.0 MiB in 36");
 }
 
 static void gaps_do_not_make_slow_growth_fast(void **state)

@@ -184,7 +184,7 @@ static void expect_kernel_message(const char *text, uint64_t seconds)
 	fail_msg("not sent: %s", text);
 }
 
-static void only_this_cards_messages_of_this_run_are_sent(void **state)
+static void only_the_kernels_messages_of_this_run_are_sent(void **state)
 {
 	if (access(JOURNAL_WRITER, X_OK) < 0) {
 		print_message("# install systemd-journal-remote to test reading the journal\n");
@@ -201,6 +201,7 @@ static void only_this_cards_messages_of_this_run_are_sent(void **state)
 	log_line("system.journal", true, 103, "syslog", XID("03", "94"));
 	log_line("system.journal", true, 104, "kernel", XID("03", "63"));
 	log_line("system@new.journal", true, 105, "kernel", XID("03", "79"));
+	expect_kernel_message(XID("04", "79"), 102);
 	expect_kernel_message(XID("03", "63"), 104);
 	expect_kernel_message(XID("03", "79"), 105);
 	stop();
@@ -220,6 +221,6 @@ int main(void)
 	TEXT_FORMAT(build_folder, "%s/../..", dirname(self));
 	const struct CMUnitTest tests[] = { scratch_test(readings_follow_the_card_to_the_end),
 					    scratch_test(sysfs_is_found_below_the_host_root),
-					    scratch_test(only_this_cards_messages_of_this_run_are_sent) };
+					    scratch_test(only_the_kernels_messages_of_this_run_are_sent) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

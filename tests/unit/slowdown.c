@@ -39,7 +39,7 @@ struct scene {
 struct result {
 	uint64_t delay;
 	uint64_t alarms;
-	struct symptom first;
+	struct failure first;
 };
 
 static double between(struct rng *rng, double low, double high)
@@ -119,9 +119,9 @@ static struct result play(const struct scene *scene, uint64_t seed)
 			slowdown_detector_take_work(detector, names[turn], kinds[k], (uint64_t)(rate * (double)busy),
 						    busy, now);
 		}
-		for (struct symptom symptom; slowdown_detector_judge(detector, now, &symptom);)
+		for (struct failure failure; slowdown_detector_judge(detector, now, &failure);)
 			if (result.alarms++ == 0)
-				result = (struct result){ subtract_or_zero(now, fall_from), 1, symptom };
+				result = (struct result){ subtract_or_zero(now, fall_from), 1, failure };
 	}
 	slowdown_detector_free(detector);
 	return result;
