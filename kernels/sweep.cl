@@ -61,14 +61,14 @@ static inline void check_bundle(GLOBAL const u64 *block, struct pattern pattern,
 			receipt_note(receipt, (u64)bundle_index(first, word) * 8, expected[word], actual[word]);
 }
 
-static inline void write_bundle(GLOBAL u64 *block, struct canary_pattern planted, u32 first)
+static inline void write_bundle(GLOBAL u64 *block, struct canary_pattern contents, u32 first)
 {
 	u64 words[BUNDLE_WORDS];
-	render_bundle(planted.pattern, first, words);
-	if ((u32)planted.canary_index - first < GROUP_SIZE * BUNDLE_WORDS) {
+	render_bundle(contents.pattern, first, words);
+	if ((u32)contents.canary_index - first < GROUP_SIZE * BUNDLE_WORDS) {
 		UNROLLED
 		for (u32 word = 0; word < BUNDLE_WORDS; word++)
-			words[word] ^= bundle_index(first, word) == planted.canary_index ? planted.canary_mask : 0;
+			words[word] ^= bundle_index(first, word) == contents.canary_index ? contents.canary_mask : 0;
 	}
 	UNROLLED
 	for (u32 word = 0; word < BUNDLE_WORDS; word += 2)
@@ -149,9 +149,9 @@ static inline void sweep_tile(GLOBAL u64 *block, struct sweep_job job, u32 tile,
 			continue;
 		ulong4 vectors[STRETCH_WORDS / 4];
 		render_stretch(job.after.pattern, first, vectors);
-		const u32 planted = (u32)job.after.canary_index - first;
-		if (planted < STRETCH_WORDS)
-			vectors[planted / 4] ^= as_ulong4((ulong4)(0, 1, 2, 3) == planted % 4) & job.after.canary_mask;
+		const u32 canary = (u32)job.after.canary_index - first;
+		if (canary < STRETCH_WORDS)
+			vectors[canary / 4] ^= as_ulong4((ulong4)(0, 1, 2, 3) == canary % 4) & job.after.canary_mask;
 		FOR_VECTORS(n) memory[n] = vectors[n];
 	}
 }

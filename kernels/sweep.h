@@ -1,3 +1,4 @@
+/* What the host tells the kernels of sweep and heat. */
 #ifndef SVMSOAK_SWEEP_H
 #define SVMSOAK_SWEEP_H
 
@@ -7,7 +8,7 @@
 
 #define SWEEP_TILE_WORDS 2048
 
-/* A pattern with one word spoiled on purpose. Writing plants it; checking knows nothing of it and must find it. */
+/* A pattern with one word spoiled on purpose. The checking kernel is not told which, and must find it. */
 struct canary_pattern {
 	struct pattern pattern;
 	u64 canary_mask;

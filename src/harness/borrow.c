@@ -17,13 +17,13 @@ uint64_t borrow_limit(const struct resident_set *resident, const struct target *
 	return bytes;
 }
 
-/* What goes wrong with a chunk is the sweep's finding, on the chunk's kind. */
-static int tend_chunk(struct round *round, struct chunk *chunk, int (*tend)(struct round *upkeep, struct chunk *chunk))
+/* Runs the action in a round of the chunk's owner, so that a fault in the chunk is not blamed on the borrower. */
+static int on_chunk(struct round *round, struct chunk *chunk, int (*action)(struct round *, struct chunk *))
 {
-	struct round upkeep = chunk_upkeep(round->state, round->queues, chunk);
-	const int r = tend(&upkeep, chunk);
-	round->tally.refused += upkeep.tally.refused;
-	round->refused_size = larger(round->refused_size, upkeep.refused_size);
+	struct round own = chunk_begin_round(round->state, round->queues, chunk);
+	const int r = action(&own, chunk);
+	round->tally.refused += own.tally.refused;
+	round->refused_size = larger(round->refused_size, own.refused_size);
 	activity_enter_round(round->queues->activity, round->workload, round->kind->name, round->number);
 	return r == -EBADMSG ? 0 : r;
 }
@@ -38,7 +38,7 @@ int borrow_memory(struct round *round, uint64_t bytes, struct borrowed *borrowed
 		if (!can_lend(chunk, round->queues->context->target))
 			continue;
 		device_state_rest(round->state, round->queues->activity);
-		r = tend_chunk(round, chunk, chunk_lend);
+		r = on_chunk(round, chunk, chunk_lend);
 		r = r == 0 && round->state->stopping ? -EBUSY : r;
 		lent += chunk->block.size;
 	}
@@ -58,7 +58,7 @@ int borrow_return(struct round *round, const struct borrowed *borrowed, int resu
 		if (!can_lend(&resident->chunks[i], round->queues->context->target))
 			continue;
 		device_state_rest(round->state, round->queues->activity);
-		const int r = tend_chunk(round, &resident->chunks[i], chunk_take_back);
+		const int r = on_chunk(round, &resident->chunks[i], chunk_take_back);
 		result = r == -EIO || result == 0 ? r : result;
 	}
 	return result;

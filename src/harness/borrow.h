@@ -3,15 +3,15 @@
 
 #include "harness/resident.h"
 
-/* One round at a time may hold one. */
+/* Only one round at a time may borrow. */
 struct borrowed {
-	uint32_t first_chunk; /* those that can be lent, from this one to the last */
+	uint32_t first_chunk; /* every chunk from here on that can be lent has been */
 };
 
 /* The most that the resident set can lend. */
 uint64_t borrow_limit(const struct resident_set *resident, const struct target *target);
 
-/* Makes room for so many bytes, which are at most that limit and the pool. Repay it whatever this returns. */
+/* Makes room for `bytes`, at most that limit plus the pool. Call borrow_return() even if it fails. */
 int borrow_memory(struct round *round, uint64_t bytes, struct borrowed *borrowed);
 /* The round has freed its blocks. Returns its `result`, or a new error. */
 int borrow_return(struct round *round, const struct borrowed *borrowed, int result);

@@ -43,19 +43,20 @@ static uint64_t word_with_canary(void *model, uint64_t offset)
 	return pattern_word(contents->pattern, (uint32_t)(offset / 8)) ^ canary;
 }
 
-static struct failure describe(const struct round *round, const struct chunk *chunk, const struct findings *findings,
-			       const char *check)
+/* `request` holds what the caller knows beyond the chunk's present contents. */
+static void report(struct round *round, struct chunk *chunk, const struct findings *findings, const char *check,
+		   struct diagnosis_request request)
 {
 	struct failure failure = findings_describe(round, &chunk->block, findings, check);
 	failure.block = known(chunk->number);
-	return failure;
+	request.block = &chunk->block;
+	request.expected = word_with_canary;
+	request.model = &chunk->contents;
+	request.wrong_words = findings->wrong_words;
+	diagnose_and_report(round, &request, &failure);
 }
 
-static struct diagnosis_request open_case(struct chunk *chunk)
-{
-	return (struct diagnosis_request){ &chunk->block, word_with_canary, .model = &chunk->contents };
-}
-
+/* The host reads a little without a kernel, in case the kernels are what is wrong. */
 static int check_sample(struct round *round, struct chunk *chunk)
 {
 	const struct host_check sample = {
@@ -67,41 +68,37 @@ static int check_sample(struct round *round, struct chunk *chunk)
 	};
 	struct findings findings;
 	const int r = findings_from_host(round, &sample, &findings);
-	if (r < 0 || findings.wrong_words == 0)
-		return r;
-	struct diagnosis_request file = open_case(chunk);
-	file.wrong_words = findings.wrong_words;
-	struct failure failure = describe(round, chunk, &findings, "sample");
-	diagnose_and_report(round, &file, &failure);
-	return 0;
+	if (r == 0 && findings.wrong_words)
+		report(round, chunk, &findings, "sample", (struct diagnosis_request){ 0 });
+	return r;
 }
 
-/* A pass, what it should have found, and what it did. */
-struct visit {
+struct pass_result {
 	struct sweep_job job;
 	struct canary_pattern before;
 	struct canary_pattern earlier;
 	struct findings findings;
 };
 
-static int judge_pass(struct round *round, const struct chunk *chunk, struct visit *visit, struct receipt *receipt)
+static int judge_pass(struct round *round, const struct chunk *chunk, struct pass_result *result,
+		      struct receipt *receipt)
 {
-	struct mismatch planted = { .offset = visit->before.canary_index * 8 };
-	planted.actual = word_with_canary(&visit->before, planted.offset);
+	struct mismatch canary = { .offset = result->before.canary_index * 8 };
+	canary.actual = word_with_canary(&result->before, canary.offset);
 	const uint32_t unlisted = (uint32_t)subtract_or_zero(receipt->mismatches, RECEIPT_ENTRIES);
-	int r = visit->job.intensity ? arithmetic_judge(round, chunk->number, &visit->job, receipt) : 0;
+	int r = result->job.intensity ? arithmetic_judge(round, chunk->number, &result->job, receipt) : 0;
 	if (r == 0)
-		r = findings_from_receipt(round, receipt, &planted, &visit->findings);
-	if (r == 0 && visit->job.intensity)
-		visit->findings.wrong_words += unlisted;
+		r = findings_from_receipt(round, receipt, &canary, &result->findings);
+	if (r == 0 && result->job.intensity)
+		result->findings.wrong_words += unlisted;
 	round->tally.operations++;
-	round->tally.bytes_moved += chunk->block.size * (visit->job.writes ? 2 : 1);
+	round->tally.bytes_moved += chunk->block.size * (result->job.writes ? 2 : 1);
 	round->tally.bytes_verified += chunk->block.size;
 	return r;
 }
 
 /* A pass that writes nothing leaves the data for the next to read again, which then adds no finding of its own. */
-static bool saw_the_same(const struct visit *earlier, const struct visit *later)
+static bool saw_the_same(const struct pass_result *earlier, const struct pass_result *later)
 {
 	const struct findings *first = &earlier->findings;
 	const struct findings *second = &later->findings;
@@ -109,36 +106,34 @@ static bool saw_the_same(const struct visit *earlier, const struct visit *later)
 	       (first->wrong_words > first->listed || memcmp(&first->first, &second->first, sizeof first->first) == 0);
 }
 
-static void report_passes(struct round *round, struct chunk *chunk, struct visit *visits, uint32_t count)
+static void report_passes(struct round *round, struct chunk *chunk, struct pass_result *results, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
-		struct visit *visit = &visits[i];
-		if (visit->findings.wrong_words == 0 || (i > 0 && saw_the_same(visit - 1, visit)))
+		struct pass_result *result = &results[i];
+		if (result->findings.wrong_words == 0 || (i > 0 && saw_the_same(result - 1, result)))
 			continue;
-		struct diagnosis_request file = open_case(chunk);
+		struct diagnosis_request request = { .lost_model = &result->before,
+						     .earlier_model = &result->earlier,
+						     .cause_if_cells_hold = CAUSE_UNKNOWN };
+		/* If this pass or a later one wrote, the wrong data is gone, and only the findings tell of it. */
 		for (uint32_t later = i; later < count; later++)
-			file.lost = visits[later].job.writes ? &visit->findings : file.lost;
-		file.wrong_words = visit->findings.wrong_words;
-		file.lost_model = &visit->before;
-		file.earlier_model = &visit->earlier;
-		file.cause_if_cells_hold = CAUSE_UNKNOWN;
-		if (!visit->job.writes && i + 1 < count && visit[1].findings.wrong_words == 0)
-			file.cause_if_cells_hold = CAUSE_BAD_READ;
-		else if (i + 1 < count && saw_the_same(visit, visit + 1))
-			file.cause_if_cells_hold = CAUSE_WRONG_DATA;
-		struct failure failure = describe(round, chunk, &visit->findings, "pattern");
-		diagnose_and_report(round, &file, &failure);
+			request.lost = results[later].job.writes ? &result->findings : request.lost;
+		if (!result->job.writes && i + 1 < count && result[1].findings.wrong_words == 0)
+			request.cause_if_cells_hold = CAUSE_BAD_READ;
+		else if (i + 1 < count && saw_the_same(result, result + 1))
+			request.cause_if_cells_hold = CAUSE_WRONG_DATA;
+		report(round, chunk, &result->findings, "pattern", request);
 	}
 }
 
 int passes_run(struct round *round, struct chunk *chunk, const struct pass *passes, uint32_t count)
 {
 	const uint32_t tiles = tiles_of(&chunk->block);
-	struct visit visits[QUEUES_MAX_LAUNCHES];
+	struct pass_result results[QUEUES_MAX_LAUNCHES];
 	int r = 0;
 	for (uint32_t i = 0; i < count && r == 0; i++) {
-		visits[i] = (struct visit){ .before = chunk->contents, .earlier = chunk->earlier_contents };
-		struct sweep_job *job = &visits[i].job;
+		results[i] = (struct pass_result){ .before = chunk->contents, .earlier = chunk->earlier_contents };
+		struct sweep_job *job = &results[i].job;
 		*job = (struct sweep_job){ .before = chunk->contents.pattern,
 					   .checks = true,
 					   .writes = passes[i].contents != NULL,
@@ -156,9 +151,9 @@ int passes_run(struct round *round, struct chunk *chunk, const struct pass *pass
 		r = queues_poll(round->queues) < 0 ? -EIO : kernel_collect(round->queues);
 	uint32_t judged = 0;
 	for (; judged < count && r == 0; judged++)
-		r = judge_pass(round, chunk, &visits[judged], &round->queues->receipts[judged]);
+		r = judge_pass(round, chunk, &results[judged], &round->queues->receipts[judged]);
 	if (judged > 0)
-		report_passes(round, chunk, visits, count);
+		report_passes(round, chunk, results, count);
 	return r < 0 ? r : check_sample(round, chunk);
 }
 

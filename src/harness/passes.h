@@ -1,4 +1,4 @@
-/* The kernels that go over a chunk, and the judging of what they found. */
+/* A pass is one kernel that checks a whole chunk and may rewrite it. This runs passes and reports what they find. */
 #pragma once
 
 #include "harness/round.h"
@@ -11,12 +11,12 @@
 struct chunk {
 	struct block block; /* not allocated while it is lent, or if it could not be had again */
 	uint32_t number;
-	const char *keeper; /* the workload in whose name its upkeep is done */
+	const char *owner; /* the workload that is named when the chunk is allocated, checked or freed between rounds */
 	pthread_mutex_t lock;
 	struct canary_pattern contents;
-	struct canary_pattern earlier_contents;
+	struct canary_pattern earlier_contents; /* lets a diagnosis recognise stale data */
 	_Atomic uint64_t last_round;
-	uint64_t plantings;
+	uint64_t allocations; /* how often it has been allocated */
 	bool is_lent;
 	bool verified_once;
 };
@@ -36,7 +36,7 @@ struct pass {
 
 extern const struct kernel_source *const sweep_kernels[];
 
-/* The caller holds the chunk. */
+/* The caller holds the chunk's lock. */
 int passes_run(struct round *round, struct chunk *chunk, const struct pass *passes, uint32_t count);
-/* Its contents are a canary_pattern. */
+/* Patterns a new block. `contents` is a struct canary_pattern. */
 first_write passes_write_first;

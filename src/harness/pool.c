@@ -12,10 +12,10 @@ void pool_take(struct pool *pool, uint64_t bytes, struct activity *activity)
 	assert(bytes <= pool->size);
 	activity_set_state(activity, ACTIVITY_IDLE);
 	pthread_mutex_lock(&pool->lock);
-	const uint64_t ticket = pool->next_ticket++;
-	while (ticket != pool->serving || pool->taken + bytes > pool->size)
+	const uint64_t place = pool->arrivals++;
+	while (place != pool->served || pool->taken + bytes > pool->size)
 		pthread_cond_wait(&pool->changed, &pool->lock);
-	pool->serving++;
+	pool->served++;
 	pool->taken += bytes;
 	pthread_cond_broadcast(&pool->changed);
 	pthread_mutex_unlock(&pool->lock);

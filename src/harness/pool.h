@@ -10,8 +10,8 @@ struct pool {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	uint64_t taken;
-	uint64_t next_ticket;
-	uint64_t serving;
+	uint64_t arrivals; /* calls of pool_take(), which are served in order */
+	uint64_t served;
 };
 
 void pool_init(struct pool *pool, uint64_t size);

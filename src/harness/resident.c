@@ -7,10 +7,11 @@
 
 struct canary_pattern chunk_pattern(const struct chunk *chunk, struct rng *rng, enum pattern_style style)
 {
-	struct canary_pattern planted = { .pattern = { .key = rng_next(rng), .block = chunk->number, .style = style } };
-	planted.canary_index = rng_below(rng, chunk->block.size / 8);
-	planted.canary_mask = UINT64_C(1) << rng_below(rng, 64);
-	return planted;
+	struct canary_pattern contents = { .pattern = {
+						   .key = rng_next(rng), .block = chunk->number, .style = style } };
+	contents.canary_index = rng_below(rng, chunk->block.size / 8);
+	contents.canary_mask = UINT64_C(1) << rng_below(rng, 64);
+	return contents;
 }
 
 static bool is_allocated(const struct chunk *chunk)
@@ -18,12 +19,12 @@ static bool is_allocated(const struct chunk *chunk)
 	return chunk->block.pointer || chunk->block.buffer;
 }
 
-static int sow(struct round *round, struct chunk *chunk)
+static int allocate_and_pattern(struct round *round, struct chunk *chunk)
 {
-	/* Generator of its own, or the next round could write the very same pattern. */
+	/* Not the round's own numbers, or the next round could write the very same pattern. */
 	struct rng rng = round->rng;
 	rng_mix_text(&rng, "first pattern");
-	rng_mix(&rng, chunk->plantings++);
+	rng_mix(&rng, chunk->allocations++);
 	chunk->contents = chunk_pattern(chunk, &rng, STYLE_RANDOM);
 
 	round->refused_size = chunk->block.size;
@@ -49,18 +50,18 @@ int chunk_sweep(struct round *round, struct chunk *chunk, const struct pass *pas
 	activity_lock(round->queues->activity, &chunk->lock);
 	int r = chunk->is_lent ? -EBUSY : 0;
 	if (r == 0 && !is_allocated(chunk))
-		r = sow(round, chunk);
+		r = allocate_and_pattern(round, chunk);
 	if (r == 0)
 		r = sweep_locked(round, chunk, passes, count);
 	pthread_mutex_unlock(&chunk->lock);
 	return r;
 }
 
-struct round chunk_upkeep(struct device_state *state, struct queues *queues, const struct chunk *chunk)
+struct round chunk_begin_round(struct device_state *state, struct queues *queues, const struct chunk *chunk)
 {
 	struct round round = { .state = state,
 			       .queues = queues,
-			       .workload = chunk->keeper,
+			       .workload = chunk->owner,
 			       .kind = chunk->block.kind,
 			       .number = chunk->last_round,
 			       .part = chunk->number };
@@ -107,16 +108,16 @@ int chunk_lend(struct round *round, struct chunk *chunk)
 int chunk_take_back(struct round *round, struct chunk *chunk)
 {
 	/* No other thread uses a lent chunk's block, so the sweep need not wait while it is allocated. */
-	const int r = sow(round, chunk);
+	const int r = allocate_and_pattern(round, chunk);
 	activity_lock(round->queues->activity, &chunk->lock);
 	chunk->is_lent = false;
 	pthread_mutex_unlock(&chunk->lock);
 	return r;
 }
 
-void resident_init(struct resident_set *resident, uint64_t most_chunks)
+void resident_init(struct resident_set *resident, uint64_t max_chunks)
 {
-	resident->chunks = heap_zeroed(most_chunks + 1, sizeof *resident->chunks);
+	resident->chunks = heap_zeroed(max_chunks + 1, sizeof *resident->chunks);
 }
 
 void resident_clear(struct resident_set *resident)
@@ -133,11 +134,11 @@ int resident_grow(struct round *round, uint64_t size)
 	*chunk = (struct chunk){
 		.block = { .kind = round->kind, .size = size },
 		.number = resident->count,
-		.keeper = round->workload,
+		.owner = round->workload,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.last_round = round->number,
 	};
-	const int r = sow(round, chunk);
+	const int r = allocate_and_pattern(round, chunk);
 	if (r < 0)
 		return r;
 	resident->bytes += size;

@@ -14,7 +14,7 @@ struct resident_set {
 	_Atomic uint64_t covered_bytes;
 };
 
-void resident_init(struct resident_set *resident, uint64_t most_chunks);
+void resident_init(struct resident_set *resident, uint64_t max_chunks);
 /* Frees the record of chunks that have all been released. */
 void resident_clear(struct resident_set *resident);
 
@@ -24,10 +24,10 @@ int resident_grow(struct round *round, uint64_t size);
 void resident_shrink(struct resident_set *resident);
 
 uint32_t resident_count_chunks(const struct resident_set *resident, const struct memory_kind *kind);
-/* The one that the round's kind and part name. */
+/* The chunk that the round's kind and part name. */
 struct chunk *resident_chunk(const struct round *round);
 
-/* A pattern of this style for the chunk, with a plant. */
+/* A pattern of this style for the chunk, with a canary. */
 struct canary_pattern chunk_pattern(const struct chunk *chunk, struct rng *rng, enum pattern_style style);
 /*
  * Runs up to QUEUES_MAX_LAUNCHES passes as the chunk's only user, and then checks a sample on the host. -EBUSY if the
@@ -35,13 +35,13 @@ struct canary_pattern chunk_pattern(const struct chunk *chunk, struct rng *rng, 
  */
 int chunk_sweep(struct round *round, struct chunk *chunk, const struct pass *passes, uint32_t count);
 
-/* Begins a round for those below. */
-struct round chunk_upkeep(struct device_state *state, struct queues *queues, const struct chunk *chunk);
+/* Begins a round in the name of the chunk's owner, for the functions below. */
+struct round chunk_begin_round(struct device_state *state, struct queues *queues, const struct chunk *chunk);
 int chunk_verify(struct round *round, struct chunk *chunk);
 /* Verifies it, and then its inverse. */
 int chunk_invert(struct round *round, struct chunk *chunk);
 /* Frees its memory. No other thread may be using it. */
 int chunk_release(struct round *round, struct chunk *chunk);
-/* Verifies it first. */
+/* Verifies it and frees its memory, for another round to use. */
 int chunk_lend(struct round *round, struct chunk *chunk);
 int chunk_take_back(struct round *round, struct chunk *chunk);

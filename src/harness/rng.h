@@ -15,10 +15,10 @@ uint64_t rng_next(struct rng *rng);
 uint64_t rng_below(struct rng *rng, uint64_t bound);
 bool rng_one_in(struct rng *rng, uint64_t chances);
 
-/* Below `number`, with no factor in common with it. */
+/* A value below `number` with no factor in common with it: as a stride, it visits every index once. */
 uint32_t rng_coprime(struct rng *rng, uint32_t number);
 
 /* From 1 to `largest`, every order of magnitude alike, and half of them at a power of two or one either side. */
 uint64_t rng_size(struct rng *rng, uint64_t largest);
-/* The same edges, from 512 KiB or so up. Past 16 MiB each doubling is half as frequent, and so gets as much time. */
+/* Like rng_size(), from about 512 KiB. Past 16 MiB each doubling is half as frequent, so each takes equal time. */
 uint64_t rng_large_size(struct rng *rng, uint64_t largest);

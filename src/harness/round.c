@@ -6,12 +6,9 @@
 #include "base/text.h"
 #include "opencl/view.h"
 
-enum {
-	ALLOCATION_TRIES = 7
-};
-
+#define ALLOCATION_TRIES 7
 #define FIRST_BACK_OFF (5 * MSEC)
-#define REST_BETWEEN_LOOKS (50 * MSEC)
+#define PAUSE_POLL_INTERVAL (50 * MSEC)
 
 void device_state_rest(const struct device_state *state, struct activity *activity)
 {
@@ -19,7 +16,7 @@ void device_state_rest(const struct device_state *state, struct activity *activi
 		return;
 	while (state->paused && !state->stopping) {
 		activity_set_state(activity, ACTIVITY_IDLE);
-		clock_sleep(REST_BETWEEN_LOOKS);
+		clock_sleep(PAUSE_POLL_INTERVAL);
 	}
 	activity_set_state(activity, ACTIVITY_BUSY);
 }

@@ -10,20 +10,18 @@
 #include "opencl/kernel.h"
 #include "opencl/kinds.h"
 
-/* A second context, which one thread at a time has to itself. */
+/* A context for user events, used by one thread at a time: nothing may be released beside an unset user event. */
 struct event_context {
 	pthread_mutex_t lock;
 	struct context context;
 	struct queues queues;
 };
 
-/* What the card's sensors say, as far as it has any. */
+/* The worker supplies these, since the harness may not read sensors itself. */
 struct gauges {
 	void *card;
-	/* What it has free, less what its driver needs. */
-	struct maybe (*room)(void *card);
-	/* One thread at a time. */
-	bool (*is_at_power_limit)(void *card);
+	struct maybe (*room)(void *card);      /* free bytes, less what the driver needs */
+	bool (*is_at_power_limit)(void *card); /* not thread-safe */
 };
 
 /* What all rounds on a device share. */
@@ -55,24 +53,22 @@ struct round {
 	uint32_t part;     /* a round that covers the resident set comes in one part a chunk */
 	uint64_t own_turn; /* tells one turn of its workload from another; 0 if other workloads run beside it */
 
-	struct rng
-		rng; /* fixed by the seed, workload, kind, number and part, and the only source of a round's choices */
+	struct rng rng; /* the source of all choices; fixed by seed, workload, kind, number and part */
 	struct counters tally;
-	uint64_t reserved;        /* of the pool */
-	uint64_t pool_covered;    /* the most of it that was verified at once; what the resident set lent does not count
-				     again */
+	uint64_t reserved;        /* bytes that it holds of the pool */
+	uint64_t pool_covered;    /* the most bytes of the pool that it verified at once, without borrowed ones */
 	uint64_t refused_size;    /* of the allocation that could not be had */
 	struct measures measured; /* rates that this round achieved with the unit or the link to itself */
 	bool has_reported;
 };
 
-/* The caller has set the members down to `own_turn`. */
+/* Seeds the round and shows it in the heartbeat. The caller has set the members down to `own_turn`. */
 void round_begin(struct round *round);
 void round_end(struct round *round);
 
 /* Swaps what the round holds of the pool for this much. It must have freed what it allocated before. */
 void round_reserve(struct round *round, uint64_t bytes);
-/* The most that one allocation can have. */
+/* The size of the largest allocation that fits both the pool and the device. */
 uint64_t round_room(const struct round *round);
 /* `bytes`, or the plan's max_size if that is less. */
 uint64_t round_cap(const struct round *round, uint64_t bytes);
@@ -94,7 +90,7 @@ uint32_t rng_denial(struct rng *rng, const struct memory_kind *kind);
 struct queues *round_enter_event_context(struct round *round);
 void round_leave_event_context(struct round *round, struct queues *own_queues);
 
-/* For findings that follow from one another: only a round's first failure is passed on. */
+/* Reports only the round's first failure, for checks where later ones would just be its consequences. */
 void round_report_once(struct round *round, struct failure *failure);
 /* A finding whose check is named after the workload, such as "fill.guard". */
 struct failure round_finding(const struct round *round, const char *check);

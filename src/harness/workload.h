@@ -1,9 +1,11 @@
+/* How a workload describes itself. The worker owns the loop, the clock, the threads and the skip messages. */
 #pragma once
 
 #include "harness/round.h"
 
 struct script;
 
+/* Whether the host works on the memory while a kernel does. In a relay the two take turns instead. */
 enum host_role {
 	HOST_APART,
 	HOST_RACES_IF_IT_CAN,
@@ -13,7 +15,7 @@ enum host_role {
 struct workload {
 	const char *name;
 	const char *summary;
-	uint64_t min_pool; /* below this it is skipped */
+	uint64_t min_pool; /* it is skipped if the pool has fewer bytes */
 	/* Each ends with NULL. The second is for kernels that several workloads share, and may be missing. */
 	const struct kernel_source *const *kernels[2];
 	uint32_t needs; /* capabilities of the memory kind */
@@ -21,14 +23,14 @@ struct workload {
 	bool covers_resident;     /* rather than working in the pool */
 	bool runs_alone;          /* one round at a time, while the other threads go on to other workloads */
 	bool needs_event_context; /* with its kernels there too */
-	bool is_steered;          /* its load follows the card, and not the seed alone */
-	bool is_unsteady;         /* its rate says nothing of the device */
+	bool is_steered;          /* its load adapts to the card's sensors, so a seed does not repeat it */
+	bool is_unsteady;         /* its rate varies by design, so it is not watched for slowdowns */
 	bool only_if_named;       /* "all" leaves it out */
-	/* Optional. Why it cannot run with so much to take from the pool and to borrow, or NULL. */
+	/* Optional. Why it cannot run with `room` bytes, pool and borrowed together; or NULL. */
 	const char *(*budget_skip_reason)(uint64_t room, const struct target *target);
-	/* Optional. A sentence on the part of it that the device rules out, or NULL. */
+	/* Optional. A note on the part of the workload that this device cannot run, or NULL. */
 	const char *(*omission)(const struct target *target);
-	/* Optional. The round's commands, without running them. The round has just begun. */
+	/* Optional. Lists the commands of a round that has just begun, without running them. */
 	void (*write_script)(struct round *round, struct script *script);
 	/*
 	 * A mismatch is a finding, reported on the spot. A negative result means that the round could not be judged:

@@ -70,7 +70,7 @@ test_bit_flipped_once_gives_its_offset() {
 	(((expected ^ actual) == 0x20)) || fail "expected $expected and actual $actual do not differ in the flipped bit"
 }
 
-# Eight plots get three launches as they arrive and five in the round, so launch 64 is the last before the final check.
+# Eight chunks get three launches as they arrive and five in the round, so launch 64 is the last before the final check.
 test_bit_flipped_after_the_last_round() {
 	inject flipped-bit 64
 	soak 1 --workloads sweep --kinds coarse --threads 1 --duration 1ms --memory 256MiB

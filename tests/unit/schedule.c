@@ -2,7 +2,7 @@
 
 #include "unit.h"
 
-static const struct workload on_resident = { .name = "field", .covers_resident = true };
+static const struct workload on_resident = { .name = "resident", .covers_resident = true };
 static const struct workload in_pool = { .name = "pool" };
 static const struct workload alone = { .name = "alone", .runs_alone = true };
 static const struct memory_kind kinds[2];
@@ -122,7 +122,7 @@ static uint64_t percent_on_resident(enum emphasis emphasis)
 	return count * 100 / (HOUR / (100 * MSEC));
 }
 
-static void emphasis_sets_the_fields_share_of_the_time(void **state)
+static void emphasis_sets_the_resident_sets_share_of_the_time(void **state)
 {
 	assert_in_range(percent_on_resident(EMPHASIS_API), 11, 14);
 	assert_in_range(percent_on_resident(EMPHASIS_EVEN), 48, 52);
@@ -138,7 +138,7 @@ int main(void)
 		cmocka_unit_test_setup(suspect_gets_every_other_second_for_a_while, start_two_workloads),
 		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
 		cmocka_unit_test(lone_workload_waits_while_there_is_a_suspect),
-		cmocka_unit_test(emphasis_sets_the_fields_share_of_the_time),
+		cmocka_unit_test(emphasis_sets_the_resident_sets_share_of_the_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
