@@ -127,21 +127,13 @@ void resident_clear(struct resident_set *resident)
 	resident->count = 0;
 }
 
-int resident_grow(struct round *round, uint64_t size)
+int chunk_add(struct round *round, struct chunk *chunk)
 {
 	struct resident_set *resident = round->state->resident;
-	struct chunk *chunk = &resident->chunks[resident->count];
-	*chunk = (struct chunk){
-		.block = { .kind = round->kind, .size = size },
-		.number = resident->count,
-		.owner = round->workload,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.last_round = round->number,
-	};
 	const int r = allocate_and_pattern(round, chunk);
 	if (r < 0)
 		return r;
-	resident->bytes += size;
+	resident->bytes += chunk->block.size;
 	resident->count++;
 	return 0;
 }

@@ -18,8 +18,6 @@ void resident_init(struct resident_set *resident, uint64_t max_chunks);
 /* Frees the record of chunks that have all been released. */
 void resident_clear(struct resident_set *resident);
 
-/* Adds a patterned chunk of the round's kind. The size is a multiple of CHUNK_GRAIN. */
-int resident_grow(struct round *round, uint64_t size);
 /* Forgets the last chunk, which has been lent. */
 void resident_shrink(struct resident_set *resident);
 
@@ -37,6 +35,8 @@ int chunk_sweep(struct round *round, struct chunk *chunk, const struct pass *pas
 
 /* Begins a round in the name of the chunk's owner, for the functions below. */
 struct round chunk_begin_round(struct device_state *state, struct queues *queues, const struct chunk *chunk);
+/* Allocates and patterns the chunk that the caller has described in the first unused place of `chunks`. */
+int chunk_add(struct round *round, struct chunk *chunk);
 int chunk_verify(struct round *round, struct chunk *chunk);
 /* Verifies it, and then its inverse. */
 int chunk_invert(struct round *round, struct chunk *chunk);

@@ -6,8 +6,8 @@
 #include "harness/resident.h"
 
 #define MIN_BUDGET MIB
-#define MAX_HOST_CHUNK_BYTES (128 * MIB) /* a CPU takes its time over each */
-#define AMPLE_SHARE (256 * MIB)
+#define MAX_HOST_CHUNK_BYTES (128 * MIB) /* so that a pass on a CPU ends soon */
+#define AMPLE_SHARE (256 * MIB)          /* enough for the sample of a kind, or for the pool of a small budget */
 
 /* We leave the host at least half of what it has available, unless told to take more. */
 static uint64_t host_can_spare(const struct budget_request *request)

@@ -16,13 +16,12 @@ struct budget_request {
 	uint64_t host_share; /* this device's part of the host's available memory */
 	uint64_t overhead;   /* the threads' own buffers */
 	bool needs_pool;
-	const struct memory_kind
-		*resident_kinds[MAX_KINDS]; /* in the order of their list; none if nothing covers the resident set */
+	const struct memory_kind *resident_kinds[MAX_KINDS]; /* the one for the bulk first */
 	size_t resident_kind_count;
 };
 
 struct budget {
-	uint64_t wanted; /* what the plan's words come to */
+	uint64_t wanted; /* what the plan's `memory` comes to in bytes */
 	uint64_t total;  /* what can be had of that, and is divided below */
 	uint64_t overhead;
 	uint64_t pool;

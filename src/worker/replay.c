@@ -10,26 +10,6 @@
 #include "worker/channel.h"
 #include "worker/workload_selection.h"
 
-bool replay_includes(const struct assignment *assignment, const struct workload *workload,
-		     const struct memory_kind *kind)
-{
-	for (size_t i = 0; i < assignment->replay_count; i++) {
-		const struct replay_round *entry = &assignment->replay[i];
-		if (strcmp(entry->workload, workload->name) == 0 && (!kind || strcmp(entry->kind, kind->name) == 0))
-			return true;
-	}
-	return false;
-}
-
-bool replay_needs_resident(const struct soak *soak)
-{
-	for (const struct workload *const *workload = workloads; *workload; workload++)
-		if (((*workload)->covers_resident || (*workload)->runs_alone) &&
-		    replay_includes(&soak->assignment, *workload, NULL))
-			return true;
-	return false;
-}
-
 /* Of a whole round, which may have tens of thousands of steps, only their number is of use. */
 static void send_script(const struct round *round, const struct script *script, const struct replay_round *entry)
 {
@@ -70,7 +50,7 @@ static int run_as_script(struct round *round, const struct workload *workload, c
 	return r;
 }
 
-static int run_part(struct soak *soak, const struct workload *workload, struct round round,
+static int run_part(struct worker *worker, const struct workload *workload, struct round round,
 		    const struct replay_round *entry)
 {
 	round_begin(&round);
@@ -82,45 +62,45 @@ static int run_part(struct soak *soak, const struct workload *workload, struct r
 	return r == -EIO ? r : 0;
 }
 
-static int run_entry(struct soak *soak, const struct workload *workload, const struct memory_kind *kind,
+static int run_entry(struct worker *worker, const struct workload *workload, const struct memory_kind *kind,
 		     const struct replay_round *entry)
 {
-	struct round round = { .state = &soak->state,
-			       .queues = &soak->queues,
+	struct round round = { .state = &worker->state,
+			       .queues = &worker->queues,
 			       .workload = workload->name,
 			       .kind = kind,
 			       .number = entry->round };
 	if (!workload->covers_resident)
-		return run_part(soak, workload, round, entry);
+		return run_part(worker, workload, round, entry);
 	/* The whole round, since this time the faulty memory may lie in another block. */
 	int r = 0;
-	for (; round.part < resident_count_chunks(&soak->resident, kind) && r == 0; round.part++)
-		r = run_part(soak, workload, round, entry);
+	for (; round.part < resident_count_chunks(worker->state.resident, kind) && r == 0; round.part++)
+		r = run_part(worker, workload, round, entry);
 	return r;
 }
 
-static const char *find_skip_reason(const struct soak *soak, const struct workload *workload,
+static const char *find_skip_reason(const struct worker *worker, const struct workload *workload,
 				    const struct memory_kind *kind, const struct replay_round *entry)
 {
-	if (!workload || !kind || !workload_selection_includes(soak, workload, kind))
+	if (!workload || !kind || !workload_selection_includes(worker, workload, kind))
 		return "this device or this build of svmsoak does not offer it";
 	if (entry->as_script && !workload->write_script)
 		return "only rounds of fill, copy and random can be shrunk or written as C";
-	if (workload->covers_resident && resident_count_chunks(&soak->resident, kind) == 0)
+	if (workload->covers_resident && resident_count_chunks(worker->state.resident, kind) == 0)
 		return "there is no memory of that kind";
-	return workload_selection_budget_skip_reason(soak, workload,
-						     borrow_limit(&soak->resident, soak->context.target));
+	return workload_selection_budget_skip_reason(worker, workload,
+						     borrow_limit(worker->state.resident, worker->context.target));
 }
 
-static int replay_entry(struct soak *soak, const struct replay_round *entry)
+static int replay_entry(struct worker *worker, const struct replay_round *entry)
 {
 	const struct workload *const *workload = workloads;
 	while (*workload && strcmp(entry->workload, (*workload)->name) != 0)
 		workload++;
 	const struct memory_kind *kind = NULL;
-	for (size_t k = 0; k < soak->state.kind_count; k++)
-		kind = strcmp(entry->kind, soak->state.kinds[k]->name) == 0 ? soak->state.kinds[k] : kind;
-	const char *skip_reason = find_skip_reason(soak, *workload, kind, entry);
+	for (size_t k = 0; k < worker->state.kind_count; k++)
+		kind = strcmp(entry->kind, worker->state.kinds[k]->name) == 0 ? worker->state.kinds[k] : kind;
+	const char *skip_reason = find_skip_reason(worker, *workload, kind, entry);
 	if (skip_reason || !kind) {
 		channel_send_sentence(MESSAGE_INCOMPLETE, "%s on %s memory cannot be repeated: %s", entry->workload,
 				      entry->kind, skip_reason);
@@ -128,19 +108,19 @@ static int replay_entry(struct soak *soak, const struct replay_round *entry)
 	}
 
 	int r = 0;
-	const uint64_t failures_before = soak->stats.failure_count;
-	for (uint64_t try = 0; try < entry->tries && r == 0 && soak->stats.failure_count == failures_before; try++)
-		r = run_entry(soak, *workload, kind, entry);
-	if (r == 0 && (*workload)->is_steered && soak->stats.failure_count == failures_before)
+	const uint64_t failures_before = worker->stats.failure_count;
+	for (uint64_t try = 0; try < entry->tries && r == 0 && worker->stats.failure_count == failures_before; try++)
+		r = run_entry(worker, *workload, kind, entry);
+	if (r == 0 && (*workload)->is_steered && worker->stats.failure_count == failures_before)
 		channel_send_sentence(MESSAGE_INCOMPLETE, "a round of %s alone does not heat the card as the run did",
 				      (*workload)->name);
 	return r;
 }
 
-int replay_work(struct soak *soak)
+int replay_run(struct worker *worker)
 {
 	int r = 0;
-	for (size_t i = 0; i < soak->assignment.replay_count && r == 0 && !soak->state.stopping; i++)
-		r = replay_entry(soak, &soak->assignment.replay[i]);
+	for (size_t i = 0; i < worker->assignment.replay_count && r == 0 && !worker->state.stopping; i++)
+		r = replay_entry(worker, &worker->assignment.replay[i]);
 	return r;
 }

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 
-/* The first lap is brisk, so that every pair has a round early. */
+/* The first lap is quick, so that every pair has a round early. */
 #define FIRST_LAP_TURN (100 * MSEC)
-/* Of a workload that works in the pool. */
+/* The longest turn of a workload that works in the pool. */
 #define MAX_TURN SECOND
 /* In the mixed turn, each thread moves on to the next workload this often. */
-#define MIXED_STINT (50 * MSEC)
+#define MIXED_SLICE (50 * MSEC)
 #define FAVOURED_FOR (2 * SECOND)
 
 void schedule_init(struct schedule *schedule, uint64_t first_round)
@@ -18,22 +18,21 @@ void schedule_init(struct schedule *schedule, uint64_t first_round)
 void schedule_add(struct schedule *schedule, const struct workload *workload, const struct memory_kind *kind,
 		  uint32_t parts)
 {
-	if (schedule->course_count == 0 || schedule->courses[schedule->course_count - 1].workload != workload)
-		schedule->courses[schedule->course_count++].workload = workload;
-	struct course *course = &schedule->courses[schedule->course_count - 1];
-	course->stages[course->stage_count++] = (struct stage){ .kind = kind, .parts = parts };
-	course->parts += parts;
+	if (schedule->entry_count == 0 || schedule->entries[schedule->entry_count - 1].workload != workload)
+		schedule->entries[schedule->entry_count++].workload = workload;
+	struct scheduled_workload *entry = &schedule->entries[schedule->entry_count - 1];
+	entry->pairs[entry->pair_count++] = (struct scheduled_pair){ .kind = kind, .parts = parts };
+	entry->parts += parts;
 }
 
-/* How many turns in the pool one turn on the resident set is worth, so that the resident set gets its share of a lap.
- */
+/* How many times longer than the other turns a turn on the resident set is, to give it the emphasis's share. */
 static uint64_t weigh_resident_turn(const struct schedule *schedule, enum emphasis emphasis)
 {
 	static const uint64_t sevenths[] = { [EMPHASIS_EVEN] = 7, [EMPHASIS_MEMORY] = 49, [EMPHASIS_API] = 1 };
 	uint64_t on_resident = 0;
-	for (size_t c = 0; c < schedule->course_count; c++)
-		on_resident += schedule->courses[c].workload->covers_resident;
-	const uint64_t in_pool = schedule->course_count - on_resident + 1;
+	for (size_t c = 0; c < schedule->entry_count; c++)
+		on_resident += schedule->entries[c].workload->covers_resident;
+	const uint64_t in_pool = schedule->entry_count - on_resident + 1;
 	const uint64_t least = emphasis == EMPHASIS_API ? 1 : 4;
 	return larger(least, in_pool * sevenths[emphasis] / 7 / larger(on_resident, 1));
 }
@@ -42,11 +41,12 @@ void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emph
 {
 	const uint64_t resident_weight = weigh_resident_turn(schedule, emphasis);
 	uint64_t lap_weight = 1;
-	for (size_t c = 0; c < schedule->course_count; c++)
-		lap_weight += schedule->courses[c].workload->covers_resident ? resident_weight : 1;
+	for (size_t c = 0; c < schedule->entry_count; c++)
+		lap_weight += schedule->entries[c].workload->covers_resident ? resident_weight : 1;
 	const uint64_t unit = duration_usec ? smaller(MAX_TURN, duration_usec / 3 / lap_weight) : MAX_TURN;
-	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++)
-		course->turn_usec = course->workload->covers_resident ? resident_weight * unit : unit;
+	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
+	     entry++)
+		entry->turn_usec = entry->workload->covers_resident ? resident_weight * unit : unit;
 	schedule->mixed_turn_usec = unit;
 	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
 }
@@ -54,33 +54,36 @@ void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emph
 void schedule_favour(struct schedule *schedule, const char *workload, uint64_t now)
 {
 	pthread_mutex_lock(&schedule->lock);
-	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++)
-		if (strcmp(course->workload->name, workload) == 0 && !course->workload->runs_alone) {
-			schedule->suspect = course;
+	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
+	     entry++)
+		if (strcmp(entry->workload->name, workload) == 0 && !entry->workload->runs_alone) {
+			schedule->suspect = entry;
 			schedule->suspect_until = now + FAVOURED_FOR;
 		}
 	pthread_mutex_unlock(&schedule->lock);
 }
 
-/* Once the run has failed, one try is all that is owed: the driver may never let a round succeed. */
-static bool is_owed_a_round(const struct course *course, bool failed)
+/* Once the run has failed, one try is enough: the driver may never let a round succeed. */
+static bool needs_a_round(const struct scheduled_workload *entry, bool failed)
 {
 	if (failed)
-		return course->parts_issued < course->parts;
-	for (const struct stage *stage = course->stages; stage < course->stages + course->stage_count; stage++)
-		if (stage->parts_verified < stage->parts && !stage->given_up)
+		return entry->parts_issued < entry->parts;
+	for (const struct scheduled_pair *pair = entry->pairs; pair < entry->pairs + entry->pair_count; pair++)
+		if (pair->parts_verified < pair->parts && !pair->given_up)
 			return true;
 	return false;
 }
 
-static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool failed, struct course **chosen)
+static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool failed,
+					       struct scheduled_workload **chosen)
 {
 	enum schedule_answer answer = SCHEDULE_OVER;
-	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++) {
-		if (!is_owed_a_round(course, failed))
+	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
+	     entry++) {
+		if (!needs_a_round(entry, failed))
 			continue;
-		*chosen = course;
-		if (!course->is_busy)
+		*chosen = entry;
+		if (!entry->is_busy)
 			return SCHEDULE_WORK;
 		answer = SCHEDULE_WAIT;
 	}
@@ -93,65 +96,67 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
  */
 static bool turn_is_over(const struct schedule *schedule, uint64_t now)
 {
-	const size_t place = schedule->turn % (schedule->course_count + 1);
-	const struct course *course = place < schedule->course_count ? &schedule->courses[place] : NULL;
-	if (course && course->workload->runs_alone)
-		return course->is_busy || schedule->turn_parts_issued > 0 || now < schedule->suspect_until;
-	const uint64_t length = course ? course->turn_usec : schedule->mixed_turn_usec;
-	const bool is_first_lap = schedule->turn <= schedule->course_count;
+	const size_t place = schedule->turn % (schedule->entry_count + 1);
+	const struct scheduled_workload *entry = place < schedule->entry_count ? &schedule->entries[place] : NULL;
+	if (entry && entry->workload->runs_alone)
+		return entry->is_busy || schedule->turn_parts_issued > 0 || now < schedule->suspect_until;
+	const uint64_t length = entry ? entry->turn_usec : schedule->mixed_turn_usec;
+	const bool is_first_lap = schedule->turn <= schedule->entry_count;
 	return now >= schedule->turn_began + (is_first_lap ? smaller(FIRST_LAP_TURN, length) : length) &&
-	       (!course || schedule->turn_parts_issued >= course->parts);
+	       (!entry || schedule->turn_parts_issued >= entry->parts);
 }
 
-static struct course *course_for_mixing(struct schedule *schedule, uint64_t now, uint32_t thread)
+static struct scheduled_workload *choose_in_mixed_turn(struct schedule *schedule, uint64_t now, uint32_t thread)
 {
-	for (size_t tried = 0; tried < schedule->course_count; tried++) {
-		struct course *course =
-			&schedule->courses[(thread + now / MIXED_STINT + tried) % schedule->course_count];
-		if (!course->workload->runs_alone)
-			return course;
+	for (size_t tried = 0; tried < schedule->entry_count; tried++) {
+		struct scheduled_workload *entry =
+			&schedule->entries[(thread + now / MIXED_SLICE + tried) % schedule->entry_count];
+		if (!entry->workload->runs_alone)
+			return entry;
 	}
-	return schedule->courses[0].is_busy ? NULL : schedule->courses;
+	return schedule->entries[0].is_busy ? NULL : schedule->entries;
 }
 
-static struct course *course_in_turn(struct schedule *schedule, uint64_t now, uint32_t thread, uint64_t *own_turn)
+static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint64_t now, uint32_t thread,
+						 uint64_t *own_turn)
 {
 	bool any_alone = false;
-	for (struct course *course = schedule->courses; course < schedule->courses + schedule->course_count; course++) {
+	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
+	     entry++) {
 		/* Once begun, it goes straight on until each of its kinds has had a round. */
-		if (course->workload->runs_alone && !course->is_busy && course->parts_issued > 0 &&
-		    course->parts_issued < course->parts)
-			return course;
-		any_alone |= course->is_busy;
+		if (entry->workload->runs_alone && !entry->is_busy && entry->parts_issued > 0 &&
+		    entry->parts_issued < entry->parts)
+			return entry;
+		any_alone |= entry->is_busy;
 	}
 	if (now < schedule->suspect_until && now / SECOND % 2 == 0 && !any_alone) {
 		*own_turn = UINT64_MAX - now / SECOND;
 		return schedule->suspect;
 	}
-	for (size_t moves = 0; moves <= schedule->course_count && turn_is_over(schedule, now); moves++) {
+	for (size_t moves = 0; moves <= schedule->entry_count && turn_is_over(schedule, now); moves++) {
 		schedule->turn++;
 		schedule->turn_began = now;
 		schedule->turn_parts_issued = 0;
 	}
 	schedule->turn_parts_issued++;
-	const size_t place = schedule->turn % (schedule->course_count + 1);
-	if (place == schedule->course_count)
-		return course_for_mixing(schedule, now, thread);
+	const size_t place = schedule->turn % (schedule->entry_count + 1);
+	if (place == schedule->entry_count)
+		return choose_in_mixed_turn(schedule, now, thread);
 	*own_turn = any_alone ? 0 : schedule->turn + 1;
-	return schedule->courses[place].is_busy ? NULL : &schedule->courses[place];
+	return schedule->entries[place].is_busy ? NULL : &schedule->entries[place];
 }
 
-static void assign(const struct schedule *schedule, struct course *course, struct task *task)
+static void assign(const struct schedule *schedule, struct scheduled_workload *entry, struct task *task)
 {
-	const uint64_t number = course->parts_issued++;
-	uint64_t part = number % course->parts;
-	struct stage *stage = course->stages;
-	for (; part >= stage->parts; stage++)
-		part -= stage->parts;
-	course->is_busy = course->workload->runs_alone;
+	const uint64_t number = entry->parts_issued++;
+	uint64_t part = number % entry->parts;
+	struct scheduled_pair *pair = entry->pairs;
+	for (; part >= pair->parts; pair++)
+		part -= pair->parts;
+	entry->is_busy = entry->workload->runs_alone;
 	*task = (struct task){
-		course->workload, stage->kind, schedule->first_round + number / course->parts, (uint32_t)part, 0,
-		course,           stage
+		entry->workload, pair->kind, schedule->first_round + number / entry->parts, (uint32_t)part, 0,
+		entry,           pair
 	};
 }
 
@@ -159,19 +164,19 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 				   struct task *task)
 {
 	pthread_mutex_lock(&schedule->lock);
-	struct course *course = NULL;
+	struct scheduled_workload *entry = NULL;
 	uint64_t own_turn = 0;
 	enum schedule_answer answer = SCHEDULE_OVER;
-	if (now < schedule->deadline && schedule->course_count > 0) {
-		course = course_in_turn(schedule, now, thread, &own_turn);
-		answer = course ? SCHEDULE_WORK : SCHEDULE_WAIT;
+	if (now < schedule->deadline && schedule->entry_count > 0) {
+		entry = choose_in_turn(schedule, now, thread, &own_turn);
+		answer = entry ? SCHEDULE_WORK : SCHEDULE_WAIT;
 	} else {
-		answer = choose_in_overtime(schedule, failed, &course);
+		answer = choose_in_overtime(schedule, failed, &entry);
 	}
 	if (answer == SCHEDULE_WORK) {
-		assign(schedule, course, task);
+		assign(schedule, entry, task);
 		/* With one workload, the mixed turn is its own too. */
-		task->own_turn = schedule->course_count == 1 ? 1 : own_turn;
+		task->own_turn = schedule->entry_count == 1 ? 1 : own_turn;
 	}
 	pthread_mutex_unlock(&schedule->lock);
 	return answer;
@@ -180,8 +185,8 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 bool schedule_finish(struct schedule *schedule, const struct task *task, bool verified)
 {
 	pthread_mutex_lock(&schedule->lock);
-	task->course->is_busy = false;
-	const bool whole = verified && ++task->stage->parts_verified % task->stage->parts == 0;
+	task->entry->is_busy = false;
+	const bool whole = verified && ++task->pair->parts_verified % task->pair->parts == 0;
 	pthread_mutex_unlock(&schedule->lock);
 	return whole;
 }
@@ -189,8 +194,8 @@ bool schedule_finish(struct schedule *schedule, const struct task *task, bool ve
 bool schedule_give_up(struct schedule *schedule, const struct task *task)
 {
 	pthread_mutex_lock(&schedule->lock);
-	const bool first = !task->stage->given_up;
-	task->stage->given_up = true;
+	const bool first = !task->pair->given_up;
+	task->pair->given_up = true;
 	pthread_mutex_unlock(&schedule->lock);
 	return first;
 }

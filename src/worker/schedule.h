@@ -6,17 +6,17 @@
 
 #include "harness/workload.h"
 
-struct stage {
+struct scheduled_pair {
 	const struct memory_kind *kind;
-	uint32_t parts; /* of one round */
+	uint32_t parts; /* tasks in one round: one for each chunk, or 1 in the pool */
 	uint64_t parts_verified;
 	bool given_up; /* for want of memory */
 };
 
-struct course {
+struct scheduled_workload {
 	const struct workload *workload;
-	struct stage stages[MAX_KINDS];
-	size_t stage_count;
+	struct scheduled_pair pairs[MAX_KINDS];
+	size_t pair_count;
 	uint64_t parts; /* of one round on every kind */
 	uint64_t parts_issued;
 	uint64_t turn_usec;
@@ -25,26 +25,27 @@ struct course {
 
 struct schedule {
 	pthread_mutex_t lock;
-	struct course courses[MAX_WORKLOADS];
-	size_t course_count;
+	struct scheduled_workload entries[MAX_WORKLOADS];
+	size_t entry_count;
 	uint64_t first_round;
 	uint64_t deadline;
 	uint64_t mixed_turn_usec;
 	uint64_t turn; /* counts on through the laps */
 	uint64_t turn_began;
 	uint64_t turn_parts_issued;
-	struct course *suspect;
+	struct scheduled_workload *suspect; /* see schedule_favour() */
 	uint64_t suspect_until;
 };
 
+/* A round, or one part of it, for one thread. */
 struct task {
 	const struct workload *workload;
 	const struct memory_kind *kind;
 	uint64_t round;
 	uint32_t part;
 	uint64_t own_turn; /* tells one turn from another; 0 if other workloads run beside it */
-	struct course *course;
-	struct stage *stage;
+	struct scheduled_workload *entry;
+	struct scheduled_pair *pair;
 };
 
 enum schedule_answer {
@@ -65,7 +66,7 @@ void schedule_favour(struct schedule *schedule, const char *workload, uint64_t n
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
 				   struct task *task);
-/* Call it after each assignment. Returns whether that part completed a round. */
+/* Call it after each task. Returns whether that part completed a round. */
 bool schedule_finish(struct schedule *schedule, const struct task *task, bool verified);
 /* Returns whether it is the first time for that pair. It still gets rounds, but the run no longer waits for one. */
 bool schedule_give_up(struct schedule *schedule, const struct task *task);

@@ -7,7 +7,7 @@
 #include "harness/resident.h"
 #include "worker/channel.h"
 
-/* The stats is flushed several times a second, so a longer gap means that nothing of ours was running. */
+/* The clock is read several times a second, so a longer gap means that the process was suspended. */
 #define MAX_GAP SECOND
 
 void stats_init(struct stats *stats)
@@ -23,7 +23,7 @@ void stats_set_phase(struct stats *stats, enum phase phase)
 	stats_flush(stats);
 }
 
-void stats_set_means(struct stats *stats, uint64_t threads, uint64_t budget_bytes)
+void stats_set_resources(struct stats *stats, uint64_t threads, uint64_t budget_bytes)
 {
 	pthread_mutex_lock(&stats->lock);
 	stats->threads = threads;
@@ -33,10 +33,10 @@ void stats_set_means(struct stats *stats, uint64_t threads, uint64_t budget_byte
 
 static uint64_t advance_clock(struct stats *stats)
 {
-	if (stats->last_glance) {
-		const uint64_t gap = clock_usec() - stats->last_glance;
-		stats->last_glance += gap;
-		stats->elapsed_usec += gap <= MAX_GAP && !stats->held ? gap : 0;
+	if (stats->clock_read_at) {
+		const uint64_t gap = clock_usec() - stats->clock_read_at;
+		stats->clock_read_at += gap;
+		stats->elapsed_usec += gap <= MAX_GAP && !stats->paused ? gap : 0;
 	}
 	return stats->elapsed_usec;
 }
@@ -52,7 +52,7 @@ uint64_t stats_read_clock(struct stats *stats)
 void stats_start_clock(struct stats *stats)
 {
 	pthread_mutex_lock(&stats->lock);
-	stats->last_glance = clock_usec();
+	stats->clock_read_at = clock_usec();
 	pthread_mutex_unlock(&stats->lock);
 }
 
@@ -60,16 +60,16 @@ void stats_stop_clock(struct stats *stats)
 {
 	pthread_mutex_lock(&stats->lock);
 	stats->tested_usec = advance_clock(stats);
-	stats->last_glance = 0;
+	stats->clock_read_at = 0;
 	pthread_mutex_unlock(&stats->lock);
 }
 
-void stats_set_pause(struct stats *stats, bool held, bool at_rest)
+void stats_set_pause(struct stats *stats, bool paused, bool at_rest)
 {
 	pthread_mutex_lock(&stats->lock);
 	advance_clock(stats);
-	stats->held = held;
-	stats->at_rest = held && at_rest;
+	stats->paused = paused;
+	stats->at_rest = paused && at_rest;
 	pthread_mutex_unlock(&stats->lock);
 }
 
@@ -124,7 +124,7 @@ void stats_add_round(struct stats *stats, const struct round *round, int result,
 	stats->pool_covered = larger(stats->pool_covered, round->pool_covered);
 	stats->resident_covered = round->state->resident->covered_bytes;
 	stats->tested_usec = advance_clock(stats);
-	/* A pair's first round goes out at once, or a crash right after it would leave the pair waiting. */
+	/* A pair's first round goes out at once, or a crash right after it would lose the round. */
 	if (pair->unsent.rounds && !pair->has_rounds) {
 		pair->has_rounds = true;
 		send_progress(stats);

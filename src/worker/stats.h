@@ -4,6 +4,7 @@
 #include "harness/workload.h"
 #include "model/phase.h"
 
+/* Work and the time that it took, from which the supervisor tells a slowdown. */
 struct effort {
 	uint64_t work;
 	uint64_t busy_usec;
@@ -27,7 +28,7 @@ struct stats_check {
 	struct {
 		uint64_t block;
 		uint64_t offset;
-	} cells[CELLS_PER_CHECK]; /* that it has named */
+	} cells[CELLS_PER_CHECK]; /* the places in memory that have had a record of their own */
 	uint32_t cell_count;
 };
 
@@ -39,8 +40,8 @@ struct stats {
 	uint64_t resident_covered;
 	uint64_t pool_covered;
 	struct measures measured;
-	uint64_t last_glance; /* at the clock; 0 while it is stopped */
-	bool held;
+	uint64_t clock_read_at; /* 0 while the clock is stopped */
+	bool paused;
 	bool at_rest;
 	uint64_t elapsed_usec;
 	uint64_t tested_usec;
@@ -55,17 +56,17 @@ struct stats {
 
 void stats_init(struct stats *stats);
 void stats_set_phase(struct stats *stats, enum phase phase);
-void stats_set_means(struct stats *stats, uint64_t threads, uint64_t budget_bytes);
+void stats_set_resources(struct stats *stats, uint64_t threads, uint64_t budget_bytes);
 
 /*
- * The clock leaves out the time for which the process was suspended. Tested time follows it only as rounds come in,
- * which leaves out a hang too.
+ * The clock leaves out the time for which the process was suspended. Tested time catches up with it only when a round
+ * ends, so the time of a hang is not tested time.
  */
 void stats_start_clock(struct stats *stats);
 uint64_t stats_read_clock(struct stats *stats);
 void stats_stop_clock(struct stats *stats);
 /* A pause holds the clock at once. The phase says so only when every thread has come to rest. */
-void stats_set_pause(struct stats *stats, bool held, bool at_rest);
+void stats_set_pause(struct stats *stats, bool paused, bool at_rest);
 
 /*
  * `result` is the round's. Of one that could not be judged, only the refusals count.
@@ -75,6 +76,6 @@ void stats_add_round(struct stats *stats, const struct round *round, int result,
 /* Fits context.report. */
 void stats_add_failure(void *listener, const struct failure *failure);
 
-/* Notes each pair of which every race was inconclusive, so that its pass is not taken for more than it is. */
+/* Sends a note for each pair whose races were all inconclusive, since its pass proves little. */
 void stats_note_vacuous_pairs(const struct stats *stats);
 void stats_flush(struct stats *stats);

@@ -14,35 +14,36 @@ enum {
 	STACK_BYTES = 8 * 1024 * 1024, /* rounds keep their batches there, whatever `ulimit -s` says */
 };
 
-#define IDLE_NAP (2 * MSEC)
+#define IDLE_SLEEP (2 * MSEC)
 #define BYTES_WORTH_A_CALL_PER_WORK_ITEM (16 * KIB)
 
 struct worker_thread {
-	struct soak *soak;
+	struct worker *worker;
+	struct schedule *schedule;
 	sem_t *finished;
 	pthread_t thread;
 	uint32_t index;
 	struct queues queues;
 };
 
-static void nap(struct activity *activity)
+static void sleep_briefly(struct activity *activity)
 {
 	activity_set_state(activity, ACTIVITY_IDLE);
-	clock_sleep(IDLE_NAP);
+	clock_sleep(IDLE_SLEEP);
 	activity_set_state(activity, ACTIVITY_BUSY);
 }
 
-/* In driver calls, so that rounds of many small commands and of one large one are worth about the time they take. */
+/* Counts calls, and converts bytes to calls, so that work is roughly proportional to time whatever the sizes. */
 static uint64_t measure_work(const struct round *round, uint64_t calls)
 {
 	return calls +
 	       round->tally.bytes_moved / BYTES_WORTH_A_CALL_PER_WORK_ITEM / round->queues->context->target->group_size;
 }
 
-static void tell_schedule(struct soak *soak, const struct task *task, struct round *round, int result)
+static void tell_schedule(struct schedule *schedule, const struct task *task, struct round *round, int result)
 {
-	round->tally.rounds = schedule_finish(&soak->schedule, task, result == 0 && round->tally.bytes_verified > 0);
-	if (result == -ENOMEM && schedule_give_up(&soak->schedule, task))
+	round->tally.rounds = schedule_finish(schedule, task, result == 0 && round->tally.bytes_verified > 0);
+	if (result == -ENOMEM && schedule_give_up(schedule, task))
 		channel_send_sentence(MESSAGE_INCOMPLETE,
 				      "%s on %s memory was refused an allocation of %s again and again",
 				      round->workload, round->kind->name, units_size(round->refused_size).text);
@@ -50,9 +51,9 @@ static void tell_schedule(struct soak *soak, const struct task *task, struct rou
 
 static int run_task(struct worker_thread *self, const struct task *task)
 {
-	struct soak *soak = self->soak;
+	struct worker *worker = self->worker;
 	struct round round = {
-		.state = &soak->state,
+		.state = &worker->state,
 		.queues = &self->queues,
 		.workload = task->workload->name,
 		.kind = task->kind,
@@ -60,53 +61,53 @@ static int run_task(struct worker_thread *self, const struct task *task)
 		.part = task->part,
 		.own_turn = task->own_turn,
 	};
-	const uint64_t began = stats_read_clock(&soak->stats);
+	const uint64_t began = stats_read_clock(&worker->stats);
 	const uint64_t progress_before = self->queues.activity->progress;
 	round_begin(&round);
 	const int r = task->workload->run(&round);
-	tell_schedule(soak, task, &round, r);
-	const bool shows_rate = round.own_turn && !task->workload->is_unsteady && !soak->state.paused;
+	tell_schedule(self->schedule, task, &round, r);
+	const bool shows_rate = round.own_turn && !task->workload->is_unsteady && !worker->state.paused;
 	const struct effort effort = { measure_work(&round, self->queues.activity->progress - progress_before),
-				       stats_read_clock(&soak->stats) - began };
-	stats_add_round(&soak->stats, &round, r, shows_rate ? &effort : NULL);
+				       stats_read_clock(&worker->stats) - began };
+	stats_add_round(&worker->stats, &round, r, shows_rate ? &effort : NULL);
 	round_end(&round);
 	if (r == -EBUSY)
-		nap(self->queues.activity);
+		sleep_briefly(self->queues.activity);
 	return r;
 }
 
 static bool next_task(const struct worker_thread *self, struct task *task)
 {
-	struct soak *soak = self->soak;
+	struct worker *worker = self->worker;
 	for (;;) {
-		device_state_rest(&soak->state, self->queues.activity);
-		if (soak->state.stopping || soak->context.broken)
+		device_state_rest(&worker->state, self->queues.activity);
+		if (worker->state.stopping || worker->context.broken)
 			return false;
-		const enum schedule_answer answer = schedule_next(&soak->schedule, stats_read_clock(&soak->stats),
-								  self->index, soak->stats.failed, task);
+		const enum schedule_answer answer = schedule_next(self->schedule, stats_read_clock(&worker->stats),
+								  self->index, worker->stats.failed, task);
 		if (answer == SCHEDULE_WORK)
 			return true;
 		if (answer == SCHEDULE_OVER)
 			return false;
-		nap(self->queues.activity);
+		sleep_briefly(self->queues.activity);
 	}
 }
 
 static void *work(void *argument)
 {
 	struct worker_thread *self = argument;
-	struct soak *soak = self->soak;
-	struct activity *activity = &soak->heartbeat->slots[self->index + 1];
+	struct worker *worker = self->worker;
+	struct activity *activity = &worker->heartbeat->slots[self->index + 1];
 	crash_marker_enter_thread(activity);
 	activity_set_state(activity, ACTIVITY_BUSY);
 
-	int r = queues_open(&self->queues, &soak->context, activity);
+	int r = queues_open(&self->queues, &worker->context, activity);
 	self->queues.number = self->index + 1;
 	struct task task;
 	while (r != -EIO && next_task(self, &task))
 		r = run_task(self, &task);
-	/* All that was owed has been done, so a long round in another thread need not be finished. */
-	soak->state.stopping = true;
+	/* Every pair has had its round, so a long one in another thread may be cut short. */
+	worker->state.stopping = true;
 	if (r != -EIO)
 		queues_close(&self->queues);
 
@@ -130,29 +131,26 @@ static uint32_t start_threads(struct worker_thread *threads, uint32_t wanted)
 	return started;
 }
 
-int thread_pool_run(struct soak *soak)
+int thread_pool_run(struct worker *worker, struct schedule *schedule)
 {
 	static sem_t finished;
 	sem_init(&finished, 0, 0);
-	const uint32_t wanted = (uint32_t)soak->assignment.plan.threads;
+	const uint32_t wanted = (uint32_t)worker->assignment.plan.threads;
 	struct worker_thread *threads = heap_zeroed(wanted, sizeof *threads);
-	for (uint32_t i = 0; i < wanted; i++) {
-		threads[i].soak = soak;
-		threads[i].finished = &finished;
-		threads[i].index = i;
-	}
+	for (uint32_t i = 0; i < wanted; i++)
+		threads[i] = (struct worker_thread){ worker, schedule, &finished, .index = i };
 
-	stats_set_phase(&soak->stats, PHASE_TESTING);
-	stats_start_clock(&soak->stats);
-	schedule_start(&soak->schedule, soak->assignment.plan.duration_usec, soak->assignment.plan.emphasis);
+	stats_set_phase(&worker->stats, PHASE_TESTING);
+	stats_start_clock(&worker->stats);
+	schedule_start(schedule, worker->assignment.plan.duration_usec, worker->assignment.plan.emphasis);
 	const uint32_t started = start_threads(threads, wanted);
 
-	activity_set_state(soak->queues.activity, ACTIVITY_IDLE);
-	for (uint32_t ended = 0; ended < started && !soak->context.broken;)
+	activity_set_state(worker->queues.activity, ACTIVITY_IDLE);
+	for (uint32_t ended = 0; ended < started && !worker->context.broken;)
 		ended += sem_wait(&finished) == 0;
-	activity_set_state(soak->queues.activity, ACTIVITY_BUSY);
-	if (soak->context.broken)
-		return -EIO; /* NOLINT(clang-analyzer-unix.Malloc): the threads may still use their hands */
+	activity_set_state(worker->queues.activity, ACTIVITY_BUSY);
+	if (worker->context.broken)
+		return -EIO; /* NOLINT(clang-analyzer-unix.Malloc): the threads may still use their state */
 
 	for (uint32_t i = 0; i < started; i++)
 		pthread_join(threads[i].thread, NULL);

@@ -1,6 +1,8 @@
+/* The threads that take rounds from the schedule and run them. */
 #pragma once
 
-#include "worker/soak.h"
+#include "worker/schedule.h"
+#include "worker/worker.h"
 
-/* Runs the schedule on the plan's threads. When the context breaks it returns -EIO without waiting for them. */
-int thread_pool_run(struct soak *soak);
+/* Returns when the schedule is over. When the context breaks it returns -EIO without waiting for the threads. */
+int thread_pool_run(struct worker *worker, struct schedule *schedule);
