@@ -238,9 +238,7 @@ int command_replay(char *const *arguments)
 		"usage error, 3 if one could not be repeated.",
 		own_flags, NO_OPTIONS, arguments
 	};
-	int exit_status = 0;
-	if (!remote_open(&remote, &command_line, &exit_status))
-		return exit_status;
+	remote_open_or_exit(&remote, &command_line);
 	struct error error;
 	json_auto_t *run = NULL;
 	const int r = run_source_load(&remote, source, &run, &error);
@@ -251,8 +249,8 @@ int command_replay(char *const *arguments)
 	replay.shrinks |= program_path != NULL;
 	replay.failures = json_array();
 	replay.reasons = json_array();
-	exit_status = replay_devices(&replay, &error) < 0 ? command_fail(&error, STATUS_USAGE)
-							  : conclude(&replay, program_path, remote.as_json);
+	const int exit_status = replay_devices(&replay, &error) < 0 ? command_fail(&error, STATUS_USAGE)
+								    : conclude(&replay, program_path, remote.as_json);
 	json_decref(replay.failures);
 	json_decref(replay.reasons);
 	json_decref(replay.smallest);
