@@ -145,7 +145,6 @@ void ask_abilities(const struct query *query)
 	target->has_unordered_queues =
 		ask_ulong(query, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 	target->quirks = quirks_of(device);
-	target->has_known_bugs = target->quirks != 0;
 	target->language = ask_language(query);
 	ask_group_sizes(query);
 	ask_unified(query);

@@ -66,7 +66,6 @@ struct target {
 	uint32_t widest_group; /* in one dimension */
 	bool has_host_sized_pointers;
 	bool has_unordered_queues;
-	bool has_known_bugs; /* see docs/drivers.md */
 	quirk_set quirks;
 	struct language language;
 	struct unified_offer unified;
