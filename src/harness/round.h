@@ -4,6 +4,7 @@
 #include "config/plan.h"
 #include "harness/heat_control.h"
 #include "harness/pool.h"
+#include "harness/rate_meter.h"
 #include "harness/rng.h"
 #include "model/counters.h"
 #include "model/measures.h"
@@ -34,6 +35,7 @@ struct device_state {
 	struct event_context event_context;
 	struct gauges gauges;
 	struct heat_control control;
+	struct rate_meter sweep_rate;
 	_Atomic bool stopping; /* a long round should verify what it has and return */
 	_Atomic bool paused;
 };
@@ -52,6 +54,7 @@ struct round {
 	uint64_t number;
 	uint32_t part;     /* a round that covers the resident set comes in one part a chunk */
 	uint64_t own_turn; /* tells one turn of its workload from another; 0 if other workloads run beside it */
+	bool is_alone;     /* neither another workload nor the background load was running when it began */
 
 	struct rng rng; /* the source of all choices; fixed by seed, workload, kind, number and part */
 	struct counters tally;
@@ -62,7 +65,7 @@ struct round {
 	bool has_reported;
 };
 
-/* Seeds the round and shows it in the heartbeat. The caller has set the members down to `own_turn`. */
+/* Seeds the round and shows it in the heartbeat. The caller has set the members down to `is_alone`. */
 void round_begin(struct round *round);
 void round_end(struct round *round);
 

@@ -20,6 +20,13 @@ struct workload {
 	const struct kernel_source *const *kernels[2];
 	uint32_t needs; /* capabilities of the memory kind */
 	enum host_role host_role;
+	/*
+	 * For one that measures the device. Now and then its turn begins with so much time free of the background load;
+	 * see round.is_alone. What its other rounds measure is dropped.
+	 */
+	uint64_t alone_usec;
+	bool sets_power;          /* the background load rests in its turns */
+	bool on_one_kind;         /* the kind makes no difference, so `kinds = all` runs it on the first only */
 	bool covers_resident;     /* rather than working in the pool */
 	bool runs_alone;          /* one round at a time, while the other threads go on to other workloads */
 	bool needs_event_context; /* with its kernels there too */

@@ -9,6 +9,8 @@
 /* In the mixed turn, each thread moves on to the next workload this often. */
 #define MIXED_SLICE (50 * MSEC)
 #define FAVOURED_FOR (2 * SECOND)
+/* A measurement lets the card cool, so the gaps between them start at this and double. */
+#define MIN_ALONE_GAP (30 * SECOND)
 
 void schedule_init(struct schedule *schedule, uint64_t first_round)
 {
@@ -63,13 +65,26 @@ void schedule_favour(struct schedule *schedule, const char *workload, uint64_t n
 	pthread_mutex_unlock(&schedule->lock);
 }
 
+/* A workload that runs alone must wait for its own last round, and for a move, as it may borrow chunks. */
+static bool must_wait(const struct schedule *schedule, const struct scheduled_workload *entry)
+{
+	return entry->workload->runs_alone && (entry->running || schedule->is_moving);
+}
+
+/* NULL in the mixed turn. */
+static struct scheduled_workload *entry_in_turn(struct schedule *schedule)
+{
+	const size_t place = schedule->turn % (schedule->entry_count + 1);
+	return place < schedule->entry_count && !schedule->is_moving ? &schedule->entries[place] : NULL;
+}
+
 /* Once the run has failed, one try is enough: the driver may never let a round succeed. */
 static bool needs_a_round(const struct scheduled_workload *entry, bool failed)
 {
 	if (failed)
 		return entry->parts_issued < entry->parts;
 	for (const struct scheduled_pair *pair = entry->pairs; pair < entry->pairs + entry->pair_count; pair++)
-		if (pair->parts_verified < pair->parts && !pair->given_up)
+		if (!pair->has_round && !pair->given_up)
 			return true;
 	return false;
 }
@@ -83,7 +98,7 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 		if (!needs_a_round(entry, failed))
 			continue;
 		*chosen = entry;
-		if (!entry->is_busy)
+		if (!must_wait(schedule, entry))
 			return SCHEDULE_WORK;
 		answer = SCHEDULE_WAIT;
 	}
@@ -91,15 +106,17 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 }
 
 /*
- * A turn lasts for its time, and until it has given each of its kinds a round. One that runs alone gets one round, or
- * none while there is a suspect, whose rate it would hide.
+ * A turn lasts for its time, until it has given each of its kinds a round, and until a measurement is over. One that
+ * runs alone gets one round, or none while there is a suspect, whose rate it would hide.
  */
-static bool turn_is_over(const struct schedule *schedule, uint64_t now)
+static bool turn_is_over(struct schedule *schedule, uint64_t now)
 {
-	const size_t place = schedule->turn % (schedule->entry_count + 1);
-	const struct scheduled_workload *entry = place < schedule->entry_count ? &schedule->entries[place] : NULL;
+	const struct scheduled_workload *entry = entry_in_turn(schedule);
+	if (schedule->is_moving ||
+	    (entry && schedule->has_background && (now < entry->alone_until || entry->running_alone)))
+		return false;
 	if (entry && entry->workload->runs_alone)
-		return entry->is_busy || schedule->turn_parts_issued > 0 || now < schedule->suspect_until;
+		return entry->running || schedule->turn_parts_issued > 0 || now < schedule->suspect_until;
 	const uint64_t length = entry ? entry->turn_usec : schedule->mixed_turn_usec;
 	const bool is_first_lap = schedule->turn <= schedule->entry_count;
 	return now >= schedule->turn_began + (is_first_lap ? smaller(FIRST_LAP_TURN, length) : length) &&
@@ -114,22 +131,22 @@ static struct scheduled_workload *choose_in_mixed_turn(struct schedule *schedule
 		if (!entry->workload->runs_alone)
 			return entry;
 	}
-	return schedule->entries[0].is_busy ? NULL : schedule->entries;
+	return must_wait(schedule, schedule->entries) ? NULL : schedule->entries;
 }
 
 static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint64_t now, uint32_t thread,
 						 uint64_t *own_turn)
 {
-	bool any_alone = false;
+	bool is_shared = schedule->is_moving;
 	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
 	     entry++) {
 		/* Once begun, it goes straight on until each of its kinds has had a round. */
-		if (entry->workload->runs_alone && !entry->is_busy && entry->parts_issued > 0 &&
+		if (entry->workload->runs_alone && !must_wait(schedule, entry) && entry->parts_issued > 0 &&
 		    entry->parts_issued < entry->parts)
 			return entry;
-		any_alone |= entry->is_busy;
+		is_shared |= must_wait(schedule, entry);
 	}
-	if (now < schedule->suspect_until && now / SECOND % 2 == 0 && !any_alone) {
+	if (now < schedule->suspect_until && now / SECOND % 2 == 0 && !is_shared) {
 		*own_turn = UINT64_MAX - now / SECOND;
 		return schedule->suspect;
 	}
@@ -139,11 +156,11 @@ static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint
 		schedule->turn_parts_issued = 0;
 	}
 	schedule->turn_parts_issued++;
-	const size_t place = schedule->turn % (schedule->entry_count + 1);
-	if (place == schedule->entry_count)
+	struct scheduled_workload *entry = entry_in_turn(schedule);
+	if (!entry)
 		return choose_in_mixed_turn(schedule, now, thread);
-	*own_turn = any_alone ? 0 : schedule->turn + 1;
-	return schedule->entries[place].is_busy ? NULL : &schedule->entries[place];
+	*own_turn = is_shared ? 0 : schedule->turn + 1;
+	return must_wait(schedule, entry) ? NULL : entry;
 }
 
 static void assign(const struct schedule *schedule, struct scheduled_workload *entry, struct task *task)
@@ -153,11 +170,31 @@ static void assign(const struct schedule *schedule, struct scheduled_workload *e
 	struct scheduled_pair *pair = entry->pairs;
 	for (; part >= pair->parts; pair++)
 		part -= pair->parts;
-	entry->is_busy = entry->workload->runs_alone;
-	*task = (struct task){
-		entry->workload, pair->kind, schedule->first_round + number / entry->parts, (uint32_t)part, 0,
-		entry,           pair
-	};
+	*task = (struct task){ entry->workload, pair->kind,     schedule->first_round + number / entry->parts,
+			       (uint32_t)part,  .entry = entry, .pair = pair };
+}
+
+/* Decides whether the task has the device to itself, and whether the background load runs beside it. */
+static void share_device(struct schedule *schedule, struct task *task, uint64_t now)
+{
+	struct scheduled_workload *entry = task->entry;
+	const struct workload *workload = entry->workload;
+	const bool has_device = task->own_turn && schedule->running == entry->running;
+	if (has_device && workload->alone_usec && now >= entry->alone_again) {
+		entry->alone_until = now + workload->alone_usec;
+		entry->alone_again = now + larger(now, MIN_ALONE_GAP);
+	}
+	task->is_alone = has_device && (!schedule->has_background || now < entry->alone_until);
+	task->switches = schedule->switches += entry != schedule->last_assigned;
+	schedule->last_assigned = entry;
+	schedule->running++;
+	entry->running++;
+	entry->running_alone += task->is_alone;
+
+	/* Beside `large` the load helps `heat` over the long allocations, but it would fill the gaps of `pulse`. */
+	const bool sets_power =
+		workload->sets_power && (task->own_turn || (workload->is_unsteady && entry == entry_in_turn(schedule)));
+	schedule->background_rests = !schedule->has_background || entry->running_alone || sets_power;
 }
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
@@ -176,17 +213,28 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	if (answer == SCHEDULE_WORK) {
 		assign(schedule, entry, task);
 		/* With one workload, the mixed turn is its own too. */
-		task->own_turn = schedule->entry_count == 1 ? 1 : own_turn;
+		task->own_turn = schedule->entry_count == 1 ? !schedule->is_moving : own_turn;
+		share_device(schedule, task, now);
+	} else if (answer == SCHEDULE_OVER) {
+		schedule->background_rests = false;
 	}
 	pthread_mutex_unlock(&schedule->lock);
 	return answer;
 }
 
-bool schedule_finish(struct schedule *schedule, const struct task *task, bool verified)
+bool schedule_finish(struct schedule *schedule, struct task *task, bool verified)
 {
 	pthread_mutex_lock(&schedule->lock);
-	task->entry->is_busy = false;
-	const bool whole = verified && ++task->pair->parts_verified % task->pair->parts == 0;
+	schedule->running--;
+	task->entry->running--;
+	task->entry->running_alone -= task->is_alone;
+	task->is_alone &=
+		task->switches == schedule->switches && (schedule->background_rests || !schedule->has_background);
+	const bool whole = verified && ++task->pair->parts_verified >= task->pair->parts;
+	if (whole) {
+		task->pair->parts_verified = 0;
+		task->pair->has_round = true;
+	}
 	pthread_mutex_unlock(&schedule->lock);
 	return whole;
 }
@@ -198,4 +246,37 @@ bool schedule_give_up(struct schedule *schedule, const struct task *task)
 	task->pair->given_up = true;
 	pthread_mutex_unlock(&schedule->lock);
 	return first;
+}
+
+bool schedule_begin_move(struct schedule *schedule)
+{
+	pthread_mutex_lock(&schedule->lock);
+	bool may = schedule->turn > schedule->entry_count;
+	for (size_t i = 0; i < schedule->entry_count; i++)
+		may &= !must_wait(schedule, &schedule->entries[i]) && !schedule->entries[i].running_alone;
+	schedule->is_moving = may;
+	if (may)
+		schedule->background_rests = false;
+	pthread_mutex_unlock(&schedule->lock);
+	return may;
+}
+
+void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *from, const struct memory_kind *to)
+{
+	pthread_mutex_lock(&schedule->lock);
+	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
+	     entry++)
+		for (size_t k = 0; k < entry->pair_count && entry->workload->covers_resident; k++) {
+			const int change = (entry->pairs[k].kind == to) - (entry->pairs[k].kind == from);
+			entry->pairs[k].parts += (uint32_t)change;
+			entry->parts += (uint64_t)change;
+		}
+	pthread_mutex_unlock(&schedule->lock);
+}
+
+void schedule_end_move(struct schedule *schedule)
+{
+	pthread_mutex_lock(&schedule->lock);
+	schedule->is_moving = false;
+	pthread_mutex_unlock(&schedule->lock);
 }

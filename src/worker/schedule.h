@@ -1,6 +1,7 @@
 /*
  * A sweep that saturates the card starves all else. So the workloads take turns, each on all threads, and then all run
- * mixed; that is one lap. Within a workload, rounds go through the memory kinds in order.
+ * mixed; that is one lap. Within a workload, rounds go through the memory kinds in order. The schedule also decides
+ * when the background load rests, and when the resident set may move to SVM.
  */
 #pragma once
 
@@ -8,8 +9,9 @@
 
 struct scheduled_pair {
 	const struct memory_kind *kind;
-	uint32_t parts; /* tasks in one round: one for each chunk, or 1 in the pool */
-	uint64_t parts_verified;
+	uint32_t parts;          /* tasks in one round: one for each chunk, or 1 in the pool */
+	uint32_t parts_verified; /* since its last whole round */
+	bool has_round;
 	bool given_up; /* for want of memory */
 };
 
@@ -20,7 +22,10 @@ struct scheduled_workload {
 	uint64_t parts; /* of one round on every kind */
 	uint64_t parts_issued;
 	uint64_t turn_usec;
-	bool is_busy; /* a workload that runs alone has a round under way */
+	uint32_t running; /* tasks under way */
+	uint32_t running_alone;
+	uint64_t alone_until; /* the end of its present time without the background load */
+	uint64_t alone_again; /* when it is due the next */
 };
 
 struct schedule {
@@ -35,6 +40,12 @@ struct schedule {
 	uint64_t turn_parts_issued;
 	struct scheduled_workload *suspect; /* see schedule_favour() */
 	uint64_t suspect_until;
+	uint32_t running;
+	const struct scheduled_workload *last_assigned;
+	uint64_t switches; /* how often a task has followed one of another workload */
+	bool is_moving;
+	bool has_background; /* set it before the start; without it the load rests until the schedule is over */
+	_Atomic bool background_rests;
 };
 
 /* A round, or one part of it, for one thread. */
@@ -44,6 +55,8 @@ struct task {
 	uint64_t round;
 	uint32_t part;
 	uint64_t own_turn; /* tells one turn from another; 0 if other workloads run beside it */
+	bool is_alone;     /* see round.is_alone; schedule_finish() clears it if that did not last */
+	uint64_t switches;
 	struct scheduled_workload *entry;
 	struct scheduled_pair *pair;
 };
@@ -67,6 +80,14 @@ void schedule_favour(struct schedule *schedule, const char *workload, uint64_t n
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
 				   struct task *task);
 /* Call it after each task. Returns whether that part completed a round. */
-bool schedule_finish(struct schedule *schedule, const struct task *task, bool verified);
+bool schedule_finish(struct schedule *schedule, struct task *task, bool verified);
 /* Returns whether it is the first time for that pair. It still gets rounds, but the run no longer waits for one. */
 bool schedule_give_up(struct schedule *schedule, const struct task *task);
+
+/*
+ * Moving chunks to SVM holds up every thread, so meanwhile the workloads run mixed and nothing borrows. Returns false
+ * if it cannot begin yet: in the first lap, beside a round that may borrow, or during a measurement.
+ */
+bool schedule_begin_move(struct schedule *schedule);
+void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *from, const struct memory_kind *to);
+void schedule_end_move(struct schedule *schedule);

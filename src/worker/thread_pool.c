@@ -40,7 +40,7 @@ static uint64_t measure_work(const struct round *round, uint64_t calls)
 	       round->tally.bytes_moved / BYTES_WORTH_A_CALL_PER_WORK_ITEM / round->queues->context->target->group_size;
 }
 
-static void tell_schedule(struct schedule *schedule, const struct task *task, struct round *round, int result)
+static void tell_schedule(struct schedule *schedule, struct task *task, struct round *round, int result)
 {
 	round->tally.rounds = schedule_finish(schedule, task, result == 0 && round->tally.bytes_verified > 0);
 	if (result == -ENOMEM && schedule_give_up(schedule, task))
@@ -49,7 +49,7 @@ static void tell_schedule(struct schedule *schedule, const struct task *task, st
 				      round->workload, round->kind->name, units_size(round->refused_size).text);
 }
 
-static int run_task(struct worker_thread *self, const struct task *task)
+static int run_task(struct worker_thread *self, struct task *task)
 {
 	struct worker *worker = self->worker;
 	struct round round = {
@@ -60,15 +60,24 @@ static int run_task(struct worker_thread *self, const struct task *task)
 		.number = task->round,
 		.part = task->part,
 		.own_turn = task->own_turn,
+		.is_alone = task->is_alone,
 	};
 	const uint64_t began = stats_read_clock(&worker->stats);
+	const uint64_t began_by_wall = clock_usec();
 	const uint64_t progress_before = self->queues.activity->progress;
 	round_begin(&round);
 	const int r = task->workload->run(&round);
 	tell_schedule(self->schedule, task, &round, r);
-	const bool shows_rate = round.own_turn && !task->workload->is_unsteady && !worker->state.paused;
+	const uint64_t wall_usec = clock_usec() - began_by_wall;
 	const struct effort effort = { measure_work(&round, self->queues.activity->progress - progress_before),
 				       stats_read_clock(&worker->stats) - began };
+	/* The clock of the stats stands still in a pause, so it also tells of one that is over again. */
+	const bool was_paused = worker->state.paused || wall_usec > effort.busy_usec + MSEC;
+	if (was_paused || (task->workload->alone_usec && !task->is_alone))
+		round.measured = (struct measures){ 0 };
+	/* Rounds beside the background load would look like a slowdown after the few without it. */
+	const bool shows_rate = round.own_turn && !task->workload->is_unsteady && !was_paused &&
+				!(round.is_alone && self->schedule->has_background);
 	stats_add_round(&worker->stats, &round, r, shows_rate ? &effort : NULL);
 	round_end(&round);
 	if (r == -EBUSY)

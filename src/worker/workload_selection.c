@@ -15,16 +15,26 @@ static bool is_set_aside(const struct worker *worker, const struct workload *wor
 	return false;
 }
 
-static bool is_wanted(const struct worker *worker, const struct workload *workload)
+/* Why "all" leaves out a pair that the device offers, or NULL. */
+static const char *left_out_reason(const struct worker *worker, const struct workload *workload,
+				   const struct memory_kind *kind)
 {
-	return !workload->only_if_named || name_list_has(&worker->assignment.plan.workloads, workload->name);
+	const struct plan *plan = &worker->assignment.plan;
+	if (workload->only_if_named && !name_list_has(&plan->workloads, workload->name))
+		return "it runs only when asked for by name";
+	if (workload->on_one_kind && name_list_has(&plan->kinds, "all"))
+		for (size_t k = 0; k < worker->state.kind_count && worker->state.kinds[k] != kind; k++)
+			if (!workload_skip_reason(workload, worker->state.kinds[k]))
+				return "the kind makes no difference to it, so it runs on one";
+	return NULL;
 }
 
 bool workload_selection_includes(const struct worker *worker, const struct workload *workload,
 				 const struct memory_kind *kind)
 {
-	return plan_selects(&worker->assignment.plan, workload->name, kind->name) && is_wanted(worker, workload) &&
-	       !workload_skip_reason(workload, kind) && !is_set_aside(worker, workload, kind);
+	return plan_selects(&worker->assignment.plan, workload->name, kind->name) &&
+	       !left_out_reason(worker, workload, kind) && !workload_skip_reason(workload, kind) &&
+	       !is_set_aside(worker, workload, kind);
 }
 
 const struct workload *workload_selection_chunk_owner(const struct worker *worker, const struct memory_kind *kind)
@@ -70,8 +80,11 @@ void workload_selection_choose_kinds(struct worker *worker)
 			worker->state.kinds[worker->state.kind_count++] = kind;
 
 	for (const struct workload *const *workload = workloads; *workload; workload++)
-		for (size_t k = 0; k < worker->state.kind_count && !is_wanted(worker, *workload); k++)
-			tell_to_skip(*workload, worker->state.kinds[k], "it runs only when asked for by name");
+		for (size_t k = 0; k < worker->state.kind_count; k++) {
+			const char *reason = left_out_reason(worker, *workload, worker->state.kinds[k]);
+			if (reason)
+				tell_to_skip(*workload, worker->state.kinds[k], reason);
+		}
 }
 
 static int prepare_kernels(const struct worker *worker, struct queues *queues, const struct workload *workload,
