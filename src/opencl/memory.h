@@ -20,7 +20,10 @@ enum capability {
 	CAN_MIGRATE = 1 << 10,
 	CAN_FREE_IN_QUEUE = 1 << 11,
 	CAN_BACK_BUFFERS = 1 << 12,
-	LIVES_ON_HOST = 1 << 13, /* testing it covers none of a card's memory */
+	LIVES_ON_DEVICE = 1 << 13, /* so a copy between it and the host crosses the link */
+	LIVES_ON_HOST = 1 << 14,   /* testing it covers none of a card's memory */
+	/* While a kernel runs, the host may load any word, and modify those that the kernel only loads. */
+	CAN_HOST_WATCH = 1 << 15,
 };
 
 /* The set of API calls that allocates and frees a kind. */
@@ -44,7 +47,7 @@ struct block {
 	uint32_t denied;    /* capabilities given up by access flags; some of the kind's `deniable` */
 	bool gives_hints;   /* pass placement hints to the allocator, if it takes any */
 	uint8_t *pointer;
-	cl_mem buffer; /* in place of the pointer, for a kind that has none */
+	cl_mem buffer; /* what kernels are given, for a kind that they cannot point at */
 };
 
 struct allocator {

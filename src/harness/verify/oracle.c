@@ -192,24 +192,53 @@ int oracle_check_on_host(struct round *round, const struct block *block, const s
 			   NULL, false);
 }
 
-static int check_on_device(struct round *round, const struct block *block, const struct image *image,
-			   struct findings *findings)
+static int compare_on_device(struct round *round, const struct block *block, struct model *model,
+			     struct findings *findings)
+{
+	struct mismatch canary = { .offset = round_down(model->job.canary_offset, 8) };
+	canary.actual = model_word(model, canary.offset);
+	const struct image_job without_canary = { .size = block->size, .span_count = model->job.span_count };
+	const int r = run_image_kernel(round->queues, &check_kernel, block, without_canary);
+	return r < 0 ? r
+		     : findings_from_receipt(round, &round->queues->receipts[0],
+					     model->job.canary_mask ? &canary : NULL, findings);
+}
+
+static int compare_in_place(struct round *round, const struct block *block, struct model *model,
+			    struct findings *findings)
+{
+	struct receipt receipt = { 0 };
+	for (uint64_t offset = 0; offset < block->size; offset += 8) {
+		const uint64_t expected = model_word(model, offset);
+		uint64_t actual = expected;
+		if (block->size - offset >= sizeof actual)
+			memcpy(&actual, block->pointer + offset, sizeof actual);
+		else
+			memcpy(&actual, block->pointer + offset, block->size - offset);
+		if (actual != expected)
+			receipt_note(&receipt, offset, expected, actual);
+	}
+	const int r = findings_from_receipt(round, &receipt, NULL, findings);
+	findings->reader = "the host";
+	return r;
+}
+
+int oracle_compare(struct round *round, const struct block *block, const struct image *image, struct findings *findings)
 {
 	struct model model = build_model(round->queues, block, image, image->overlay_count);
-	struct mismatch canary = { .offset = round_down(image->canary_offset, 8) };
-	canary.actual = model_word(&model, canary.offset);
-
-	const struct image_job without_canary = { .size = block->size, .span_count = model.job.span_count };
-	int r = run_image_kernel(round->queues, &check_kernel, block, without_canary);
-	if (r == 0)
-		r = findings_from_receipt(round, &round->queues->receipts[0], image->canary_mask ? &canary : NULL,
-					  findings);
+	const int r = block_can(block, CAN_KERNELS_READ) ? compare_on_device(round, block, &model, findings)
+							 : compare_in_place(round, block, &model, findings);
 	if (r < 0)
 		return r;
 	round->tally.bytes_moved += block->size;
 	round->tally.bytes_verified += block->size;
-	report(round, block, image, findings, NULL, true);
 	return 0;
+}
+
+void oracle_report(struct round *round, const struct block *block, const struct image *image,
+		   const struct findings *findings, const char *check)
+{
+	report(round, block, image, findings, check, true);
 }
 
 /* The range that the host checks too: around the end of a command, if there was one. */
@@ -231,8 +260,10 @@ int oracle_check(struct round *round, const struct block *block, const struct im
 	struct findings findings = { 0 };
 	int r = queues_wait(round->queues);
 	if (r == 0 && block_can(block, CAN_KERNELS_READ)) {
-		r = check_on_device(round, block, image, &findings);
-		if (r == 0 && findings.wrong_words == 0)
+		r = oracle_compare(round, block, image, &findings);
+		if (r == 0 && findings.wrong_words)
+			oracle_report(round, block, image, &findings, NULL);
+		else if (r == 0)
 			r = check_range(round, image, sample, "sample", true);
 	} else if (r == 0) {
 		r = check_range(round, image, (struct host_check){ .block = block, .length = block->size }, NULL, true);
