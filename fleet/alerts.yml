@@ -49,7 +49,7 @@ groups:
           summary: "Device {{ $labels.device }} on {{ $labels.instance }} is under test and verifies nothing"
 
       - alert: SvmsoakDeviceWarning
-        expr: svmsoak_findings_total{severity="warning", class=~"hardware|leak|slowdown"} > 0
+        expr: svmsoak_findings_total{severity="warning", class=~"hardware|degraded|leak|slowdown"} > 0
         labels: {severity: warning}
         annotations:
           summary: "Device {{ $labels.device }} on {{ $labels.instance }} has a {{ $labels.class }} warning"

@@ -73,17 +73,22 @@ json_t *elements_with(const json_t *array, const char *key, const char *text)
 {
 	json_t *chosen = json_array();
 	FOR_EACH(element, array)
-	if (member_is(element, key, text))
-		json_array_append(chosen, element);
+		if (member_is(element, key, text))
+			json_array_append(chosen, element);
 	return chosen;
+}
+
+bool array_has_text(const json_t *array, const char *text)
+{
+	FOR_EACH(element, array)
+		if (strcmp(text_of(element), text) == 0)
+			return true;
+	return false;
 }
 
 bool sentences_add(json_t *sentences, const char *text)
 {
-	for (size_t i = 0; i < json_array_size(sentences); i++)
-		if (strcmp(element_text(sentences, i), text) == 0)
-			return false;
-	return json_array_append_new(sentences, json_string(text)) == 0;
+	return !array_has_text(sentences, text) && json_array_append_new(sentences, json_string(text)) == 0;
 }
 
 void json_print(const json_t *value, FILE *out)

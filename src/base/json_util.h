@@ -27,6 +27,7 @@ void member_set_hex(json_t *object, const char *key, uint64_t value);
 
 /* A new array of the objects whose member `key` is this text. */
 json_t *elements_with(const json_t *array, const char *key, const char *text);
+bool array_has_text(const json_t *array, const char *text);
 /* Adds a sentence to an array, unless it is there already. Returns whether it was new. */
 bool sentences_add(json_t *sentences, const char *text);
 

@@ -58,7 +58,7 @@ static void *read_some(void *context)
 	for (size_t i = inputs->next++; i < inputs->count; i = inputs->next++) {
 		struct input *input = &inputs->each[i];
 		json_auto_t *run = NULL;
-		if (run_source_read(input->path, &run, &input->error) == 0)
+		if (run_source_read_soak(input->path, &run, &input->error) == 0)
 			input->digest = comparison_digest(run, input->path);
 	}
 	return NULL;

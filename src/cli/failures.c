@@ -22,6 +22,7 @@ int command_failures(char *const *arguments)
 				    &error);
 	if (r < 0)
 		return remote_fail(&error, r);
+	run_json_add_advice(list);
 	(remote.as_json ? json_print : report_failures)(list, stdout);
 	return EXIT_SUCCESS;
 }

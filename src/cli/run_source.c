@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/json_util.h"
 #include "base/units.h"
 #include "report/saved_run.h"
 
@@ -14,6 +15,7 @@ static int check(json_t *loaded, const char *name, json_t **run, struct error *e
 	struct error cause;
 	if (saved_run_check(loaded, &cause) < 0)
 		return error_set(error, -EINVAL, "%s is not a saved run: %s", name, cause.message);
+	run_json_add_advice(loaded);
 	*run = json_incref(loaded);
 	return 0;
 }
@@ -34,6 +36,12 @@ int run_source_read(const char *path, json_t **run, struct error *error)
 				 "%s is not a saved run: bad JSON in line %d: %s. 'svmsoak run --json' saves one", path,
 				 trouble.line, trouble.text);
 	return check(loaded, path, run, error);
+}
+
+int run_source_read_soak(const char *path, json_t **run, struct error *error)
+{
+	const int r = run_source_read(path, run, error);
+	return r == 0 && member_flag(*run, "check") ? error_set(error, -EINVAL, "%s is a " CHECK_ONLY, path) : r;
 }
 
 int run_source_load(struct remote *remote, const char *source, json_t **run, struct error *error)

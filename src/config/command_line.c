@@ -32,6 +32,8 @@ static struct spelling flag_spelling(const struct option_row *row)
 
 static bool takes_option(const struct command_line *command_line, const struct option_row *row)
 {
+	if (command_line->reach == CHECK_OPTIONS)
+		return row && row->for_check;
 	return row && (command_line->reach == ALL_OPTIONS ||
 		       (command_line->reach != NO_OPTIONS && row->section == SECTION_RUN));
 }
@@ -72,15 +74,14 @@ static int apply_flag(const struct command_line *command_line, struct flag *flag
 			return apply_own_flag(own, flag, error);
 
 	const struct option_row *negated = strncasecmp(flag->name, "no-", 3) == 0 ? option_find(flag->name + 3) : NULL;
-	if (takes_option(command_line, negated) && negated->type == &option_boolean && !flag->attached_value)
+	if (takes_option(command_line, negated) && option_is_switch(negated) && !flag->attached_value)
 		return layer_set(layer, negated, "false", error);
 
 	const struct option_row *row = option_find(flag->name);
 	if (!takes_option(command_line, row))
 		return refuse_unknown(command_line, flag, error);
 	const char *value = "true";
-	const bool bare =
-		row->type == &option_boolean && !flag->attached_value && (!*flag->rest || **flag->rest == '-');
+	const bool bare = option_is_switch(row) && !flag->attached_value && (!*flag->rest || **flag->rest == '-');
 	const int r = bare ? 0 : take_value(flag, &value, error);
 	return r < 0 ? r : layer_set(layer, row, value, error);
 }

@@ -18,6 +18,7 @@ struct own_flag {
 /* Which rows of the option table a command takes. */
 enum option_reach {
 	NO_OPTIONS,
+	CHECK_OPTIONS,
 	RUN_OPTIONS,
 	REQUEST_OPTIONS, /* the same, sent to the daemon, which supplies the defaults */
 	ALL_OPTIONS,

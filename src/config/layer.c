@@ -14,8 +14,10 @@ static const struct preset {
 	{ PROFILE_BURN_IN, "duration", "8h" },
 	{ PROFILE_BURN_IN, "emphasis", "memory" },
 	{ PROFILE_BURN_IN, "workloads", "all, pulse" },
+	{ PROFILE_BURN_IN, "fail_on", "degraded" },
 	{ PROFILE_DRIVER, "duration", "forever" },
 	{ PROFILE_DRIVER, "emphasis", "api" },
+	{ PROFILE_DRIVER, "background_load", "false" },
 	{ PROFILE_DRIVER, "strict", "true" },
 	{ PROFILE_DRIVER, "avoid_known_bugs", "false" },
 };
@@ -52,7 +54,7 @@ static json_t *scalar_as_text(const struct option_row *row, json_t *value)
 {
 	if (json_is_string(value))
 		return json_incref(value);
-	if (row->type == &option_boolean)
+	if (option_is_switch(row))
 		return json_is_boolean(value) ? json_string(json_is_true(value) ? "true" : "false") : NULL;
 	if (json_is_integer(value) && row->type != &option_text)
 		return json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
@@ -73,7 +75,7 @@ static json_t *list_as_text(const struct option_row *row, const json_t *items)
 
 static const char *json_types_of(const struct option_row *row)
 {
-	if (row->type == &option_boolean)
+	if (option_is_switch(row))
 		return "true or false";
 	if (row->type == &option_list)
 		return "a string, or an array of strings";

@@ -115,6 +115,23 @@ static json_t *boolean_to_json(const struct option_row *row, const void *place)
 
 const struct option_type option_boolean = { "", parse_boolean, boolean_to_json, NULL };
 
+static int parse_auto_boolean(const struct option_row *row, const char *text, void *place, struct error *error)
+{
+	bool value = false;
+	if (!is_keyword(row, text) && parse_boolean(row, text, &value, error) < 0)
+		return error_set(error, -EINVAL, "expected true, false or %s", row->keyword);
+	*(enum auto_boolean *)place = is_keyword(row, text) ? BOOLEAN_AUTO : value ? BOOLEAN_TRUE : BOOLEAN_FALSE;
+	return 0;
+}
+
+static json_t *auto_boolean_to_json(const struct option_row *row, const void *place)
+{
+	const enum auto_boolean *value = place;
+	return *value == BOOLEAN_AUTO ? json_string(row->keyword) : json_boolean(*value == BOOLEAN_TRUE);
+}
+
+const struct option_type option_auto_boolean = { "", parse_auto_boolean, auto_boolean_to_json, NULL };
+
 static int parse_choice(const struct option_row *row, const char *text, void *place, struct error *error)
 {
 	char offered[SENTENCE_SIZE] = "";
@@ -150,13 +167,15 @@ static int parse_list(const struct option_row *row, const char *text, void *plac
 				return error_set(error, -EINVAL, "expected names with commas between them");
 			name[i] = (char)tolower((unsigned char)*text);
 		}
-		if (name_list_has(&list, name))
+		if (name_list_has(&list, name) || is_keyword(row, name))
 			continue;
+		if (row->choices && parse_choice(row, name, &(unsigned int){ 0 }, error) < 0)
+			return -EINVAL;
 		if (list.count == MAX_LIST_ITEMS)
 			return error_set(error, -ERANGE, "a list may have at most %d names", MAX_LIST_ITEMS);
 		memcpy(list.names[list.count++], name, sizeof name);
 	}
-	if (list.count == 0)
+	if (list.count == 0 && !row->keyword)
 		return error_set(error, -EINVAL, "the list is empty");
 	*(struct name_list *)place = list;
 	return 0;

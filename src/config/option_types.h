@@ -29,14 +29,16 @@ struct option_row {
 	size_t offset;               /* in struct settings */
 	const char *fallback;        /* parsed like a user's value */
 	const char *daemon_fallback; /* where the daemon's default differs */
-	const char *keyword;         /* the word that stands for zero */
-	const char *const *choices;  /* the words for an enum, ending with NULL */
+	const char *keyword;         /* the word that stands for zero, or for an empty list */
+	const char *const *choices;  /* the words for an enum or a list, ending with NULL */
 	uint64_t min;
 	uint64_t max;
+	bool for_check; /* 'svmsoak check' takes it as a flag */
 	const char *help;
 };
 
 extern const struct option_type option_address;
+extern const struct option_type option_auto_boolean;
 extern const struct option_type option_boolean;
 extern const struct option_type option_choice;
 extern const struct option_type option_count;
@@ -47,3 +49,9 @@ extern const struct option_type option_path;
 extern const struct option_type option_seed;
 extern const struct option_type option_size;
 extern const struct option_type option_text;
+
+/* A switch needs no value as a flag, and has a --no- form. */
+static inline bool option_is_switch(const struct option_row *row)
+{
+	return row->type == &option_boolean || row->type == &option_auto_boolean;
+}

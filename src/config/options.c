@@ -15,13 +15,17 @@
 static const char *const profile_names[] = { "none", "quick", "burn-in", "driver", NULL };
 static const char *const emphasis_names[] = { "even", "memory", "api", NULL };
 
+static const char *const class_names[] = { "miscompare", "atomicity",   "ordering",    "api_error",   "hang",
+					   "crash",      "device_lost", "conformance", "interrupted", "hardware",
+					   "leak",       "slowdown",    "degraded",    NULL };
+
 /* clang-format off */
 const struct option_row option_rows[] = {
 	{ .name = "profile", RUN(profile), .type = &option_choice, .fallback = "none", .choices = profile_names,
 	  .help = "A preset, below the options beside it: quick, burn-in or driver" },
-	{ .name = "devices", RUN(devices), .type = &option_list, .fallback = "gpu",
+	{ .name = "devices", RUN(devices), .type = &option_list, .fallback = "gpu", .for_check = true,
 	  .help = "gpu, cpu, all, auto (GPUs, else CPUs), or ids, PCI addresses and indexes" },
-	{ .name = "expect_devices", RUN(expect_devices), .type = &option_count,
+	{ .name = "expect_devices", RUN(expect_devices), .type = &option_count, .for_check = true,
 	  .fallback = "none", .keyword = "none", .min = 1, .max = 1024,
 	  .help = "The run is incomplete if fewer devices are found" },
 	{ .name = "duration", RUN(duration_usec), .type = &option_duration,
@@ -33,6 +37,9 @@ const struct option_row option_rows[] = {
 	  .help = "Memory kinds to test, as 'svmsoak workloads' names them" },
 	{ .name = "emphasis", RUN(emphasis), .type = &option_choice, .fallback = "even", .choices = emphasis_names,
 	  .help = "Which workloads get the longer turns: even, memory or api" },
+	{ .name = "background_load", RUN(background_load), .type = &option_auto_boolean,
+	  .fallback = "auto", .keyword = "auto",
+	  .help = "Keep the device hot with verified work beside the light workloads; auto is on for all but CPUs" },
 	{ .name = "memory", RUN(memory), .type = &option_memory,
 	  .fallback = "auto", .keyword = "auto", .min = MIB, .max = GIB * MIB,
 	  .help = "Each device's budget: auto, a share such as 95%, or a size such as 4GiB" },
@@ -52,11 +59,14 @@ const struct option_row option_rows[] = {
 	  .help = "Pause the load above this many degrees Celsius in the core; auto is the card's own limit" },
 	{ .name = "stop_on_failure", RUN(stop_on_failure), .type = &option_boolean, .fallback = "false",
 	  .help = "End the run at its first failure" },
-	{ .name = "strict", RUN(strict), .type = &option_boolean, .fallback = "false",
+	{ .name = "strict", RUN(strict), .type = &option_boolean, .fallback = "false", .for_check = true,
 	  .help = "Warnings fail the run too" },
+	{ .name = "fail_on", RUN(fail_on), .type = &option_list, .for_check = true,
+	  .fallback = "none", .keyword = "none", .choices = class_names,
+	  .help = "Classes whose warnings fail the run, such as degraded, hardware, slowdown or leak" },
 	{ .name = "avoid_known_bugs", RUN(avoid_known_bugs), .type = &option_boolean, .fallback = "true",
 	  .help = "On drivers with known bugs, allocate from one thread at a time and only warn of their faults" },
-	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = MAX_LABEL,
+	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = MAX_LABEL, .for_check = true,
 	  .help = "Free text kept with the run, up to 256 bytes" },
 
 	{ .name = "listen", DAEMON(listen), .type = &option_address, .fallback = DEFAULT_LISTEN,

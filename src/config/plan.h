@@ -33,6 +33,12 @@ enum emphasis {
 	EMPHASIS_API,
 };
 
+enum auto_boolean {
+	BOOLEAN_AUTO,
+	BOOLEAN_FALSE,
+	BOOLEAN_TRUE,
+};
+
 enum profile {
 	PROFILE_NONE,
 	PROFILE_QUICK,
@@ -49,6 +55,7 @@ struct plan {
 	struct name_list workloads;
 	struct name_list kinds;
 	enum emphasis emphasis;
+	enum auto_boolean background_load; /* see plan_has_background_load() */
 	struct memory_request memory;
 	uint64_t threads;
 	uint64_t max_size;
@@ -57,6 +64,7 @@ struct plan {
 	uint64_t max_temperature; /* of the core, in degrees Celsius */
 	bool stop_on_failure;
 	bool strict;
+	struct name_list fail_on; /* classes of records */
 	bool avoid_known_bugs;
 	char label[MAX_LABEL + 1];
 };

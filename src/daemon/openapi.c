@@ -2,6 +2,7 @@
 
 #include "base/json_util.h"
 #include "config/options.h"
+#include "model/measures.h"
 
 static const char source[] = {
 #include "src/daemon/openapi.json.inc"
@@ -11,7 +12,7 @@ static json_t *describe_option(const struct option_row *row)
 {
 	json_t *schema = json_pack("{ss}", "description", row->help);
 	json_t *types = json_pack("[s]", "string");
-	if (row->type == &option_boolean)
+	if (option_is_switch(row))
 		json_array_append_new(types, json_string("boolean"));
 	else if (row->type != &option_text && row->type != &option_choice)
 		json_array_append_new(types, json_string("integer"));
@@ -24,7 +25,7 @@ static json_t *describe_option(const struct option_row *row)
 	json_auto_t *choices = json_array();
 	for (const char *const *choice = row->choices; choice && *choice; choice++)
 		json_array_append_new(choices, json_string(*choice));
-	if (row->choices)
+	if (row->type == &option_choice)
 		json_object_set(schema, "enum", choices);
 	return schema;
 }
@@ -40,5 +41,11 @@ json_t *openapi_document(void)
 			json_object_set_new(options, row->name, describe_option(row));
 	const json_t *schemas = json_object_get(json_object_get(document, "components"), "schemas");
 	json_object_set_new(json_object_get(schemas, "Plan"), "properties", options);
+
+	json_t *measures = json_object();
+	for (const struct figure *figure = figures; figure < figures + MEASURE_COUNT; figure++)
+		json_object_set_new(measures, figure->key,
+				    json_pack("{ssss}", "type", "integer", "description", figure->title));
+	json_object_set_new(json_object_get(schemas, "Measures"), "properties", measures);
 	return document;
 }

@@ -52,6 +52,7 @@ unsigned int get_report(const struct call *call)
 	if (r < 0)
 		return call_status_of(r);
 	json_object_set(run, "failures", records);
+	run_json_add_advice(run);
 	request->media_type = reading.format->media_type;
 	request->policy = REPORT_POLICY;
 	reading.format->render(run, request->body);

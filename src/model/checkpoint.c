@@ -37,9 +37,12 @@ json_t *checkpoint_make(const struct run *run)
 
 static void restore_pair(struct run_device *device, const json_t *object, const json_t *workers_killed)
 {
+	if (member_is(object, "name", BACKGROUND_WORKLOAD))
+		run_device_add_background(device);
 	struct pair *pair = run_find_pair(device, member_text(object, "name"), member_text(object, "kind"));
 	if (!pair)
 		return;
+	TEXT_COPY(pair->reason, member_text(object, "reason"));
 	pair->skipped = member_is(object, "state", "skipped");
 	pair->set_aside = member_is(object, "state", "set_aside");
 	pair->workers_killed = (uint32_t)json_integer_value(workers_killed);
@@ -66,6 +69,9 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 	device->tested_usec =
 		checkpoint ? member_count(checkpoint, "tested_usec") : member_usec(object, "tested_seconds");
 	json_array_extend(device->notes, json_object_get(object, "notes"));
+	json_array_extend(device->unwatched, json_object_get(object, "unwatched"));
+	device->measured = measures_from_json(json_object_get(object, "measured"));
+	device->incomplete_action = action_read(object, "incomplete_action");
 	device->identity = identity_read(object);
 	device->first_reading = reading_from_json(json_object_get(object, "sensors_at_start"));
 	device->reading = reading_from_json(json_object_get(object, "sensors"));
@@ -89,6 +95,7 @@ int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct 
 
 	struct settings settings;
 	settings_init(&settings, false);
+	settings.plan.background_load = BOOLEAN_FALSE; /* a plan of 0.2.0 does not name it, and had none */
 	const int r = plan_from_json(&settings.plan, json_object_get(document, "plan"), error);
 	if (r < 0)
 		return r;
@@ -96,6 +103,8 @@ int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct 
 	struct run *run = run_new(&settings.plan);
 	run->id = member_count(document, "id");
 	run->started = clock_parse(member_text(document, "started"));
+	run->is_check = member_flag(document, "check");
+	run->incomplete_action = action_read(document, "incomplete_action");
 	run->paused = member_is(document, "state", "paused");
 	run->machine_crashes = member_count(document, "machine_crashes");
 	TEXT_COPY(run->host_name, member_text(json_object_get(document, "host"), "name"));

@@ -14,6 +14,7 @@ static const struct {
 } fields[] = {
 	{ FIELD(rounds) },
 	{ FIELD(operations) },
+	{ FIELD(giga_operations) },
 	{ FIELD(bytes_moved) },
 	{ FIELD(bytes_verified) },
 	{ FIELD(overlaps) },

@@ -18,6 +18,9 @@ enum {
 	DIAGNOSIS_RANGES = 8,
 };
 
+/* Ends the summary when the wrong bytes follow the edges of commands, as no fault of the memory would. */
+#define BLAMES_DRIVER ": likely the driver"
+
 struct wrong_range {
 	uint64_t offset; /* in bytes, within the allocation */
 	uint64_t length;

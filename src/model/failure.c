@@ -56,9 +56,73 @@ bool failure_is_warning(const struct failure *failure)
 	return failure->severity == SEVERITY_WARNING;
 }
 
+bool failure_is_harmless(const struct failure *failure)
+{
+	return failure_is_warning(failure) && (failure->category == CLASS_CONFORMANCE || *failure->known_issue);
+}
+
 const char *failure_severity(const struct failure *failure)
 {
 	return failure_is_warning(failure) ? "warning" : "failure";
+}
+
+struct advice failure_advice(const struct failure *failure)
+{
+	if (*failure->known_issue)
+		return (struct advice){ ACTION_REPORT_DRIVER,
+					"this is a known bug of the driver, and no fault of the card" };
+	if (failure->diagnosis.cause == CAUSE_STUCK_CELL)
+		return (struct advice){ ACTION_REPLACE, "a cell of its memory is stuck" };
+	if (strstr(failure->diagnosis.summary, BLAMES_DRIVER))
+		return (struct advice){ ACTION_REPORT_DRIVER, "the wrong data follows the edges of the commands" };
+	const struct check *row = check_find(failure->check);
+	if (!row)
+		return (struct advice){ ACTION_RETEST, "this version of svmsoak does not know the check" };
+	return (struct advice){ row->action, row->cause };
+}
+
+/* A fault further down this list tends to cause those above it. */
+enum gravity {
+	GRAVITY_HARMLESS,
+	GRAVITY_WARNING,
+	GRAVITY_OTHER_FAILURE,
+	GRAVITY_BREAKDOWN,
+	GRAVITY_WRONG_DATA,
+	GRAVITY_UNUSABLE,
+	GRAVITY_HARDWARE,
+};
+
+static enum gravity gravity_of(const struct failure *failure)
+{
+	if (failure_is_warning(failure))
+		return failure_is_harmless(failure) ? GRAVITY_HARMLESS : GRAVITY_WARNING;
+	switch (failure->category) {
+	case CLASS_HARDWARE:
+		return GRAVITY_HARDWARE;
+	case CLASS_DEVICE_LOST: /* as OpenCL shows it, or as the card and the kernel report it */
+		return strncmp(failure->check, "device.", strlen("device.")) == 0 ? GRAVITY_UNUSABLE : GRAVITY_HARDWARE;
+	case CLASS_MISCOMPARE:
+	case CLASS_ATOMICITY:
+	case CLASS_ORDERING:
+		return failure->diagnosis.cause == CAUSE_STUCK_CELL ? GRAVITY_HARDWARE : GRAVITY_WRONG_DATA;
+	case CLASS_API_ERROR:
+	case CLASS_HANG:
+	case CLASS_CRASH:
+		return GRAVITY_BREAKDOWN;
+	default:
+		return GRAVITY_OTHER_FAILURE;
+	}
+}
+
+bool failure_is_graver(const struct failure *first, const struct failure *second)
+{
+	if (gravity_of(first) != gravity_of(second))
+		return gravity_of(first) > gravity_of(second);
+	/* Only some records of a flood of miscompares are examined, and those know more than their check's row. */
+	const bool is_examined = first->diagnosis.cause != CAUSE_NOT_EXAMINED;
+	if (failure_is_alike(first, second) && is_examined != (second->diagnosis.cause != CAUSE_NOT_EXAMINED))
+		return is_examined;
+	return failure_advice(first).action > failure_advice(second).action;
 }
 
 struct failure_place failure_place(const struct failure *failure)
@@ -74,7 +138,8 @@ bool failure_is_alike(const struct failure *first, const struct failure *second)
 {
 	return first->category == second->category && first->severity == second->severity &&
 	       strcmp(first->device, second->device) == 0 && strcmp(first->workload, second->workload) == 0 &&
-	       strcmp(first->kind, second->kind) == 0 && strcmp(first->known_issue, second->known_issue) == 0;
+	       strcmp(first->kind, second->kind) == 0 && strcmp(first->known_issue, second->known_issue) == 0 &&
+	       (*first->workload || strcmp(first->check, second->check) == 0);
 }
 
 bool failure_is_repeat(const struct failure *first, const struct failure *second)
@@ -108,6 +173,8 @@ json_t *failure_to_json(const struct failure *failure)
 	member_set_count(object, "count", failure->count);
 	member_set_text(object, "message", failure->message);
 	member_set_text(object, "known_issue", failure->known_issue);
+	member_set_text(object, "stderr", failure->standard_error);
+	advice_write(failure_advice(failure), object);
 	for (const struct number *row = numbers; row < numbers + COUNT_OF(numbers); row++) {
 		const struct maybe *number = (const struct maybe *)((const char *)failure + row->offset);
 		if (number->known)
@@ -132,6 +199,7 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	TEXT_COPY(failure->check, member_text(object, "check"));
 	TEXT_COPY(failure->message, member_text(object, "message"));
 	TEXT_COPY(failure->known_issue, member_text(object, "known_issue"));
+	snprintf(failure->standard_error, sizeof failure->standard_error, "%s", member_text(object, "stderr"));
 	TEXT_COPY(failure->workload, member_text(object, "workload"));
 	TEXT_COPY(failure->kind, member_text(object, "kind"));
 	for (const struct number *row = numbers; row < numbers + COUNT_OF(numbers); row++) {

@@ -8,7 +8,7 @@
 
 #include "base/bounds.h"
 #include "base/macros.h"
-#include "model/checks.h"
+#include "model/advice.h"
 #include "model/diagnosis.h"
 #include "model/reading.h"
 
@@ -30,6 +30,7 @@ struct failure {
 	char check[NAME_SIZE];
 	char message[SENTENCE_SIZE];
 	char known_issue[NAME_SIZE]; /* the driver quirk that explains it exactly, or empty */
+	char standard_error[1024];   /* the last lines of a worker that died, in UTF-8 */
 	struct maybe seed;
 	struct maybe round;
 	struct maybe block;   /* which of the sweep's blocks */
@@ -48,7 +49,15 @@ const char *failure_class_name(enum failure_class category);
 /* Such as "miscompare" or "miscompares". */
 const char *failure_class_noun(enum failure_class category, uint64_t count);
 bool failure_is_warning(const struct failure *failure);
+/* A warning of the driver's that says nothing of the card: of conformance, or of a known issue. */
+bool failure_is_harmless(const struct failure *failure);
 const char *failure_severity(const struct failure *failure);
+
+/* What to do about it, and the likely cause: as its check has them, unless a known issue or the diagnosis knows better.
+ */
+struct advice failure_advice(const struct failure *failure);
+/* Whether the first is likelier to be what went wrong, and the second only its consequence. */
+bool failure_is_graver(const struct failure *first, const struct failure *second);
 
 struct failure_place {
 	char text[2 * NAME_SIZE + 16];
@@ -57,8 +66,7 @@ struct failure_place {
 /* Such as "fill on coarse memory", or just the workload if it has no kind. */
 struct failure_place failure_place(const struct failure *failure);
 
-/* Whether both are of one class and severity on one device, workload and kind; and whether they come from one check as
- * well. */
+/* Alike records make one reason in a verdict. Repeats come from one check as well. */
 bool failure_is_alike(const struct failure *first, const struct failure *second);
 bool failure_is_repeat(const struct failure *first, const struct failure *second);
 

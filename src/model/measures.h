@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "base/maybe.h"
+#include "base/units.h"
 
 enum measure {
 	MEASURE_SWEEP,          /* bytes read and written, a second */
@@ -16,13 +17,38 @@ enum measure {
 	MEASURE_MATRIX_F16,
 	MEASURE_HEAT_WATTS,
 	MEASURE_COUNT,
+	/* Further figures of a device that a limit can name. They come from elsewhere in the run. */
+	FIGURE_CORE_CELSIUS = MEASURE_COUNT,
+	FIGURE_MEMORY_CELSIUS,
+	FIGURE_MEMORY_BYTES,
+	FIGURE_MEAN_RATE,
+	FIGURE_COUNT,
 };
+
+enum figure_unit {
+	UNIT_BYTES_PER_SECOND,
+	UNIT_FLOPS,
+	UNIT_OPERATIONS_PER_SECOND,
+	UNIT_WATTS,
+	UNIT_CELSIUS,
+	UNIT_BYTES,
+};
+
+struct figure {
+	const char *key; /* in JSON, and after min_ or max_ in a limits file */
+	const char *title;
+	enum figure_unit unit;
+};
+
+extern const struct figure figures[FIGURE_COUNT];
 
 struct measures {
 	struct maybe of[MEASURE_COUNT];
 };
 
-/* Its key in JSON and in a limits file. */
+/* Such as "2968 GB/s". */
+struct quantity figure_format(const struct figure *figure, double value);
+
 const char *measure_name(enum measure measure);
 void measures_keep_best(struct measures *best, const struct measures *more);
 json_t *measures_to_json(const struct measures *measures);

@@ -5,34 +5,43 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static json_t *word_records(const struct failure *record, uint64_t count)
+static json_t *word_records(const struct plan *plan, const struct reason *reason)
 {
-	const char *noun = failure_class_noun(record->category, count);
-	const char *why = failure_is_warning(record) ? ", and the plan is strict" : "";
-	if (*record->workload)
-		return json_sprintf("%" PRIu64 " %s in %s%s", count, noun, failure_place(record).text, why);
-	return json_sprintf("%" PRIu64 " %s%s: %s", count, noun, why, record->message);
+	const struct failure *record = reason->record;
+	const char *why = plan->strict ? ", and the plan is strict" : ", and fail_on names that class";
+	const char *detail =
+		reason->is_decisive && *record->diagnosis.summary ? record->diagnosis.summary : record->message;
+	const struct failure_place place = failure_place(record);
+	const bool has_detail = reason->is_decisive || !*record->workload;
+	return json_sprintf("%" PRIu64 " %s%s%s%s%s%s", reason->actual,
+			    failure_class_noun(record->category, reason->actual), *record->workload ? " in " : "",
+			    *record->workload ? place.text : "", failure_is_warning(record) ? why : "",
+			    has_detail ? ": " : "", has_detail ? detail : "");
 }
 
 static json_t *word_untested_pairs(const struct run_device *device)
 {
 	char list[SENTENCE_SIZE / 2] = "";
 	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
-		if (!pair->skipped && !pair_was_tested(pair))
+		if (!pair->skipped && !pair_is_background(pair) && !pair_was_tested(pair))
 			TEXT_APPEND(list, "%s%s on %s", *list ? ", " : "", pair->workload, pair->kind);
 	return json_sprintf("these never completed a round: %s", list);
 }
 
-static json_t *word(const struct reason *reason)
+static json_t *word(const struct plan *plan, const struct reason *reason)
 {
 	switch (reason->kind) {
 	case REASON_RECORDS:
-		return word_records(reason->record, reason->actual);
+		return word_records(plan, reason);
 	case REASON_WORKLOAD_UNMET:
 	case REASON_KIND_UNMET:
 		return json_sprintf("the %s %s was asked for and cannot run: %s",
 				    reason->kind == REASON_KIND_UNMET ? "kind" : "workload", reason->name,
 				    reason->text);
+	case REASON_NEVER_MET:
+		return json_sprintf(
+			"the workload %s was asked for and tested nothing: the two sides of its races never met",
+			reason->name);
 	case REASON_TOO_SHORT:
 		return json_sprintf("it was tested for %s of the %s asked", units_duration(reason->actual).text,
 				    units_exact_duration(reason->wanted).text);
@@ -56,11 +65,17 @@ static json_t *word(const struct reason *reason)
 	return json_string(reason->text);
 }
 
-json_t *reason_sentence(const struct reason *reason)
+json_t *reason_sentence(const struct plan *plan, const struct reason *reason)
 {
-	json_auto_t *words = word(reason);
-	char text[SENTENCE_SIZE];
+	json_auto_t *words = word(plan, reason);
+	char text[2 * SENTENCE_SIZE];
 	TEXT_COPY(text, json_string_value(words));
-	return reason->device ? json_sprintf("%s: %s", device_title(&reason->device->device).text, text)
-			      : json_string(text);
+	if (!reason->device)
+		return json_string(text);
+	const char *serial = reason->device->identity.serial;
+	const char *pci = reason->device->device.pci;
+	if (reason->is_decisive && (*serial || *pci))
+		TEXT_APPEND(text, " (%s%s%s%s%s)", *serial ? "serial " : "", serial, *serial && *pci ? ", " : "",
+			    *pci ? "PCI " : "", pci);
+	return json_sprintf("%s: %s", device_title(&reason->device->device).text, text);
 }

@@ -8,6 +8,7 @@ enum reason_kind {
 	REASON_REPORTED,        /* `text`, from a worker or the supervisor */
 	REASON_WORKLOAD_UNMET,  /* `name` was asked for and cannot run, because of `text` */
 	REASON_KIND_UNMET,      /* likewise */
+	REASON_NEVER_MET,       /* no race of the workload `name` met */
 	REASON_TOO_SHORT,       /* `actual` of `wanted` microseconds */
 	REASON_TOO_FEW_DEVICES, /* `actual` of `wanted` */
 	REASON_UNTESTED_PAIRS,
@@ -22,6 +23,7 @@ struct reason {
 	enum reason_kind kind;
 	const struct run_device *device; /* NULL if it is about the whole run */
 	const struct failure *record;
+	bool is_decisive; /* the gravest of a failed run */
 	const char *name;
 	const char *text;
 	uint64_t actual;
@@ -29,4 +31,4 @@ struct reason {
 };
 
 /* A new JSON string. */
-json_t *reason_sentence(const struct reason *reason);
+json_t *reason_sentence(const struct plan *plan, const struct reason *reason);

@@ -6,6 +6,17 @@
 #include "base/json_util.h"
 #include "base/text.h"
 
+bool plan_has_background_load(const struct plan *plan, const struct device *device)
+{
+	return plan->background_load == BOOLEAN_AUTO ? !device_is_cpu(device) : plan->background_load == BOOLEAN_TRUE;
+}
+
+bool plan_fails_on(const struct plan *plan, const struct failure *record)
+{
+	return !failure_is_warning(record) || plan->strict ||
+	       name_list_has(&plan->fail_on, failure_class_name(record->category));
+}
+
 struct run *run_new(const struct plan *plan)
 {
 	struct run *run = heap_zeroed(1, sizeof *run);
@@ -43,9 +54,9 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 		.unwatched = json_array(),
 	};
 
-	FOR_EACH(offer, offers)
-	{
-		if (!plan_selects(&run->plan, member_text(offer, "name"), member_text(offer, "kind")))
+	FOR_EACH(offer, offers) {
+		if (member_is(offer, "name", BACKGROUND_WORKLOAD) ||
+		    !plan_selects(&run->plan, member_text(offer, "name"), member_text(offer, "kind")))
 			continue;
 		struct pair *pair = &added->pairs[added->pair_count++];
 		TEXT_COPY(pair->workload, member_text(offer, "name"));
@@ -55,6 +66,12 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 		pair->races_host = *member_text(offer, "mode");
 	}
 	return added;
+}
+
+void run_device_add_background(struct run_device *device)
+{
+	device->pairs = heap_resize(device->pairs, device->pair_count + 1, sizeof *device->pairs);
+	device->pairs[device->pair_count++] = (struct pair){ .workload = BACKGROUND_WORKLOAD, .kind = BACKGROUND_KIND };
 }
 
 size_t run_device_index(const struct run *run, const char *id)
@@ -76,6 +93,11 @@ struct pair *run_find_pair(const struct run_device *device, const char *workload
 bool pair_is_runnable(const struct pair *pair)
 {
 	return !pair->skipped && !pair->set_aside;
+}
+
+bool pair_is_background(const struct pair *pair)
+{
+	return strcmp(pair->workload, BACKGROUND_WORKLOAD) == 0;
 }
 
 bool pair_was_tested(const struct pair *pair)
@@ -105,16 +127,17 @@ const char *run_state(const struct run *run)
 	return run->paused ? "paused" : "running";
 }
 
-static void count_in_group(struct run *run, const struct failure *record, uint64_t count)
+static struct failure_group *count_in_group(struct run *run, const struct failure *record, uint64_t count)
 {
 	size_t index = 0;
-	while (index < run->group_count && !failure_is_alike(&run->failures[run->groups[index].first], record))
+	while (index < run->group_count && !failure_is_alike(&run->failures[run->groups[index].gravest], record))
 		index++;
 	if (index == run->group_count) {
 		run->groups = heap_resize(run->groups, ++run->group_count, sizeof *run->groups);
-		run->groups[index] = (struct failure_group){ .first = (size_t)(record - run->failures) };
+		run->groups[index] = (struct failure_group){ .gravest = (size_t)(record - run->failures) };
 	}
 	run->groups[index].count = add_saturating(run->groups[index].count, count);
+	return &run->groups[index];
 }
 
 static void count_in_device(struct run_device *device, const struct failure *failure)
@@ -137,7 +160,9 @@ static struct failure *append_record(struct run *run, const struct failure *fail
 	*record = *failure;
 	record->id = run->failure_count;
 	record->seed = known(run->plan.seed.value);
-	count_in_group(run, record, record->count);
+	struct failure_group *group = count_in_group(run, record, record->count);
+	if (failure_is_graver(record, &run->failures[group->gravest]))
+		group->gravest = run->failure_count - 1;
 	return record;
 }
 

@@ -14,6 +14,10 @@ enum {
 	MAX_MACHINE_CRASHES = 3,
 };
 
+/* The background load counts as a pair of its own. It is in no catalog, and a plan cannot select it by name. */
+#define BACKGROUND_WORKLOAD "background"
+#define BACKGROUND_KIND "buffer"
+
 /* One workload on one memory kind. */
 struct pair {
 	char workload[NAME_SIZE];
@@ -37,7 +41,7 @@ struct sampled {
 
 /* The records that are alike, summed, so that a verdict need not go through them all. */
 struct failure_group {
-	size_t first; /* an index into the run's records */
+	size_t gravest; /* an index into the run's records */
 	uint64_t count;
 };
 
@@ -77,6 +81,7 @@ struct run {
 	char host_kernel[128];
 	time_t started;
 	time_t ended;
+	bool is_check; /* the devices are judged at rest, and get no load */
 	bool has_ended;
 	bool paused;
 	bool stopping;     /* a stop was asked for, so a restart does not resume it */
@@ -93,17 +98,25 @@ struct run {
 	struct failure_group *groups;
 	size_t group_count;
 	json_t *incomplete_reasons;
+	enum action incomplete_action;
 };
+
+bool plan_has_background_load(const struct plan *plan, const struct device *device);
+/* Whether the record fails a run: as a failure, or as a warning under `strict` or `fail_on`. */
+bool plan_fails_on(const struct plan *plan, const struct failure *record);
 
 struct run *run_new(const struct plan *plan);
 void run_free(struct run *run);
 
 /* `offers` is the device's table of workloads against kinds; the plan selects from it. Moves the other devices. */
 struct run_device *run_add_device(struct run *run, const struct device *device, const json_t *offers);
+/* Appends the pair of the background load. */
+void run_device_add_background(struct run_device *device);
 /* Gives device_count for an id that is no device's, as in a record of the whole run. */
 size_t run_device_index(const struct run *run, const char *id);
 struct pair *run_find_pair(const struct run_device *device, const char *workload, const char *kind);
 bool pair_is_runnable(const struct pair *pair);
+bool pair_is_background(const struct pair *pair);
 bool pair_was_tested(const struct pair *pair);
 /* For a skipped pair that runs after all, as when a later worker has more memory. */
 void pair_unskip(struct pair *pair);
@@ -118,5 +131,7 @@ void run_restore_failure(struct run *run, const struct failure *record);
 
 /* Without the failure records, which the store keeps apart. */
 json_t *run_to_json(const struct run *run);
-/* With FAILURES_IN_RUN of them, in order: the first failures, and the first warnings in the places that are left. */
+/* With FAILURES_IN_RUN of them, in order. Failures get the places first, and conformance warnings last. */
 json_t *run_to_json_with_failures(const struct run *run);
+/* Gives the actions to the JSON of a run, or to a page of records, that a release without them saved. */
+void run_json_add_advice(json_t *object);

@@ -29,6 +29,45 @@ static json_t *pair_to_json(const struct pair *pair)
 	return object;
 }
 
+static void write_incomplete_action(enum action action, json_t *object)
+{
+	if (action != ACTION_NONE)
+		member_set_text(object, "incomplete_action", action_name(action));
+}
+
+/* A run's advice is that of its worst device, or that for its own records and reasons if it is more drastic. */
+static void advise(const struct run *run, json_t *object)
+{
+	const enum verdict verdict = verdict_read(object);
+	struct advice of_devices = { ACTION_NONE, NULL };
+	FOR_EACH(device, json_object_get(object, "devices")) {
+		const struct advice advice = verdict_advice(run, member_text(device, "id"), verdict_read(device),
+							    action_read(device, "incomplete_action"));
+		advice_write(advice, device);
+		if (verdict_read(device) == verdict && advice.action > of_devices.action)
+			of_devices = advice;
+	}
+	const struct advice own = verdict_advice(run, "", verdict, action_read(object, "incomplete_action"));
+	const bool own_says_more =
+		own.action > larger(of_devices.action, ACTION_RETEST) && (verdict != VERDICT_FAIL || !of_devices.cause);
+	advice_write(of_devices.cause && !own_says_more ? of_devices : own, object);
+}
+
+void run_json_add_advice(json_t *object)
+{
+	struct run *run = run_new(&(struct plan){ .strict = member_flag(json_object_get(object, "plan"), "strict") });
+	FOR_EACH(stored, json_object_get(object, "failures")) {
+		struct failure record;
+		if (json_object_get(stored, "action") || failure_restore(&record, stored) < 0)
+			continue;
+		advice_write(failure_advice(&record), stored);
+		run_restore_failure(run, &record);
+	}
+	if (json_object_get(object, "verdict") && !json_object_get(object, "action"))
+		advise(run, object);
+	run_free(run);
+}
+
 static json_t *run_device_to_json(const struct run *run, const struct run_device *device)
 {
 	json_t *object = device_to_json(&device->device);
@@ -43,6 +82,9 @@ static json_t *run_device_to_json(const struct run *run, const struct run_device
 	reading_write(&device->first_reading, object, "sensors_at_start");
 	reading_write(&device->reading, object, "sensors");
 	json_object_set_new(object, "notes", json_copy(device->notes));
+	json_object_set_new(object, "unwatched", json_deep_copy(device->unwatched));
+	json_object_set_new(object, "measured", measures_to_json(&device->measured));
+	write_incomplete_action(device->incomplete_action, object);
 
 	json_t *pairs = json_array();
 	for (size_t i = 0; i < device->pair_count; i++)
@@ -60,6 +102,9 @@ json_t *run_to_json(const struct run *run)
 			  verdict_name(verdict), "reasons", reasons, "plan", plan_to_json(&run->plan), "host", "name",
 			  run->host_name, "kernel", run->host_kernel, "started", clock_format(run->started).text);
 	member_set_text(object, "version", PACKAGE_VERSION);
+	if (run->is_check)
+		json_object_set_new(object, "check", json_true());
+	write_incomplete_action(run->incomplete_action, object);
 	if (run->has_ended)
 		member_set_text(object, "ended", clock_format(run->ended).text);
 	if (run->machine_crashes)
@@ -73,6 +118,7 @@ json_t *run_to_json(const struct run *run)
 	}
 	member_set_seconds(object, "tested_seconds", tested_usec);
 	json_object_set_new(object, "devices", devices);
+	advise(run, object);
 	return object;
 }
 
@@ -81,13 +127,14 @@ enum precedence {
 	FIRST_FAILURES_OF_A_DEVICE,
 	OTHER_FAILURES,
 	WARNINGS,
+	CONFORMANCE_WARNINGS,
 	PRECEDENCE_COUNT,
 };
 
 static enum precedence take_precedence(const struct run *run, const struct failure *record, uint32_t *seen_by_device)
 {
 	if (failure_is_warning(record))
-		return WARNINGS;
+		return record->category == CLASS_CONFORMANCE ? CONFORMANCE_WARNINGS : WARNINGS;
 	const size_t device = run_device_index(run, record->device);
 	return seen_by_device[device]++ < FAILURES_OF_EACH_DEVICE ? FIRST_FAILURES_OF_A_DEVICE : OTHER_FAILURES;
 }

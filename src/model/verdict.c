@@ -27,7 +27,8 @@ static void add_unmet_names(struct reasons *reasons, const struct run_device *de
 		bool runs = strcmp(reason.name, "all") == 0;
 		for (size_t i = device->pair_count; i > 0; i--) {
 			const struct pair *pair = &device->pairs[i - 1];
-			if (strcmp(kind == REASON_KIND_UNMET ? pair->kind : pair->workload, reason.name) == 0) {
+			if (!pair_is_background(pair) &&
+			    strcmp(kind == REASON_KIND_UNMET ? pair->kind : pair->workload, reason.name) == 0) {
 				runs |= !pair->skipped;
 				reason.text = pair->reason;
 			}
@@ -37,13 +38,29 @@ static void add_unmet_names(struct reasons *reasons, const struct run_device *de
 	}
 }
 
+/* Races count as operations only if their two sides met. */
+static void add_vacuous_races(struct reasons *reasons, const struct run_device *device, const struct name_list *named)
+{
+	for (uint32_t n = 0; n < named->count; n++) {
+		struct counters sum = { 0 };
+		for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
+			if (strcmp(pair->workload, named->names[n]) == 0)
+				counters_add(&sum, &pair->counters);
+		if (sum.inconclusive > 0 && sum.operations == 0)
+			add(reasons, device, (struct reason){ REASON_NEVER_MET, .name = named->names[n] });
+	}
+}
+
 static void add_missing_work(struct reasons *reasons, const struct plan *plan, const struct run_device *device)
 {
 	add_unmet_names(reasons, device, &plan->workloads, REASON_WORKLOAD_UNMET);
 	add_unmet_names(reasons, device, &plan->kinds, REASON_KIND_UNMET);
+	add_vacuous_races(reasons, device, &plan->workloads);
 	bool any_tested = false;
 	bool any_untested = false;
 	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++) {
+		if (pair_is_background(pair))
+			continue;
 		any_tested |= pair_was_tested(pair);
 		any_untested |= !pair->skipped && !pair_was_tested(pair);
 	}
@@ -77,22 +94,21 @@ static enum verdict derive(const struct run *run, const struct run_device *devic
 {
 	const size_t before = reasons->count;
 	for (const struct failure_group *group = run->groups; group < run->groups + run->group_count; group++) {
-		const struct failure *record = &run->failures[group->first];
-		if (strcmp(record->device, device ? device->device.id : "") == 0 &&
-		    (!failure_is_warning(record) || run->plan.strict))
+		const struct failure *record = &run->failures[group->gravest];
+		if (strcmp(record->device, device ? device->device.id : "") == 0 && plan_fails_on(&run->plan, record))
 			add(reasons, device,
 			    (struct reason){ REASON_RECORDS, .record = record, .actual = group->count });
 	}
 	const bool failed = reasons->count > before;
 	FOR_EACH(sentence, device ? device->incomplete_reasons : run->incomplete_reasons)
-	add(reasons, device, (struct reason){ REASON_REPORTED, .text = json_string_value(sentence) });
+		add(reasons, device, (struct reason){ REASON_REPORTED, .text = json_string_value(sentence) });
 	if (!run->has_ended)
 		return failed ? VERDICT_FAIL : VERDICT_PENDING;
 	if (!device)
 		add_missing_devices(reasons, run);
 	if (failed)
 		return VERDICT_FAIL;
-	if (device)
+	if (device && !run->is_check)
 		add_missing_work(reasons, &run->plan, device);
 	return reasons->count > before || (device && run->store_failed) ? VERDICT_INCOMPLETE : VERDICT_PASS;
 }
@@ -105,33 +121,84 @@ enum verdict verdict_of_device(const struct run *run, const struct run_device *d
 	return verdict;
 }
 
+static void put_decisive_first(struct reasons *reasons)
+{
+	struct reason *gravest = NULL;
+	for (struct reason *reason = reasons->each; reason < reasons->each + reasons->count; reason++)
+		if (reason->record && (!gravest || failure_is_graver(reason->record, gravest->record)))
+			gravest = reason;
+	if (!gravest)
+		return;
+	const struct reason decisive = *gravest;
+	memmove(reasons->each + 1, reasons->each, (size_t)(gravest - reasons->each) * sizeof decisive);
+	reasons->each[0] = decisive;
+	reasons->each[0].is_decisive = true;
+}
+
 enum verdict verdict_of_run(const struct run *run, json_t *sentences)
 {
 	struct reasons reasons = { 0 };
 	enum verdict worst = derive(run, NULL, &reasons);
 	for (size_t i = 0; i < run->device_count; i++)
 		worst = larger(worst, derive(run, &run->devices[i], &reasons));
+	if (sentences && worst == VERDICT_FAIL)
+		put_decisive_first(&reasons);
 	for (size_t i = 0; sentences && i < reasons.count; i++)
-		json_array_append_new(sentences, reason_sentence(&reasons.each[i]));
+		json_array_append_new(sentences, reason_sentence(&run->plan, &reasons.each[i]));
 	free(reasons.each);
 	return worst;
 }
 
+struct advice verdict_advice(const struct run *run, const char *device_id, enum verdict verdict,
+			     enum action incomplete_action)
+{
+	const struct failure *decisive = NULL;
+	struct advice of_warnings = { ACTION_NONE,
+				      verdict == VERDICT_PASS ? "it passed" : "nothing has failed so far" };
+	for (const struct failure_group *group = run->groups; group < run->groups + run->group_count; group++) {
+		const struct failure *record = &run->failures[group->gravest];
+		if (strcmp(record->device, device_id) != 0)
+			continue;
+		if (plan_fails_on(&run->plan, record))
+			decisive = !decisive || failure_is_graver(record, decisive) ? record : decisive;
+		else if (!failure_is_harmless(record) && failure_advice(record).action > of_warnings.action)
+			of_warnings = failure_advice(record);
+	}
+	struct advice advice = of_warnings;
+	if (decisive)
+		advice = failure_advice(decisive);
+	else if (verdict == VERDICT_FAIL)
+		advice = (struct advice){ ACTION_RETEST, "it failed, and the records of that are not at hand" };
+	else if (verdict == VERDICT_INCOMPLETE)
+		advice = (struct advice){ incomplete_action, "less was tested than asked, for the reasons given" };
+	else
+		return advice;
+
+	/* What did not pass is never left at "none", and a warning may point to the cause where the failure does not.
+	 */
+	if (advice.action == ACTION_NONE)
+		advice.action = ACTION_RETEST;
+	return advice.action == ACTION_RETEST && of_warnings.action > ACTION_RETEST ? of_warnings : advice;
+}
+
 static void settle_pending(json_t *judged, enum verdict verdict)
 {
-	if (strcmp(member_text(judged, "verdict"), verdict_name(VERDICT_FAIL)) != 0)
-		member_set_text(judged, "verdict", verdict_name(verdict));
+	if (member_is(judged, "verdict", verdict_name(VERDICT_FAIL)))
+		return;
+	member_set_text(judged, "verdict", verdict_name(verdict));
+	advice_write((struct advice){ ACTION_RETEST, "the run was cut off" }, judged);
 }
 
 void verdict_close_abandoned(json_t *run, const char *ended, const char *reason)
 {
+	const json_t *plan = json_object_get(run, "plan");
+	const bool fails = member_flag(plan, "strict") ||
+			   array_has_text(json_object_get(plan, "fail_on"), failure_class_name(CLASS_INTERRUPTED));
 	member_set_text(run, "state", "ended");
 	member_set_text(run, "ended", ended);
-	settle_pending(run, member_flag(json_object_get(run, "plan"), "strict") ? VERDICT_FAIL : VERDICT_INCOMPLETE);
+	settle_pending(run, fails ? VERDICT_FAIL : VERDICT_INCOMPLETE);
 	sentences_add(json_object_get(run, "reasons"), reason);
-
-	FOR_EACH(device, json_object_get(run, "devices"))
-	{
+	FOR_EACH(device, json_object_get(run, "devices")) {
 		settle_pending(device, VERDICT_INCOMPLETE);
 		member_set_text(device, "phase", "ended");
 	}
@@ -141,6 +208,14 @@ const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[] = { "pass", "pending", "incomplete", "fail" };
 	return names[verdict];
+}
+
+enum verdict verdict_read(const json_t *judged)
+{
+	enum verdict verdict = VERDICT_FAIL;
+	while (verdict != VERDICT_PASS && !member_is(judged, "verdict", verdict_name(verdict)))
+		verdict--;
+	return member_is(judged, "verdict", verdict_name(verdict)) ? verdict : VERDICT_INCOMPLETE;
 }
 
 enum exit_status verdict_exit_status(const char *verdict)

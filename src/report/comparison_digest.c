@@ -6,7 +6,7 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "config/plan.h"
+#include "model/run.h"
 #include "report/comparison.h"
 #include "report/saved_run.h"
 
@@ -57,6 +57,8 @@ static json_t *describe_load(const json_t *plan)
 		if (value && !is_default)
 			append_option(text, sizeof text, options[i][0], value);
 	}
+	if (json_is_boolean(json_object_get(plan, "background_load")))
+		append_option(text, sizeof text, "background_load", json_object_get(plan, "background_load"));
 	if (json_is_false(json_object_get(plan, "avoid_known_bugs")))
 		append_option(text, sizeof text, "avoid_known_bugs", json_false());
 	return json_string(text);
@@ -67,9 +69,8 @@ static json_t *rate_pairs(const json_t *device)
 {
 	const double seconds = (double)member_usec(device, "tested_seconds") / SECOND;
 	json_t *rates = json_object();
-	FOR_EACH(pair, json_object_get(device, "workloads"))
-	{
-		if (member_is(pair, "state", "skipped"))
+	FOR_EACH(pair, json_object_get(device, "workloads")) {
+		if (member_is(pair, "state", "skipped") || member_is(pair, "name", BACKGROUND_WORKLOAD))
 			continue;
 		char name[256];
 		TEXT_FORMAT(name, "%s on %s", member_text(pair, "name"), member_text(pair, "kind"));
@@ -87,13 +88,13 @@ static json_t *list_checks(const json_t *run, const json_t *device)
 	json_auto_t *records = saved_items_of(run, "failures", device);
 	json_t *checks = json_object();
 	FOR_EACH(record, records)
-	member_set_text(checks, member_text(record, "check"), member_text(record, "severity"));
+		member_set_text(checks, member_text(record, "check"), member_text(record, "severity"));
 	return checks;
 }
 
 static json_t *digest_device(const json_t *run, const json_t *device, const char *file)
 {
-	static const char *const texts[] = { "id", "name", "serial", "pci", "driver", "verdict" };
+	static const char *const texts[] = { "id", "name", "serial", "pci", "driver", "verdict", "action" };
 	static const char *const sensors[] = { "core_celsius", "memory_celsius", "power_watts" };
 	json_t *digest = json_pack("{ssssss}", "file", file, "host", member_text(json_object_get(run, "host"), "name"),
 				   "device", saved_device_title(device).text);
@@ -107,6 +108,8 @@ static json_t *digest_device(const json_t *run, const json_t *device, const char
 		if (!isnan(peak))
 			json_object_set_new(digest, sensors[i], json_real(peak));
 	}
+	const struct measures measured = measures_from_json(json_object_get(device, "measured"));
+	json_object_update_new(digest, measures_to_json(&measured));
 	json_object_set_new(digest, "pairs", rate_pairs(device));
 	json_object_set_new(digest, "checks", list_checks(run, device));
 	return digest;
@@ -118,7 +121,7 @@ json_t *comparison_digest(const json_t *run, const char *file)
 	TEXT_COPY(printable, file);
 	json_t *digests = json_array();
 	FOR_EACH(device, json_object_get(run, "devices"))
-	json_array_append_new(digests, digest_device(run, device, printable));
+		json_array_append_new(digests, digest_device(run, device, printable));
 	return json_pack("{ss ss ss ss so so}", "file", printable, "host",
 			 member_text(json_object_get(run, "host"), "name"), "verdict", member_text(run, "verdict"),
 			 "reason", element_text(json_object_get(run, "reasons"), 0), "plan",

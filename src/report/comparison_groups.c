@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_util.h"
+#include "model/measures.h"
 #include "report/comparison.h"
 #include "report/statistics.h"
 
@@ -69,19 +70,19 @@ static struct typical find_typical(json_t *group, const char *key)
 {
 	json_auto_t *numbers = json_array();
 	FOR_EACH(device, json_object_get(group, "devices"))
-	if (member_is(device, "verdict", "pass"))
-		json_array_append(numbers, json_object_get(device, key));
+		if (member_is(device, "verdict", "pass"))
+			json_array_append(numbers, json_object_get(device, key));
 	const struct typical typical = typical_of(numbers);
 	if (typical.count > 0)
 		json_object_set_new(json_object_get(group, "median"), key, json_real(typical.median));
 	return typical;
 }
 
-static bool is_slow(const json_t *device, struct typical rate)
+static bool is_slow(const json_t *device, const char *key, struct typical rate)
 {
-	const double deficit = rate.median - json_number_value(json_object_get(device, "bytes_per_second"));
-	return rate.count >= MIN_PEERS && member_is(device, "verdict", "pass") &&
-	       deficit > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
+	const json_t *value = json_object_get(device, key);
+	return value && rate.count >= MIN_PEERS && member_is(device, "verdict", "pass") &&
+	       rate.median - json_number_value(value) > fmax(SLOW_MARGIN * rate.median, SPREADS * rate.spread);
 }
 
 static bool is_hot(const json_t *device, const char *sensor, struct typical peak)
@@ -103,19 +104,25 @@ static void judge_group(json_t *group)
 	for (size_t i = 0; i < json_array_size(devices); i++) {
 		json_t *device = json_array_get(devices, i);
 		json_t *marks = json_array();
-		if (is_slow(device, rate))
+		if (is_slow(device, "bytes_per_second", rate))
 			sentences_add(marks, "slow");
 		if (is_hot(device, "core_celsius", core) || is_hot(device, "memory_celsius", memory))
 			sentences_add(marks, "hot");
 		member_set_count(device, "rank", i + 1);
 		json_object_set_new(device, "marks", marks);
 	}
+	for (const struct figure *figure = figures; figure < figures + MEASURE_COUNT; figure++) {
+		const struct typical typical = find_typical(group, figure->key);
+		FOR_EACH(device, devices)
+			if (is_slow(device, figure->key, typical))
+				json_array_append_new(json_object_get(device, "marks"),
+						      json_sprintf("low %s", figure->title));
+	}
 }
 
 static void drop_working_data(const json_t *group)
 {
-	FOR_EACH(device, json_object_get(group, "devices"))
-	{
+	FOR_EACH(device, json_object_get(group, "devices")) {
 		json_object_del(device, "pairs");
 		json_object_del(device, "checks");
 	}
@@ -125,10 +132,9 @@ json_t *comparison_make(const json_t *digests)
 {
 	json_t *groups = json_array();
 	json_t *not_passed = json_array();
-	FOR_EACH(run, digests)
-	{
+	FOR_EACH(run, digests) {
 		FOR_EACH(device, json_object_get(run, "devices"))
-		add_to_group(groups, member_text(run, "plan"), device);
+			add_to_group(groups, member_text(run, "plan"), device);
 		if (!member_is(run, "verdict", "pass"))
 			json_array_append_new(not_passed, json_pack("{ssssssss}", "file", member_text(run, "file"),
 								    "host", member_text(run, "host"), "verdict",
@@ -144,7 +150,7 @@ json_t *comparison_make(const json_t *digests)
 			json_array_append_new(changes, comparison_of_drivers(json_array_get(groups, i - 1), group));
 	}
 	FOR_EACH(group, groups)
-	drop_working_data(group);
+		drop_working_data(group);
 	return json_pack("{sIsososo}", "runs", (json_int_t)json_array_size(digests), "groups", groups, "driver_changes",
 			 changes, "not_passed", not_passed);
 }

@@ -3,6 +3,7 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/measures.h"
 #include "report/html.h"
 #include "report/markup.h"
 #include "report/pairs.h"
@@ -26,7 +27,7 @@ static void write_missing_records(const json_t *device, const json_t *failures, 
 {
 	uint64_t recorded = 0;
 	FOR_EACH(record, failures)
-	recorded = add_saturating(recorded, member_count(record, "count"));
+		recorded = add_saturating(recorded, member_count(record, "count"));
 	if (member_count(device, "failures") > recorded)
 		markup(out,
 		       "<p>The device had %" PRIu64 " failures. The saved run holds the records of %" PRIu64 ".</p>\n",
@@ -68,9 +69,21 @@ static void write_readings(const json_t *device, FILE *out)
 	fputs(written ? "</table>\n" : "", out);
 }
 
-static void write_pair(const json_t *run, const json_t *pair, FILE *out)
+static void write_measures(const json_t *measured, FILE *out)
 {
-	markup(out, "<tr class=\"%s\"><td>%s<td>%s", saved_pair_failed(run, pair) ? "failed" : "",
+	if (json_object_size(measured) == 0)
+		return;
+	fputs("<h3>Measured</h3>\n<p class=\"quiet\">Each is the best of the run.</p>\n<dl>\n", out);
+	for (const struct figure *figure = figures; figure < figures + MEASURE_COUNT; figure++)
+		if (json_object_get(measured, figure->key))
+			html_fact(figure->title,
+				  figure_format(figure, (double)member_count(measured, figure->key)).text, out);
+	fputs("</dl>\n", out);
+}
+
+static void write_pair(const json_t *run, const json_t *device, const json_t *pair, FILE *out)
+{
+	markup(out, "<tr class=\"%s\"><td>%s<td>%s", saved_pair_failed(run, device, pair) ? "failed" : "",
 	       member_text(pair, "name"), member_text(pair, "kind"));
 	const struct quantity numbers[] = {
 		units_count(member_count(pair, "rounds")),     units_count(member_count(pair, "operations")),
@@ -96,7 +109,7 @@ static void write_coverage(const json_t *run, const json_t *device, FILE *out)
 	const uint64_t covered = member_count(device, "covered_bytes");
 	size_t tested = 0;
 	FOR_EACH(pair, pairs)
-	tested += saved_pair_was_tested(pair);
+		tested += saved_pair_was_tested(pair);
 	markup(out,
 	       "<h3>Coverage</h3>\n<p>In %s, %s of the device's %s (%.1f%%) was verified at least once. %s was moved, "
 	       "at %.1f GB/s, and %s compared. %zu of %zu pairs of workload and memory kind were tested.</p>\n",
@@ -112,8 +125,8 @@ static void write_coverage(const json_t *run, const json_t *device, FILE *out)
 		markup(out, "<th class=\"number\">%s", numbers[i]);
 	fputs("<th>Remarks\n", out);
 	FOR_EACH(pair, pairs)
-	if (!member_is(pair, "state", "skipped"))
-		write_pair(run, pair, out);
+		if (!member_is(pair, "state", "skipped"))
+			write_pair(run, device, pair, out);
 	fputs("</table></div>\n", out);
 }
 
@@ -124,7 +137,7 @@ static void write_skips(const json_t *device, FILE *out)
 		return;
 	fputs("<h3>Skipped</h3>\n<table>\n<tr><th>Why<th>What\n", out);
 	FOR_EACH(skip, skips)
-	markup(out, "<tr><td>%s<td>%s\n", member_text(skip, "reason"), member_text(skip, "what"));
+		markup(out, "<tr><td>%s<td>%s\n", member_text(skip, "reason"), member_text(skip, "what"));
 	fputs("</table>\n", out);
 }
 
@@ -138,9 +151,14 @@ void html_device(const json_t *run, const json_t *device, FILE *out)
 	html_failures(failures, out);
 	write_missing_records(device, failures, out);
 	html_damage(failures, out);
-	html_plots(run, device, failures, out);
+	if (!member_flag(run, "check"))
+		html_plots(run, device, failures, out);
 	write_readings(device, out);
-	write_coverage(run, device, out);
+	write_measures(json_object_get(device, "measured"), out);
+	if (member_flag(run, "check"))
+		html_sentences(json_object_get(device, "notes"), out);
+	else
+		write_coverage(run, device, out);
 	write_skips(device, out);
 	html_warnings(run, records, out);
 }

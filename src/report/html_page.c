@@ -17,6 +17,8 @@ static const char style[] = {
 
 static const char *meaning_of_verdict(const json_t *run)
 {
+	if (member_flag(run, "check"))
+		return "This was a " CHECK_ONLY ".";
 	if (member_is(run, "verdict", "pass"))
 		return "The whole plan was tested on every device, and nothing failed.";
 	if (member_is(run, "verdict", "incomplete"))
@@ -40,6 +42,12 @@ static void write_verdict(const json_t *run, FILE *out)
 		if (*diagnosis && sentences_add(diagnoses, diagnosis))
 			markup(out, "<p><b>Diagnosis:</b> %s</p>\n", diagnosis);
 	}
+	json_auto_t *actions = saved_actions(run);
+	FOR_EACH(action, actions)
+		markup(out, "<p><b>Action:</b> %s</p>\n", text_of(action));
+	json_auto_t *unwatched = saved_unwatched(run, NULL);
+	fputs(json_array_size(unwatched) ? "<p><b>Not watched:</b></p>\n" : "", out);
+	html_sentences(unwatched, out);
 	fputs("</header>\n", out);
 }
 

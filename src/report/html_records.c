@@ -19,7 +19,15 @@ static void write_record(const json_t *record, FILE *out)
 		markup(out, " <b>&times;%" PRIu64 "</b>", member_count(record, "count"));
 	if (*record_diagnosis(record))
 		markup(out, "<p><b>Diagnosis:</b> %s</p>", record_diagnosis(record));
-	markup(out, "<p>%s</p><p class=\"quiet\">%s", member_text(record, "message"), member_text(record, "time"));
+	markup(out, "<p>%s</p>", member_text(record, "message"));
+	if (*member_text(record, "known_issue"))
+		markup(out, "<p><b>Known issue:</b> %s</p>", member_text(record, "known_issue"));
+	if (*member_text(record, "stderr"))
+		markup(out, "<p><b>Standard error:</b> <code>%s</code></p>", member_text(record, "stderr"));
+	if (*member_text(record, "action"))
+		markup(out, "<p><b>Action:</b> %s. %s</p>", member_text(record, "action"),
+		       member_text(record, "advice"));
+	markup(out, "<p class=\"quiet\">%s", member_text(record, "time"));
 
 	static const char *const keys[] = { "address", "expected", "actual", "seed" };
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -55,26 +63,35 @@ void html_failures(const json_t *records, FILE *out)
 	fputs("</details>\n", out);
 }
 
-static void write_warnings(const json_t *run, const json_t *warnings, const char *heading, const char *meaning,
+static void write_warnings(const json_t *warnings, const char *heading, const char *meaning, const char *style,
 			   FILE *out)
 {
 	if (json_array_size(warnings) == 0)
 		return;
-	const bool strict = saved_run_is_strict(run);
-	markup(out, "<h3>%s</h3>\n<p class=\"quiet\">%s %s The first record of each check is shown.</p>\n", heading,
-	       meaning,
-	       strict ? "The plan is strict, so these fail the run." : "These do not count against the verdict.");
-	write_list(warnings, 0, json_array_size(warnings), strict ? "fail" : "warning", out);
+	markup(out, "<h3>%s</h3>\n<p class=\"quiet\">%s The first record of each check is shown.</p>\n", heading,
+	       meaning);
+	write_list(warnings, 0, json_array_size(warnings), style, out);
 }
 
 void html_warnings(const json_t *run, const json_t *records, FILE *out)
 {
 	json_auto_t *warnings = records_folded_warnings(records);
+	json_auto_t *failing = json_array();
 	json_auto_t *of_driver = json_array();
 	json_auto_t *others = json_array();
 	FOR_EACH(record, warnings)
-	json_array_append(member_is(record, "class", "conformance") ? of_driver : others, record);
-	write_warnings(run, others, "Warnings", "These are worth a look.", out);
-	write_warnings(run, of_driver, "Driver conformance",
-		       "The driver departs from the OpenCL specification, as most do, and no data was harmed.", out);
+		json_array_append(saved_record_fails(run, record)             ? failing
+				  : member_is(record, "class", "conformance") ? of_driver
+									      : others,
+				  record);
+	const bool strict = saved_run_is_strict(run);
+	write_warnings(failing, "Warnings that fail the run",
+		       strict ? "The plan is strict, so these fail the run." : "The plan's fail_on names their class.",
+		       "fail", out);
+	write_warnings(others, "Warnings", "These are worth a look, but do not count against the verdict.", "warning",
+		       out);
+	write_warnings(of_driver, "Driver conformance",
+		       "The driver departs from the OpenCL specification, as most do, and no data was harmed. These do "
+		       "not count against the verdict.",
+		       "warning", out);
 }

@@ -35,9 +35,9 @@ static enum outcome outcome_of_verdict(const json_t *judged)
 	return member_is(judged, "verdict", "fail") ? OUTCOME_FAILURE : OUTCOME_ERROR;
 }
 
-static enum outcome outcome_of_pair(const json_t *run, const json_t *pair)
+static enum outcome outcome_of_pair(const json_t *run, const json_t *device, const json_t *pair)
 {
-	if (saved_pair_failed(run, pair))
+	if (saved_pair_failed(run, device, pair))
 		return OUTCOME_FAILURE;
 	if (member_is(pair, "state", "set_aside"))
 		return OUTCOME_ERROR;
@@ -54,7 +54,7 @@ static void count_device(struct tally *tally, const json_t *run, const json_t *d
 {
 	count(tally, outcome_of_verdict(device));
 	FOR_EACH(pair, json_object_get(device, "workloads"))
-	count(tally, outcome_of_pair(run, pair));
+		count(tally, outcome_of_pair(run, device, pair));
 }
 
 static void write_tally(const struct tally *tally, const json_t *timed, FILE *out)
@@ -84,7 +84,7 @@ static void write_properties(const json_t *object, const char *const *keys, FILE
 static void write_records(const json_t *records, FILE *out)
 {
 	FOR_EACH(record, records)
-	markup(out, "%s\n", record_sentence(record).text);
+		markup(out, "%s\n", record_sentence(record).text);
 }
 
 static void write_case(const struct test_case *test, const json_t *reasons, const json_t *records, FILE *out)
@@ -124,13 +124,13 @@ static void write_verdict(const json_t *judged, const char *class_name, const js
 	write_case(&test, reasons, own_records, out);
 }
 
-static void write_pair(const json_t *run, const json_t *pair, const char *class_name, const json_t *device_records,
-		       FILE *out)
+static void write_pair(const json_t *run, const json_t *device, const json_t *pair, const char *class_name,
+		       const json_t *device_records, FILE *out)
 {
 	json_auto_t *records = records_of_pair(device_records, pair);
 	json_auto_t *failures = records_failures(records);
 	const json_t *first = json_array_get(json_array_size(failures) ? failures : records, 0);
-	struct test_case test = { .outcome = outcome_of_pair(run, pair),
+	struct test_case test = { .outcome = outcome_of_pair(run, device, pair),
 				  .type = first ? member_text(first, "class") : "failure" };
 	TEXT_COPY(test.class_name, class_name);
 	TEXT_FORMAT(test.name, "%s on %s", member_text(pair, "name"), member_text(pair, "kind"));
@@ -147,7 +147,8 @@ static void write_pair(const json_t *run, const json_t *pair, const char *class_
 
 static void write_device(const json_t *run, const json_t *device, FILE *out)
 {
-	static const char *const identity[] = { "id", "name", "pci", "serial", "vbios", "driver", NULL };
+	static const char *const identity[] = { "id",     "name",   "pci",    "serial", "vbios",
+						"driver", "action", "advice", NULL };
 	struct tally tally = { 0 };
 	count_device(&tally, run, device);
 	char name[512];
@@ -160,7 +161,14 @@ static void write_device(const json_t *run, const json_t *device, FILE *out)
 	TEXT_FORMAT(name, "svmsoak.%s", saved_device_title(device).text);
 	write_verdict(device, name, reasons, records, out);
 	FOR_EACH(pair, json_object_get(device, "workloads"))
-	write_pair(run, pair, name, records, out);
+		write_pair(run, device, pair, name, records, out);
+	json_auto_t *unwatched = saved_unwatched(run, device);
+	if (json_array_size(unwatched) > 0) {
+		fputs("<system-out>", out);
+		FOR_EACH(sentence, unwatched)
+			markup(out, "Not watched: %s\n", text_of(sentence));
+		fputs("</system-out>\n", out);
+	}
 	fputs("</testsuite>\n", out);
 }
 
@@ -172,7 +180,7 @@ void report_junit(const json_t *run, FILE *out)
 	count(&own, outcome_of_verdict(run));
 	struct tally all = own;
 	FOR_EACH(device, devices)
-	count_device(&all, run, device);
+		count_device(&all, run, device);
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"svmsoak\"", out);
 	write_tally(&all, run, out);
@@ -181,8 +189,9 @@ void report_junit(const json_t *run, FILE *out)
 	open_suite(run, "run", &own, NULL, out);
 	write_properties(json_object_get(run, "plan"), plan_keys, out);
 	write_verdict(run, "svmsoak.run", json_object_get(run, "reasons"), records, out);
+	fputs(member_flag(run, "check") ? "<system-out>" CHECK_ONLY "</system-out>\n" : "", out);
 	fputs("</testsuite>\n", out);
 	FOR_EACH(device, devices)
-	write_device(run, device, out);
+		write_device(run, device, out);
 	fputs("</testsuites>\n", out);
 }

@@ -5,7 +5,6 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/records.h"
 #include "report/text.h"
 
 void report_runs(const json_t *page, FILE *out)
@@ -13,11 +12,11 @@ void report_runs(const json_t *page, FILE *out)
 	report_line(out, "%6s  %-20s  %-7s  %-10s  %11s  %7s  %s", "RUN", "STARTED", "STATE", "VERDICT", "TESTED",
 		    "DEVICES", "LABEL");
 	FOR_EACH(run, json_object_get(page, "runs"))
-	report_line(out, "%6" PRIu64 "  %-20s  %-7s  %-10s  %11s  %7zu  %s", member_count(run, "id"),
-		    member_text(run, "started"), member_text(run, "state"), member_text(run, "verdict"),
-		    units_duration(member_usec(run, "tested_seconds")).text,
-		    json_array_size(json_object_get(run, "devices")),
-		    member_text(json_object_get(run, "plan"), "label"));
+		report_line(out, "%6" PRIu64 "  %-20s  %-7s  %-10s  %11s  %7zu  %s", member_count(run, "id"),
+			    member_text(run, "started"), member_text(run, "state"), member_text(run, "verdict"),
+			    units_duration(member_usec(run, "tested_seconds")).text,
+			    json_array_size(json_object_get(run, "devices")),
+			    member_text(json_object_get(run, "plan"), "label"));
 	if (member_count(page, "next"))
 		fputs("There are more; --limit shows them.\n", out);
 }
@@ -37,9 +36,7 @@ static void print_record(const json_t *record, FILE *out)
 		TEXT_APPEND(place, ", round %" PRIu64, member_count(record, "round"));
 	if (*place)
 		report_line(out, "   %s", place);
-	report_line(out, "   %s", member_text(record, "message"));
-	if (*record_diagnosis(record))
-		report_line(out, "   diagnosis: %s", record_diagnosis(record));
+	report_record_details(record, "   ", out);
 }
 
 void report_failures(const json_t *page, FILE *out)
@@ -48,13 +45,12 @@ void report_failures(const json_t *page, FILE *out)
 	if (json_array_size(records) == 0)
 		fputs("The run has no failure records.\n", out);
 	FOR_EACH(record, records)
-	print_record(record, out);
+		print_record(record, out);
 }
 
 void report_history(const json_t *inventory, FILE *out)
 {
-	FOR_EACH(device, json_object_get(inventory, "history"))
-	{
+	FOR_EACH(device, json_object_get(inventory, "history")) {
 		const uint64_t runs = member_count(device, "runs");
 		const uint64_t failures = member_count(device, "failures");
 		char line[1024];

@@ -110,33 +110,41 @@ static void write_devices(struct writer *writer, const json_t *devices)
 	};
 	begin(writer, "device_info", "What the device is.");
 	FOR_EACH(device, devices)
-	put(writer,
-	    LABELS("device", member_text(device, "id"), "name", member_text(device, "name"), "driver",
-		   member_text(device, "driver"), "pci", member_text(device, "pci"), "serial",
-		   member_text(device, "serial"), "vbios", member_text(device, "vbios")),
-	    1);
+		put(writer,
+		    LABELS("device", member_text(device, "id"), "name", member_text(device, "name"), "driver",
+			   member_text(device, "driver"), "pci", member_text(device, "pci"), "serial",
+			   member_text(device, "serial"), "vbios", member_text(device, "vbios")),
+		    1);
 	begin(writer, "device_verdict", "1 for the device's verdict.");
 	FOR_EACH(device, devices)
-	for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-		put(writer, LABELS("device", member_text(device, "id"), "verdict", verdicts[i]),
-		    member_is(device, "verdict", verdicts[i]));
+		for (size_t i = 0; i < COUNT_OF(verdicts); i++)
+			put(writer, LABELS("device", member_text(device, "id"), "verdict", verdicts[i]),
+			    member_is(device, "verdict", verdicts[i]));
+	begin(writer, "device_action", "1 for what to do about the device.");
+	FOR_EACH(device, devices)
+		put(writer, LABELS("device", member_text(device, "id"), "action", member_text(device, "action")), 1);
+	begin(writer, "device_unwatched", "How many things could not be watched, such as its ECC counts.");
+	FOR_EACH(device, devices)
+		if (json_object_get(device, "unwatched"))
+			put(writer, LABELS("device", member_text(device, "id")),
+			    (double)json_array_size(json_object_get(device, "unwatched")));
 	begin(writer, "device_testing", "1 while the device is under load.");
 	FOR_EACH(device, devices)
-	put(writer, LABELS("device", member_text(device, "id")), member_is(device, "phase", "testing"));
+		put(writer, LABELS("device", member_text(device, "id")), member_is(device, "phase", "testing"));
 	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
 		begin(writer, numbers[i].name, numbers[i].help);
 		FOR_EACH(device, devices)
-		put(writer, LABELS("device", member_text(device, "id")), number_at(device, numbers[i].key));
+			put(writer, LABELS("device", member_text(device, "id")), number_at(device, numbers[i].key));
 	}
 }
 
 static void put_pairs(const struct writer *writer, const json_t *device, const char *key)
 {
 	FOR_EACH(pair, json_object_get(device, "workloads"))
-	put(writer,
-	    LABELS("device", member_text(device, "id"), "workload", member_text(pair, "name"), "kind",
-		   member_text(pair, "kind")),
-	    number_at(pair, key));
+		put(writer,
+		    LABELS("device", member_text(device, "id"), "workload", member_text(pair, "name"), "kind",
+			   member_text(pair, "kind")),
+		    number_at(pair, key));
 }
 
 static void write_pairs(struct writer *writer, const json_t *devices)
@@ -151,7 +159,7 @@ static void write_pairs(struct writer *writer, const json_t *devices)
 	for (size_t i = 0; i < COUNT_OF(counters); i++) {
 		begin(writer, counters[i].name, counters[i].help);
 		FOR_EACH(device, devices)
-		put_pairs(writer, device, counters[i].key);
+			put_pairs(writer, device, counters[i].key);
 	}
 }
 
@@ -160,10 +168,10 @@ static void write_records(struct writer *writer, const json_t *records)
 	json_auto_t *sums = records_summed(records, "class");
 	begin(writer, "findings_total", "Failures and warnings by class. Those of the whole run have no device.");
 	FOR_EACH(sum, sums)
-	put(writer,
-	    LABELS("device", member_text(sum, "device"), "class", member_text(sum, "class"), "severity",
-		   member_text(sum, "severity")),
-	    number_at(sum, "count"));
+		put(writer,
+		    LABELS("device", member_text(sum, "device"), "class", member_text(sum, "class"), "severity",
+			   member_text(sum, "severity")),
+		    number_at(sum, "count"));
 }
 
 static void write_sensors(struct writer *writer, const json_t *devices)
@@ -186,8 +194,7 @@ static void write_sensors(struct writer *writer, const json_t *devices)
 	};
 	for (size_t i = 0; i < COUNT_OF(sensors); i++) {
 		begin(writer, sensors[i].metric.name, sensors[i].metric.help);
-		FOR_EACH(device, devices)
-		{
+		FOR_EACH(device, devices) {
 			/* The last reading of a device that has ended would look like a current one. */
 			if (!member_is(device, "phase", "ended"))
 				put(writer, LABELS("device", member_text(device, "id")),

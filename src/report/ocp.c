@@ -5,6 +5,7 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/measures.h"
 #include "report/ci_formats.h"
 #include "report/records.h"
 #include "report/saved_run.h"
@@ -88,8 +89,9 @@ static void start_run(struct stream *stream)
 	emit(stream, "schemaVersion", json_pack("{sisi}", "major", 2, "minor", 0));
 	emit_for_run(stream, "testRunStart",
 		     json_pack("{ss ss ss so so s{sI}}", "name", "svmsoak", "version", PACKAGE_VERSION, "commandLine",
-			       "svmsoak run", "parameters", parameters, "dutInfo", describe_machine(stream->run),
-			       "metadata", "run", (json_int_t)member_count(stream->run, "id")));
+			       member_flag(stream->run, "check") ? "svmsoak check" : "svmsoak run", "parameters",
+			       parameters, "dutInfo", describe_machine(stream->run), "metadata", "run",
+			       (json_int_t)member_count(stream->run, "id")));
 }
 
 static void measure(struct stream *stream, const json_t *holder, const char *key, const char *unit)
@@ -114,9 +116,9 @@ static size_t emit_records(struct stream *stream, const json_t *records)
 	json_auto_t *failures = records_failures(records);
 	json_auto_t *warnings = records_folded_warnings(records);
 	FOR_EACH(record, failures)
-	diagnose(stream, "FAIL", member_text(record, "class"), record_sentence(record).text);
+		diagnose(stream, "FAIL", member_text(record, "class"), record_sentence(record).text);
 	FOR_EACH(record, warnings)
-	emit_for_step(stream, "log", make_log("WARNING", record_sentence(record).text));
+		emit_for_step(stream, "log", make_log("WARNING", record_sentence(record).text));
 	return json_array_size(failures);
 }
 
@@ -149,7 +151,7 @@ static void emit_pair(struct stream *stream, const json_t *device, const json_t 
 
 	json_auto_t *records = records_of_pair(device_records, pair);
 	const size_t failures = emit_records(stream, records);
-	const bool failed = failures > 0 || saved_pair_failed(stream->run, pair);
+	const bool failed = failures > 0 || saved_pair_failed(stream->run, device, pair);
 	const bool tested = saved_pair_was_tested(pair);
 	if (failed && failures == 0)
 		diagnose(stream, "FAIL", "workload-failed", NULL);
@@ -167,8 +169,7 @@ static void emit_series(struct stream *stream, const json_t *samples, const char
 	char id[128];
 	TEXT_FORMAT(id, "%s_%s", units_decimal(stream->step).text, key);
 	json_int_t count = 0;
-	FOR_EACH(sample, samples)
-	{
+	FOR_EACH(sample, samples) {
 		const json_t *own = json_object_get(sample, key);
 		const double value = json_is_number(own) ? json_number_value(own) : saved_sensor(sample, key);
 		if (isnan(value))
@@ -195,13 +196,24 @@ static void emit_device(struct stream *stream, const json_t *device)
 {
 	json_auto_t *records = saved_items_of(stream->run, "failures", device);
 	FOR_EACH(pair, json_object_get(device, "workloads"))
-	emit_pair(stream, device, pair, records);
+		emit_pair(stream, device, pair, records);
 
 	emit_for_step(stream, "testStepStart", json_pack("{ss}", "name", saved_device_title(device).text));
 	measure(stream, device, "id", NULL);
 	measure(stream, device, "tested_seconds", "s");
 	measure(stream, device, "memory_bytes", "B");
 	measure(stream, device, "covered_bytes", "B");
+	measure(stream, device, "action", NULL);
+	for (const struct figure *figure = figures; figure < figures + MEASURE_COUNT; figure++)
+		measure(stream, json_object_get(device, "measured"), figure->key,
+			figure->unit == UNIT_WATTS              ? "W"
+			: figure->unit == UNIT_BYTES_PER_SECOND ? "B/s"
+								: "1/s");
+	json_auto_t *unwatched = saved_unwatched(stream->run, device);
+	FOR_EACH(gap, unwatched) {
+		json_auto_t *message = json_sprintf("not watched: %s", text_of(gap));
+		emit_for_step(stream, "log", make_log("WARNING", text_of(message)));
+	}
 	json_auto_t *samples = saved_items_of(stream->run, "samples", device);
 	emit_series(stream, samples, "bytes_per_second", "B/s");
 	emit_series(stream, samples, "core_celsius", "Cel");
@@ -213,7 +225,8 @@ static void emit_device(struct stream *stream, const json_t *device)
 	char verdict[32];
 	TEXT_FORMAT(verdict, "device-%s", member_text(device, "verdict"));
 	const char *type = member_is(device, "verdict", "pass") ? "PASS" : "FAIL";
-	diagnose(stream, is_decided(device) ? type : "UNKNOWN", verdict, NULL);
+	diagnose(stream, is_decided(device) ? type : "UNKNOWN", verdict,
+		 json_string_value(json_object_get(device, "advice")));
 	if (!is_decided(device))
 		emit_for_step(stream, "error", json_pack("{ss}", "symptom", verdict));
 	end_step(stream, is_decided(device) ? "COMPLETE" : "ERROR");
@@ -224,8 +237,10 @@ static void end_run(struct stream *stream)
 	const json_t *run = stream->run;
 	json_auto_t *records = saved_items_of(run, "failures", NULL);
 	FOR_EACH(record, records)
-	emit_for_run(stream, "log",
-		     make_log(record_is_warning(record) ? "WARNING" : "ERROR", record_sentence(record).text));
+		emit_for_run(stream, "log",
+			     make_log(record_is_warning(record) ? "WARNING" : "ERROR", record_sentence(record).text));
+	if (member_flag(run, "check"))
+		emit_for_run(stream, "log", make_log("INFO", CHECK_ONLY));
 	const json_t *reasons = json_object_get(run, "reasons");
 	for (size_t i = 0; i < json_array_size(reasons); i++)
 		emit_for_run(stream, "log", make_log("ERROR", element_text(reasons, i)));

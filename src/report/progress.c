@@ -38,7 +38,7 @@ void progress_update(struct progress *progress, const struct run *run)
 			phase = phase_name(device->phase);
 	}
 	for (size_t i = 0; i < run->group_count; i++) {
-		const struct failure *record = &run->failures[run->groups[i].first];
+		const struct failure *record = &run->failures[run->groups[i].gravest];
 		if (!*record->device && !failure_is_warning(record))
 			failures = add_saturating(failures, run->groups[i].count);
 	}

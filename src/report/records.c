@@ -49,6 +49,10 @@ struct record_words record_sentence(const json_t *record)
 		    member_text(record, "message"));
 	if (*record_diagnosis(record))
 		TEXT_APPEND(sentence.text, ". Diagnosis: %s", record_diagnosis(record));
+	if (*member_text(record, "known_issue"))
+		TEXT_APPEND(sentence.text, ". Known issue: %s", member_text(record, "known_issue"));
+	if (*member_text(record, "advice"))
+		TEXT_APPEND(sentence.text, ". %s", member_text(record, "advice"));
 	return sentence;
 }
 
@@ -56,8 +60,8 @@ json_t *records_failures(const json_t *records)
 {
 	json_t *failures = json_array();
 	FOR_EACH(record, records)
-	if (!record_is_warning(record))
-		json_array_append(failures, record);
+		if (!record_is_warning(record))
+			json_array_append(failures, record);
 	return failures;
 }
 
@@ -65,8 +69,7 @@ json_t *records_summed(const json_t *records, const char *key)
 {
 	json_auto_t *firsts = json_object();
 	json_t *sums = json_array();
-	FOR_EACH(record, records)
-	{
+	FOR_EACH(record, records) {
 		char name[512];
 		TEXT_FORMAT(name, "%s %s %s", member_text(record, "device"), member_text(record, "severity"),
 			    member_text(record, key));

@@ -5,6 +5,7 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/measures.h"
 #include "report/pairs.h"
 #include "report/records.h"
 #include "report/saved_run.h"
@@ -29,6 +30,23 @@ void report_device_heading(const json_t *device, FILE *out)
 	report_line(out, "%s: %s", saved_device_title(device).text, member_text(device, "name"));
 }
 
+void report_record_details(const json_t *record, const char *indent, FILE *out)
+{
+	report_line(out, "%s%s", indent, member_text(record, "message"));
+	if (*record_diagnosis(record))
+		report_line(out, "%sdiagnosis: %s", indent, record_diagnosis(record));
+	if (*member_text(record, "known_issue"))
+		report_line(out, "%sknown issue: %s", indent, member_text(record, "known_issue"));
+	for (const char *line = member_text(record, "stderr"); *line; line += strspn(line, "\n")) {
+		const int length = (int)strcspn(line, "\n");
+		report_line(out, "%sstderr: %.*s", indent, length, line);
+		line += length;
+	}
+	if (*member_text(record, "action"))
+		report_line(out, "%saction: %s. %s", indent, member_text(record, "action"),
+			    member_text(record, "advice"));
+}
+
 static void print_pair(const json_t *pair, int kind_width, FILE *out)
 {
 	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8" PRIu64 "%s", member_text(pair, "name"), kind_width,
@@ -44,15 +62,15 @@ static void print_pairs(const json_t *pairs, FILE *out)
 	json_auto_t *skips = pairs_skips(pairs);
 	int kind_width = (int)strlen("fine-atomic");
 	FOR_EACH(pair, pairs)
-	if (!member_is(pair, "state", "skipped"))
-		kind_width = (int)larger((uint64_t)kind_width, strlen(member_text(pair, "kind")));
+		if (!member_is(pair, "state", "skipped"))
+			kind_width = (int)larger((uint64_t)kind_width, strlen(member_text(pair, "kind")));
 	report_line(out, "  %-8s %-*s %6s %10s %10s %10s %8s", "WORKLOAD", kind_width, "KIND", "ROUNDS", "OPERATIONS",
 		    "MOVED", "VERIFIED", "FAILURES");
 	FOR_EACH(pair, pairs)
-	if (!member_is(pair, "state", "skipped"))
-		print_pair(pair, kind_width, out);
+		if (!member_is(pair, "state", "skipped"))
+			print_pair(pair, kind_width, out);
 	FOR_EACH(skip, skips)
-	report_line(out, "  skipped: %s: %s", member_text(skip, "what"), member_text(skip, "reason"));
+		report_line(out, "  skipped: %s: %s", member_text(skip, "what"), member_text(skip, "reason"));
 }
 
 static void print_card(const json_t *run, const json_t *device, FILE *out)
@@ -80,6 +98,17 @@ static void print_card(const json_t *run, const json_t *device, FILE *out)
 		report_line(out, "  %s: %s", json_object_get(run, "samples") ? "peak" : "last reading", line);
 }
 
+static void print_measures(const json_t *measured, FILE *out)
+{
+	char line[1024] = "";
+	for (const struct figure *figure = figures; figure < figures + MEASURE_COUNT; figure++)
+		if (json_object_get(measured, figure->key))
+			TEXT_APPEND(line, "%s%s %s", *line ? ", " : "", figure->title,
+				    figure_format(figure, (double)member_count(measured, figure->key)).text);
+	if (*line)
+		report_line(out, "  measured: %s", line);
+}
+
 static void print_device(const json_t *run, const json_t *device, FILE *out)
 {
 	const json_t *pairs = json_object_get(device, "workloads");
@@ -90,12 +119,18 @@ static void print_device(const json_t *run, const json_t *device, FILE *out)
 	fputc('\n', out);
 	report_device_heading(device, out);
 	print_card(run, device, out);
-	report_line(out, "  %s after %s at %.1f GB/s; covered %s of %s (%.1f%%)", member_text(device, "verdict"),
-		    units_duration(tested_usec).text, saved_device_rate(device) / 1e9, units_size(covered).text,
-		    units_size(memory).text, memory ? 100.0 * (double)covered / (double)memory : 0);
+	if (member_flag(run, "check"))
+		report_line(out, "  %s at rest", member_text(device, "verdict"));
+	else
+		report_line(out, "  %s after %s at %.1f GB/s; covered %s of %s (%.1f%%)",
+			    member_text(device, "verdict"), units_duration(tested_usec).text,
+			    saved_device_rate(device) / 1e9, units_size(covered).text, units_size(memory).text,
+			    memory ? 100.0 * (double)covered / (double)memory : 0);
+	print_measures(json_object_get(device, "measured"), out);
 	FOR_EACH(note, json_object_get(device, "notes"))
-	report_line(out, "  note: %s", text_of(note));
-	print_pairs(pairs, out);
+		report_line(out, "  note: %s", text_of(note));
+	if (!member_flag(run, "check"))
+		print_pairs(pairs, out);
 }
 
 static void print_records(const json_t *run, size_t most, FILE *out)
@@ -118,12 +153,26 @@ static void print_records(const json_t *run, size_t most, FILE *out)
 		report_line(out, "  %s %s%s (%s)%s", member_text(record, "time"),
 			    record_is_warning(record) ? "warning: " : "", member_text(record, "class"),
 			    member_text(record, "check"), place);
-		report_line(out, "    %s", member_text(record, "message"));
-		if (*record_diagnosis(record))
-			report_line(out, "    diagnosis: %s", record_diagnosis(record));
+		report_record_details(record, "    ", out);
 	}
 	if (json_array_size(records) > shown)
 		fputs("  There are more; --json shows them.\n", out);
+}
+
+static void print_verdict(const json_t *run, FILE *out)
+{
+	fputc('\n', out);
+	report_line(out, "Verdict: %s%s", member_text(run, "verdict"),
+		    member_flag(run, "check") ? " (" CHECK_ONLY ")" : "");
+	FOR_EACH(reason, json_object_get(run, "reasons"))
+		report_line(out, "  - %s", text_of(reason));
+	json_auto_t *actions = saved_actions(run);
+	FOR_EACH(action, actions)
+		report_line(out, "Action: %s", text_of(action));
+	json_auto_t *unwatched = saved_unwatched(run, NULL);
+	fputs(json_array_size(unwatched) ? "Not watched:\n" : "", out);
+	FOR_EACH(sentence, unwatched)
+		report_line(out, "  - %s", text_of(sentence));
 }
 
 static void print_run(const json_t *run, size_t most_records, FILE *out)
@@ -134,13 +183,10 @@ static void print_run(const json_t *run, size_t most_records, FILE *out)
 		    member_text(plan, "seed"), *member_text(plan, "label") ? ": " : "", member_text(plan, "label"));
 
 	FOR_EACH(device, json_object_get(run, "devices"))
-	print_device(run, device, out);
+		print_device(run, device, out);
 	print_records(run, most_records, out);
 
-	fputc('\n', out);
-	report_line(out, "Verdict: %s", member_text(run, "verdict"));
-	FOR_EACH(reason, json_object_get(run, "reasons"))
-	report_line(out, "  - %s", text_of(reason));
+	print_verdict(run, out);
 }
 
 void report_run(const json_t *run, FILE *out)

@@ -28,7 +28,7 @@ static int check_list(const json_t *object, const char *whose, const char *key, 
 		return required ? error_set(error, -EINVAL, "%s has no '%s'", whose, key) : 0;
 	bool sound = json_is_array(list);
 	FOR_EACH(item, list)
-	sound &= json_is_object(item);
+		sound &= json_is_object(item);
 	return sound ? 0 : error_set(error, -EINVAL, "'%s' is not a list of objects", key);
 }
 
@@ -38,9 +38,9 @@ static bool can_have_passed(const json_t *run)
 	const json_t *devices = json_object_get(run, "devices");
 	bool sound = json_array_size(devices) > 0 && member_is(run, "state", "ended");
 	FOR_EACH(device, devices)
-	sound &= member_is(device, "verdict", "pass");
+		sound &= member_is(device, "verdict", "pass");
 	FOR_EACH(record, json_object_get(run, "failures"))
-	sound &= member_is(record, "severity", "warning");
+		sound &= !saved_record_fails(run, record);
 	return sound;
 }
 
@@ -59,9 +59,9 @@ int saved_run_check(const json_t *run, struct error *error)
 		return error_set(error, -EINVAL, "'started' is not a time such as 2026-01-31T12:00:00Z");
 
 	FOR_EACH(device, json_object_get(run, "devices"))
-	if (check_choice(device, "a device", "verdict", verdicts, error) < 0 ||
-	    check_list(device, "a device", "workloads", true, error) < 0)
-		return -EINVAL;
+		if (check_choice(device, "a device", "verdict", verdicts, error) < 0 ||
+		    check_list(device, "a device", "workloads", true, error) < 0)
+			return -EINVAL;
 	if (member_is(run, "verdict", "pass") && !can_have_passed(run))
 		return error_set(error, -EINVAL, "its verdict is pass, which its state, devices or records contradict");
 	return 0;
@@ -78,7 +78,7 @@ uint64_t saved_device_total(const json_t *device, const char *counter)
 {
 	uint64_t total = 0;
 	FOR_EACH(pair, json_object_get(device, "workloads"))
-	total = add_saturating(total, member_count(pair, counter));
+		total = add_saturating(total, member_count(pair, counter));
 	return total;
 }
 
@@ -99,7 +99,7 @@ double saved_device_peak(const json_t *run, const json_t *device, const char *se
 	json_auto_t *samples = saved_items_of(run, "samples", device);
 	double peak = saved_sensor(device, sensor);
 	FOR_EACH(sample, samples)
-	peak = fmax(peak, saved_sensor(sample, sensor));
+		peak = fmax(peak, saved_sensor(sample, sensor));
 	return peak;
 }
 
@@ -114,9 +114,46 @@ json_t *saved_reasons_of(const json_t *run, const json_t *device)
 	TEXT_FORMAT(subject, "%s: ", saved_device_title(device).text);
 	json_t *chosen = json_array();
 	FOR_EACH(reason, json_object_get(run, "reasons"))
-	if (strncmp(text_of(reason), subject, strlen(subject)) == 0)
-		json_array_append(chosen, reason);
+		if (strncmp(text_of(reason), subject, strlen(subject)) == 0)
+			json_array_append(chosen, reason);
 	return chosen;
+}
+
+static bool needs_action(const json_t *judged)
+{
+	return *member_text(judged, "action") && !member_is(judged, "action", "none");
+}
+
+json_t *saved_actions(const json_t *run)
+{
+	json_t *sentences = json_array();
+	bool run_needs_more = needs_action(run);
+	FOR_EACH(device, json_object_get(run, "devices")) {
+		if (needs_action(device))
+			json_array_append_new(sentences, json_sprintf("%s for %s. %s", member_text(device, "action"),
+								      saved_device_title(device).text,
+								      member_text(device, "advice")));
+		run_needs_more &= !member_is(device, "action", member_text(run, "action"));
+	}
+	if (run_needs_more)
+		json_array_append_new(sentences,
+				      json_sprintf("%s. %s", member_text(run, "action"), member_text(run, "advice")));
+	return sentences;
+}
+
+json_t *saved_unwatched(const json_t *run, const json_t *device)
+{
+	json_t *sentences = json_array();
+	FOR_EACH(each, json_object_get(run, "devices")) {
+		char subject[64] = "";
+		if (!device)
+			TEXT_FORMAT(subject, "%s: ", saved_device_title(each).text);
+		FOR_EACH(gap, !device || device == each ? json_object_get(each, "unwatched") : NULL)
+			json_array_append_new(sentences, json_sprintf("%s%s%s%s", subject, member_text(gap, "what"),
+								      *member_text(gap, "advice") ? ": " : "",
+								      member_text(gap, "advice")));
+	}
+	return sentences;
 }
 
 bool saved_run_is_strict(const json_t *run)
@@ -124,9 +161,25 @@ bool saved_run_is_strict(const json_t *run)
 	return member_flag(json_object_get(run, "plan"), "strict");
 }
 
-bool saved_pair_failed(const json_t *run, const json_t *pair)
+bool saved_record_fails(const json_t *run, const json_t *record)
 {
-	return member_count(pair, "failures") > 0 || (member_count(pair, "warnings") > 0 && saved_run_is_strict(run));
+	const json_t *plan = json_object_get(run, "plan");
+	return !member_is(record, "severity", "warning") || saved_run_is_strict(run) ||
+	       array_has_text(json_object_get(plan, "fail_on"), member_text(record, "class"));
+}
+
+bool saved_pair_failed(const json_t *run, const json_t *device, const json_t *pair)
+{
+	if (member_count(pair, "failures") > 0)
+		return true;
+	if (member_count(pair, "warnings") == 0)
+		return false;
+	FOR_EACH(record, json_object_get(run, "failures"))
+		if (member_is(record, "device", member_text(device, "id")) &&
+		    member_is(record, "workload", member_text(pair, "name")) &&
+		    member_is(record, "kind", member_text(pair, "kind")) && saved_record_fails(run, record))
+			return true;
+	return saved_run_is_strict(run);
 }
 
 bool saved_pair_was_tested(const json_t *pair)

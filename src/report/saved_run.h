@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "model/device.h"
 
+#define CHECK_ONLY "check only: no load was applied"
+
 /* -EINVAL, with the cause, if this is no saved run. */
 int saved_run_check(const json_t *run, struct error *error);
 
@@ -25,9 +27,14 @@ double saved_sensor(const json_t *holder, const char *sensor);
 json_t *saved_items_of(const json_t *run, const char *list, const json_t *device);
 /* The run's reasons that are about the device. */
 json_t *saved_reasons_of(const json_t *run, const json_t *device);
+/* A sentence for each device that needs an action, and one for the run if it needs another. */
+json_t *saved_actions(const json_t *run);
+/* A sentence for each thing that could not be watched on the device; with NULL, on each device, after its title. */
+json_t *saved_unwatched(const json_t *run, const json_t *device);
 
 bool saved_run_is_strict(const json_t *run);
-/* Whether it has a failure, or under `strict` a warning. */
-bool saved_pair_failed(const json_t *run, const json_t *pair);
+/* Whether it is a failure, or a warning under `strict` or `fail_on`. */
+bool saved_record_fails(const json_t *run, const json_t *record);
+bool saved_pair_failed(const json_t *run, const json_t *device, const json_t *pair);
 /* Whether it completed a round and verified something. */
 bool saved_pair_was_tested(const json_t *pair);

@@ -15,5 +15,7 @@ void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out)
 
 /* One line, with whatever cannot be printed replaced. */
 void report_line(FILE *out, const char *format, ...) PRINTF_LIKE(2);
+/* The lines below a record's heading: its message, diagnosis, action and so on. */
+void report_record_details(const json_t *record, const char *indent, FILE *out);
 /* Such as "GPU 0: NVIDIA H100 80GB HBM3". */
 void report_device_heading(const json_t *device, FILE *out);

@@ -12,9 +12,10 @@
 /* clang-format off */
 #define IDS_CARRIED_BY(run) \
 	"(SELECT id FROM (SELECT id, instr(document, '\"severity\":\"warning\"') > 0 AS is_warning," \
+	" instr(document, '\"class\":\"conformance\"') > 0 AS is_conformance," \
 	" json_extract(document, '$.device') AS device FROM failures WHERE run = " run ")" \
-	" ORDER BY is_warning, is_warning OR row_number() OVER (PARTITION BY is_warning, device ORDER BY id) > 5, id" \
-	" LIMIT 100)"
+	" ORDER BY is_warning, is_warning AND is_conformance," \
+	" is_warning OR row_number() OVER (PARTITION BY is_warning, device ORDER BY id) > 5, id LIMIT 100)"
 /* clang-format on */
 _Static_assert(FAILURES_IN_RUN == 100 && FAILURES_OF_EACH_DEVICE == 5, "the queries spell these numbers out");
 

@@ -101,6 +101,7 @@ int store_load_run(struct store *store, uint64_t id, json_t **run, struct error 
 		return error_set(error, -EIO, "run %" PRIu64 " is damaged in the store %s", id, store->path);
 	*run = json_incref(json_array_get(found, 0));
 	json_object_set(*run, "failures", failures);
+	run_json_add_advice(*run);
 	return 0;
 }
 

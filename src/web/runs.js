@@ -1,8 +1,8 @@
 // One run in full, and the list of runs.
 import { deviceCard } from "./devices.js";
 import { badge, html, list, table } from "./dom.js";
-import { failuresCard, warningsCard } from "./records.js";
-import { duration, time } from "./units.js";
+import { action, failuresCard, warningsCard } from "./records.js";
+import { deviceTitle, duration, time } from "./units.js";
 
 const MEANINGS = {
 	pass: "The whole plan was tested on every device, and nothing failed.",
@@ -13,11 +13,14 @@ const MEANINGS = {
 function summary(run) {
 	const facts = [run.host.name, run.state, `started ${time(run.started)}`,
 		`${duration(run.tested_seconds)} tested`, `duration ${run.plan.duration}`, `seed ${run.plan.seed}`];
+	const unwatched = run.devices.flatMap((device) =>
+		(device.unwatched ?? []).map(({ what, advice }) => [deviceTitle(device), what, advice].filter(Boolean).join(": ")));
 	return html("section", { id: "run", class: `card ${run.verdict}` },
 		html("button", { class: "aside", "data-action": "report" }, "Save report"),
 		html("h2", {}, badge(run.verdict), ` Run ${run.id}`, run.plan.label && `: ${run.plan.label}`),
 		html("p", { class: "quiet" }, facts.join(" · ")),
-		html("p", {}, MEANINGS[run.verdict]), list(run.reasons));
+		html("p", {}, MEANINGS[run.verdict]), list(run.reasons), run.action !== "none" && action(run),
+		unwatched.length > 0 && [html("p", {}, html("b", {}, "Not watched:")), list(unwatched)]);
 }
 
 export function runCards(run, samples) {

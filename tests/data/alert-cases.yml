@@ -33,6 +33,7 @@ tests:
       - {series: 'svmsoak_device_testing{instance="stuck", device="a"}', values: 1x30}
       - {series: 'svmsoak_verified_bytes_total{instance="stuck", device="a"}', values: 9x30}
       - {series: 'svmsoak_findings_total{instance="leaky", class="leak", severity="warning"}', values: 1x30}
+      - {series: 'svmsoak_findings_total{instance="narrow", class="degraded", severity="warning"}', values: 1x30}
       - {series: 'svmsoak_core_celsius{instance="hot-core", device="a"}', values: 85x30}
       - {series: 'svmsoak_core_limit_celsius{instance="hot-core", device="a"}', values: 87x30}
       - {series: 'svmsoak_memory_celsius{instance="hot-memory", device="a"}', values: 95x30}
@@ -49,5 +50,6 @@ tests:
           - {labels: '{alertname="SvmsoakStoreFailing", instance="full"}', value: 1}
           - {labels: '{alertname="SvmsoakStalled", instance="stuck"}', value: 1}
           - {labels: '{alertname="SvmsoakDeviceWarning", instance="leaky"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceWarning", instance="narrow"}', value: 1}
           - {labels: '{alertname="SvmsoakDeviceHot", instance="hot-core"}', value: 1}
           - {labels: '{alertname="SvmsoakDeviceHot", instance="hot-memory"}', value: 1}
