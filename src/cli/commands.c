@@ -12,14 +12,6 @@ int command_fail(const struct error *error, int exit_status)
 	return exit_status;
 }
 
-bool command_parse(const struct command_line *command_line, int *exit_status)
-{
-	struct error error;
-	const int r = command_line_parse(command_line, &error);
-	*exit_status = r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS;
-	return r == 0;
-}
-
 int command_flush(int exit_status)
 {
 	if (fflush(stdout) == 0 && !ferror(stdout))

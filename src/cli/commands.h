@@ -20,8 +20,6 @@ int command_compare(char *const *arguments);
 int command_replay(char *const *arguments);
 int command_selftest(char *const *arguments);
 
-/* Returns false if the command is over already, after its help or a mistake. */
-bool command_parse(const struct command_line *command_line, int *exit_status);
 /* Exits after printing the help, or a mistake in the arguments. */
 void command_parse_or_exit(const struct command_line *command_line);
 /* Returns the status to exit with, once standard output is written. */

@@ -90,17 +90,6 @@ static int set_up(struct remote *remote, struct error *error)
 	return 0;
 }
 
-bool remote_open(struct remote *remote, const struct command_line *command_line, int *exit_status)
-{
-	struct error error;
-	if (!command_parse(command_line, exit_status))
-		return false;
-	if (set_up(remote, &error) == 0)
-		return true;
-	*exit_status = command_fail(&error, STATUS_USAGE);
-	return false;
-}
-
 void remote_open_or_exit(struct remote *remote, const struct command_line *command_line)
 {
 	struct error error;

@@ -25,8 +25,6 @@ struct remote {
 #define REMOTE_RUN_ARGUMENT(remote) { "", "The run [the newest]", NULL, &(remote).run, "ID" }
 /* clang-format on */
 
-/* Like command_parse(), and then sets the client up. */
-bool remote_open(struct remote *remote, const struct command_line *command_line, int *exit_status);
 /* Parses the command line, and then sets the client up. */
 void remote_open_or_exit(struct remote *remote, const struct command_line *command_line);
 

@@ -88,15 +88,15 @@ async function update() {
 	render();
 }
 
-const steer = (verb) => request(`v1/runs/${known.run.id}/${verb}`, {});
+const control = (verb) => request(`v1/runs/${known.run.id}/${verb}`, {});
 
 const actions = {
 	unlock: () => { asksForToken = true; },
 	lock: token.forget,
 	older: () => { pages++; },
-	pause: () => steer("pause"),
-	resume: () => steer("resume"),
-	stop: () => confirm(`End run ${known.run.id}? It cannot be resumed.`) && steer("stop"),
+	pause: () => control("pause"),
+	resume: () => control("resume"),
+	stop: () => confirm(`End run ${known.run.id}? It cannot be resumed.`) && control("stop"),
 	// A link could not carry the token.
 	async report() {
 		const { id, host } = known.run;
