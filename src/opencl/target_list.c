@@ -1,11 +1,54 @@
 #include "opencl/target_list.h"
 
 #include <ctype.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
 #include "opencl/abilities.h"
+
+#define PCI_DEVICES "/sys/bus/pci/devices/"
+
+static bool is_from_amd(const char *folder)
+{
+	char path[PATH_MAX];
+	char *vendor = NULL;
+	struct error error;
+	TEXT_FORMAT(path, "%s/vendor", folder);
+	const bool is_amd = file_read_text(path, KIB, &vendor, &error) == 0 && strcmp(text_trim(vendor), "0x1002") == 0;
+	free(vendor);
+	return is_amd;
+}
+
+/*
+ * AMD's own query gives no PCI domain, so that is looked up. Where several domains have an AMD device at this place,
+ * the address stays unknown: a guess could watch the wrong card.
+ */
+static void ask_amd_address(const struct query *query)
+{
+	struct device *device = &query->target->device;
+	cl_device_topology_amd topology = { 0 };
+	if (clGetDeviceInfo(query->target->handle, CL_DEVICE_TOPOLOGY_AMD, sizeof topology, &topology, NULL) !=
+		    CL_SUCCESS ||
+	    topology.raw.type != CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD)
+		return;
+	char place[16];
+	char pattern[64];
+	TEXT_FORMAT(place, "%02x:%02x.%x", (uint8_t)topology.pcie.bus, (uint8_t)topology.pcie.device,
+		    (uint8_t)topology.pcie.function);
+	TEXT_FORMAT(pattern, PCI_DEVICES "*:%s", place);
+	TEXT_FORMAT(device->pci, "0000:%s", place);
+
+	glob_t found = { 0 };
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0, matches = 0; i < found.gl_pathc; i++)
+		if (is_from_amd(found.gl_pathv[i]))
+			TEXT_COPY(device->pci, matches++ ? "" : found.gl_pathv[i] + strlen(PCI_DEVICES));
+	globfree(&found);
+}
 
 static void ask_identity(const struct query *query)
 {
@@ -29,6 +72,8 @@ static void ask_identity(const struct query *query)
 	if (has_extension(query, "cl_khr_pci_bus_info") && ask(query, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci))
 		TEXT_FORMAT(device->pci, "%04x:%02x:%02x.%x", pci.pci_domain, pci.pci_bus, pci.pci_device,
 			    pci.pci_function);
+	else if (has_extension(query, "cl_amd_device_attribute_query"))
+		ask_amd_address(query);
 }
 
 static const char *find_skip_reason(const struct query *query)
