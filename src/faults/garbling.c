@@ -1,0 +1,82 @@
+/* Faults in the very places where some drivers have known bugs. No known bug explains them, so none may be excused. */
+#include <stdlib.h>
+
+#include "faults/layer.h"
+
+static cl_icd_dispatch inner;
+static _Thread_local bool has_migrated;
+
+static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void **pointers, const size_t *sizes,
+			  cl_mem_migration_flags flags, EVENT_PARAMETERS)
+{
+	has_migrated = true;
+	return inner.clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags, EVENT_ARGUMENTS);
+}
+
+/* Only the host's copy is wrong, so no later check of the block can find it. */
+static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
+		       EVENT_PARAMETERS)
+{
+	const cl_int status = inner.clEnqueueSVMMemcpy(queue, blocking, to, from, size, EVENT_ARGUMENTS);
+	if (status == CL_SUCCESS && blocking && has_migrated && !allocation_room(to) &&
+	    fault_fires("garbled-after-migration"))
+		((uint8_t *)to)[size / 2] ^= 0x40;
+	has_migrated = false;
+	return status;
+}
+
+/* One bit, by default in the part that a count of 32 bits does not reach. Another fill would hide it. */
+static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_size, size_t size,
+		       EVENT_PARAMETERS)
+{
+	const cl_int status = inner.clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, EVENT_ARGUMENTS);
+	if (status != CL_SUCCESS || size <= UINT32_MAX || !fault_fires("garbled-after-long-fill"))
+		return status;
+	return change_byte(queue, (uint8_t *)to + fault_setting("FAULT_OFFSET", UINT32_MAX) % size, 0, 0x40);
+}
+
+struct garbled_callback {
+	free_callback *callback;
+	void *user_data;
+};
+
+static void CL_CALLBACK pass_null_pointers(cl_command_queue queue, cl_uint count, void *pointers[], void *user_data)
+{
+	struct garbled_callback *wrapped = user_data;
+	void **nulls = allocate_zeroed(count * sizeof *nulls);
+	wrapped->callback(queue, count, nulls, wrapped->user_data);
+	free(nulls);
+	free(wrapped);
+}
+
+static cl_int svm_free(cl_command_queue queue, cl_uint count, void *pointers[], free_callback *callback,
+		       void *user_data, EVENT_PARAMETERS)
+{
+	if (callback && fault_fires("garbled-free-pointers")) {
+		struct garbled_callback *wrapped = allocate_zeroed(sizeof *wrapped);
+		*wrapped = (struct garbled_callback){ callback, user_data };
+		return inner.clEnqueueSVMFree(queue, count, pointers, pass_null_pointers, wrapped, EVENT_ARGUMENTS);
+	}
+	if (!callback || !fault_fires("free-overtakes-queue"))
+		return inner.clEnqueueSVMFree(queue, count, pointers, callback, user_data, EVENT_ARGUMENTS);
+
+	/* On a queue of its own, the whole command is early, and not just its callback. */
+	cl_context context = NULL;
+	cl_device_id device = NULL;
+	driver->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+	driver->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+	callback(queue, count, pointers, user_data);
+	cl_command_queue idle = driver->clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+	const cl_int status = driver->clEnqueueMarkerWithWaitList(idle, 0, NULL, event);
+	driver->clReleaseCommandQueue(idle);
+	return status;
+}
+
+void install_garbling_faults(cl_icd_dispatch *table)
+{
+	inner = *table;
+	table->clEnqueueSVMMigrateMem = svm_migrate;
+	table->clEnqueueSVMMemcpy = svm_copy;
+	table->clEnqueueSVMMemFill = svm_fill;
+	table->clEnqueueSVMFree = svm_free;
+}
