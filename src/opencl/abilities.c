@@ -49,6 +49,7 @@ static struct language ask_language(const struct query *query)
 				 has_extension(query, "cl_khr_int64_extended_atomics"),
 		.halves = has_extension(query, "cl_khr_fp16"),
 		.doubles = has_extension(query, "cl_khr_fp64"),
+		.may_have_ptx = has_extension(query, "cl_nv_compiler_options"),
 	};
 	if (language.device_scope || language.all_devices_scope || language.generic_pointers ||
 	    language.program_variables)

@@ -16,7 +16,8 @@ int context_open(struct context *context, struct activity *activity)
 int context_close(struct context *context, struct activity *activity)
 {
 	for (size_t i = 0; i < context->kernel_count && !context->broken; i++)
-		CHECKED(context, activity, clReleaseProgram, context->kernels[i].program);
+		if (context->kernels[i].program)
+			CHECKED(context, activity, clReleaseProgram, context->kernels[i].program);
 	return context->broken ? -EIO : CHECKED(context, activity, clReleaseContext, context->handle);
 }
 

@@ -16,6 +16,14 @@ enum dialect {
 	DIALECT_HOST_ATOMICS,
 };
 
+/* Inline PTX, NVIDIA's assembly language, is built on trial with -DHAS_PTX. A driver may refuse it. */
+enum ptx_use {
+	PTX_NONE,
+	PTX_OPTIONAL, /* if refused, the program is built without */
+	PTX_REQUIRED, /* if refused, there is no program */
+	PTX_SM_90A,   /* required, and with instructions that only the target sm_90a has */
+};
+
 /* Compiled after kernels/pattern.h and kernels/receipt.h. */
 struct program_source {
 	const char *header;
@@ -23,6 +31,8 @@ struct program_source {
 	enum dialect dialect;
 	/* If not zero, every launch has this many work-groups, of the largest size that all its kernels allow. */
 	uint32_t widest_groups;
+	enum ptx_use ptx;
+	const char *options; /* more for the compiler, or NULL */
 };
 
 /* In a list of parameters' sizes. */
@@ -41,8 +51,9 @@ struct kernel_source {
 
 struct built_kernel {
 	const struct kernel_source *source;
-	cl_program program;
+	cl_program program; /* NULL if it requires PTX and that was refused */
 	uint32_t group_size;
+	bool has_ptx;
 };
 
 struct context {

@@ -22,6 +22,7 @@ struct language {
 	bool int64_atomics;
 	bool halves;
 	bool doubles;
+	bool may_have_ptx; /* worth a trial build */
 };
 
 struct unified_offer {

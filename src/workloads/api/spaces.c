@@ -25,7 +25,7 @@ static const char body_text[] = {
 	0
 };
 
-static const struct program_source program = { header_text, body_text, DIALECT_RICHEST, GROUPS };
+static const struct program_source program = { header_text, body_text, DIALECT_RICHEST, .widest_groups = GROUPS };
 static const uint8_t constants_parameter[] = { POINTER_PARAMETER, 0 };
 
 enum stage {
