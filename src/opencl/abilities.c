@@ -150,6 +150,8 @@ void ask_abilities(const struct query *query)
 	ask_group_sizes(query);
 	ask_unified(query);
 	ask_usm(query);
+	if (has_extension(query, "cl_nv_create_buffer"))
+		(void)RESOLVE(target, target, clCreateBufferNV);
 	device->has_svm = target->svm != 0 || target->unified.type_count > 0 || target->usm.types[USM_DEVICE] != 0;
 	device->memory_bytes = ask_ulong(query, CL_DEVICE_GLOBAL_MEM_SIZE);
 

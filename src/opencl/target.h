@@ -71,6 +71,9 @@ struct target {
 	struct language language;
 	struct unified_offer unified;
 	struct usm_offer usm;
+	/* NULL without cl_nv_create_buffer. */
+	cl_mem(CL_API_CALL *clCreateBufferNV)(cl_context context, cl_mem_flags flags, cl_bitfield location, size_t size,
+					      void *host, cl_int *status);
 };
 
 static inline bool target_is_at_least(const struct target *target, uint32_t major, uint32_t minor)
