@@ -15,7 +15,8 @@ struct callback_state {
 	_Atomic uint32_t arrivals;  /* a repeated callback only counts here */
 	_Atomic bool first_is_over; /* the first has returned, so the results below are valid */
 
-	/* For the callback of a free. */
+	/* For a queued free. A driver may read its array even after the command is complete. */
+	void *pointers[MAX_RELEASED];
 	cl_context context;
 	cl_command_queue queue;
 	bool frees;
@@ -25,6 +26,7 @@ struct callback_state {
 	uint8_t value_before;
 
 	bool got_right_arguments;
+	bool read_array_late; /* each pointer is right, or is what the array has held since the call */
 	bool came_early;
 };
 
@@ -35,7 +37,7 @@ void callback_state_leave(struct callback_state *callback);
 
 /* Waits for the callback of `call`. One that never comes is reported, and its state is never reused: -EBADMSG. */
 int callback_state_await(struct round *round, struct callback_state *callback, const char *call);
-/* Only after the callback has come. */
+/* Only after the callback has come, if one is due. */
 void callback_state_give_back(struct round *round, struct callback_state *callback);
 /* Reports callbacks that have come twice since their round. No round may be under way. */
 void callback_state_audit(const struct context *context);

@@ -5,6 +5,12 @@
 #include "base/text.h"
 #include "opencl/allocators.h"
 
+/* What an entry of the array is overwritten with. A driver can come by this value only by reading the array late. */
+static void *reused_entry(struct callback_state *callback, uint32_t index)
+{
+	return &callback->pointers[index];
+}
+
 static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *pointers[], void *user_data)
 {
 	struct callback_state *callback = user_data;
@@ -12,8 +18,13 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void *poi
 		return;
 	callback->came_early = callback->last_write && *callback->last_write == callback->value_before;
 	callback->got_right_arguments = queue == callback->queue && count == callback->block_count;
-	for (cl_uint i = 0; i < count && callback->got_right_arguments; i++)
-		callback->got_right_arguments = pointers[i] == callback->blocks[i].pointer;
+	callback->read_array_late = callback->got_right_arguments;
+	for (cl_uint i = 0; i < count && callback->read_array_late; i++) {
+		const void *pointer = ((void *volatile *)pointers)[i];
+		callback->got_right_arguments &= pointer == callback->blocks[i].pointer;
+		callback->read_array_late =
+			pointer == callback->blocks[i].pointer || pointer == reused_entry(callback, i);
+	}
 	callback->frees &= !callback->came_early;
 	for (uint32_t i = 0; i < callback->block_count && callback->frees; i++)
 		allocator_free_plainly(callback->context, &callback->blocks[i]);
@@ -39,22 +50,22 @@ int queued_free_enqueue(struct round *round, struct queued_free *release)
 {
 	struct queues *queues = round->queues;
 	const uint64_t mode = rng_below(&round->rng, 3);
-	const bool has_callback = mode > 0 || memory_kind_is(release->blocks[0]->kind, FAMILY_MALLOC);
-	release->callback = has_callback ? prepare_callback_state(round, release, mode == 1) : NULL;
+	release->has_callback = mode > 0 || memory_kind_is(release->blocks[0]->kind, FAMILY_MALLOC);
+	struct callback_state *state = release->state = prepare_callback_state(round, release, mode == 1);
 
-	void **pointers = release->pointers;
 	for (uint32_t i = 0; i < release->count; i++) {
-		pointers[i] = release->blocks[i]->pointer;
+		state->pointers[i] = release->blocks[i]->pointer;
 		block_disown(queues, release->blocks[i]);
 		release->blocks[i]->pointer = NULL;
 	}
-	if (!has_callback)
+	if (!release->has_callback)
 		allocator_enter(queues);
-	const int r = QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_FREE, clEnqueueSVMFree, release->count, pointers,
-				     has_callback ? on_free : NULL, release->callback);
-	/* Reusing the array shows up a driver that reads it late, but would make a known one leak the blocks. */
-	if (has_callback || !context_avoids(queues->context, "free-reads-array-late"))
-		memset(pointers, 0, sizeof release->pointers);
+	const int r = QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_FREE, clEnqueueSVMFree, release->count, state->pointers,
+				     release->has_callback ? on_free : NULL, release->has_callback ? state : NULL);
+	/* Reusing the array shows up a driver that reads it late. One that frees the blocks itself would leak them. */
+	if (release->has_callback || !context_avoids(queues->context, "free-reads-array-late"))
+		for (uint32_t i = 0; i < release->count; i++)
+			((void *volatile *)state->pointers)[i] = release->has_callback ? reused_entry(state, i) : NULL;
 	release->command = queues_last(queues);
 	round->tally.operations += release->count;
 	return r;
@@ -65,7 +76,9 @@ static void check_callback(struct round *round, const struct callback_state *cal
 	if (callback->came_early) {
 		struct failure failure = failure_make(
 			"callback.early", "the callback of clEnqueueSVMFree came before the work ahead of it");
-		context_excuse(round->queues->context, "free-callback-comes-early", &failure);
+		/* The known bug hurries only the callback: by the time that the event is complete, the work is over. */
+		if (*callback->last_write != callback->value_before)
+			context_excuse(round->queues->context, "free-callback-comes-early", &failure);
 		queues_report(round->queues, &failure);
 	}
 	if (!callback->got_right_arguments) {
@@ -73,28 +86,33 @@ static void check_callback(struct round *round, const struct callback_state *cal
 			"callback.pointers",
 			"the callback of clEnqueueSVMFree did not get its queue and the %u pointer%s that it was given",
 			callback->block_count, text_plural(callback->block_count));
-		context_excuse(round->queues->context, "free-reads-array-late", &failure);
+		if (callback->read_array_late)
+			context_excuse(round->queues->context, "free-reads-array-late", &failure);
 		queues_report(round->queues, &failure);
 	}
 }
 
-int queued_free_finish(struct round *round, struct queued_free *release)
+static int await_callback(struct round *round, struct callback_state *callback)
 {
-	struct queues *queues = round->queues;
-	struct callback_state *callback = release->callback;
-	int r = queues_await(queues, release->command);
-	if (!callback)
-		allocator_leave(queues);
-	if (r == 0 && callback)
-		r = callback_state_await(round, callback, "clEnqueueSVMFree");
-	if (r < 0 || !callback)
+	const int r = callback_state_await(round, callback, "clEnqueueSVMFree");
+	if (r < 0)
 		return r;
-
 	check_callback(round, callback);
-	if (callback->came_early && queues_wait(queues) < 0)
+	if (callback->came_early && queues_wait(round->queues) < 0)
 		return -EIO;
 	for (uint32_t i = 0; i < callback->block_count && !callback->frees; i++)
-		callback->blocks[i].kind->allocator->release(queues, &callback->blocks[i]);
-	callback_state_give_back(round, callback);
+		callback->blocks[i].kind->allocator->release(round->queues, &callback->blocks[i]);
 	return 0;
+}
+
+int queued_free_finish(struct round *round, struct queued_free *release)
+{
+	int r = queues_await(round->queues, release->command);
+	if (!release->has_callback)
+		allocator_leave(round->queues);
+	else if (r == 0)
+		r = await_callback(round, release->state);
+	if (r == 0)
+		callback_state_give_back(round, release->state);
+	return r;
 }

@@ -10,9 +10,9 @@ struct queued_free {
 	const uint8_t *last_write; /* or NULL: a host byte that holds `value_before` until the earlier work ends */
 	uint8_t value_before;
 
-	void *pointers[MAX_RELEASED];
 	ticket command;
-	struct callback_state *callback; /* if there is a callback */
+	bool has_callback;
+	struct callback_state *state;
 };
 
 /* Goes to the selected queue, and leaves the blocks unallocated. Allocate nothing until queued_free_finish(). */

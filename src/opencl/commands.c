@@ -19,6 +19,7 @@ static const struct usm_offer *usm_of(const struct queues *queues)
 
 int block_bind(struct queues *queues, struct place place, cl_kernel kernel, cl_uint argument)
 {
+	context_lock_arguments(queues->context, queues->activity);
 	if (place.block->buffer)
 		return QUEUES_CALL(queues, clSetKernelArg, kernel, argument, sizeof(cl_mem), &place.block->buffer);
 	if (is_usm(place))
@@ -73,13 +74,26 @@ int block_copy(struct queues *queues, struct place to, struct place from, uint64
 			      address_of(from), length);
 }
 
+bool block_maps_only_from_base(const struct queues *queues, const struct block *block)
+{
+	return !memory_kind_can(block->kind, CAN_HOST_TOUCH) && context_avoids(queues->context, "interior-map-refused");
+}
+
 int block_map(struct queues *queues, struct place place, uint64_t length, cl_map_flags use, bool blocking)
 {
+	if (place.offset && block_maps_only_from_base(queues, place.block)) {
+		/* The bytes before the range must survive. */
+		use = use == CL_MAP_WRITE_INVALIDATE_REGION ? CL_MAP_WRITE : use;
+		length += place.offset;
+		place.offset = 0;
+	}
 	return QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MAP, clEnqueueSVMMap, blocking, use, address_of(place), length);
 }
 
 int block_unmap(struct queues *queues, struct place place)
 {
+	if (place.offset && block_maps_only_from_base(queues, place.block))
+		place.offset = 0;
 	return QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_UNMAP, clEnqueueSVMUnmap, address_of(place));
 }
 

@@ -21,6 +21,8 @@ int blocks_declare(struct queues *queues, const struct memory_kind *kind, cl_ker
 int block_fill(struct queues *queues, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
 	       size_t pattern_size);
 int block_copy(struct queues *queues, struct place to, struct place from, uint64_t length, bool blocking);
+/* If so, block_map() widens a range to begin at the base, and so only one range may be mapped at a time. */
+bool block_maps_only_from_base(const struct queues *queues, const struct block *block);
 int block_map(struct queues *queues, struct place place, uint64_t length, cl_map_flags use, bool blocking);
 int block_unmap(struct queues *queues, struct place place);
 /* The kind must be able to migrate. */

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+static pthread_mutex_t argument_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool holds_argument_lock;
+
 int context_open(struct context *context, struct activity *activity)
 {
 	const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
@@ -21,9 +24,15 @@ int context_close(struct context *context, struct activity *activity)
 	return context->broken ? -EIO : CHECKED(context, activity, clReleaseContext, context->handle);
 }
 
+quirk_set context_avoided_quirks(const struct context *context)
+{
+	const struct context *probed = context->principal ? context->principal : context;
+	return context->avoids_known_bugs ? context->target->quirks & ~probed->disproved_quirks : 0;
+}
+
 bool context_avoids(const struct context *context, const char *quirk)
 {
-	return quirks_include(context->target->quirks, quirk) && context->avoids_known_bugs;
+	return context_avoided_quirks(context) & quirk_named(quirk);
 }
 
 void context_excuse(const struct context *context, const char *quirk, struct failure *failure)
@@ -32,6 +41,22 @@ void context_excuse(const struct context *context, const char *quirk, struct fai
 		return;
 	failure->category = CLASS_CONFORMANCE;
 	failure->severity = SEVERITY_WARNING;
+	TEXT_COPY(failure->known_issue, quirk);
+}
+
+void context_lock_arguments(const struct context *context, struct activity *activity)
+{
+	if (holds_argument_lock || !context_avoids(context, "kernel-objects-share-state"))
+		return;
+	activity_lock(activity, &argument_lock);
+	holds_argument_lock = true;
+}
+
+void context_unlock_arguments(void)
+{
+	if (holds_argument_lock)
+		pthread_mutex_unlock(&argument_lock);
+	holds_argument_lock = false;
 }
 
 void context_deliver(const struct context *context, const struct activity *activity, struct failure *failure)
@@ -39,6 +64,8 @@ void context_deliver(const struct context *context, const struct activity *activ
 	TEXT_COPY(failure->workload, activity->workload);
 	TEXT_COPY(failure->kind, activity->kind);
 	failure->round = (struct maybe){ *activity->workload, activity->round };
+	if (failure_is_warning(failure))
+		quirks_label(context->target->quirks, failure);
 	context->report(context->listener, failure);
 }
 
@@ -70,5 +97,8 @@ int context_check(struct context *context, struct activity *activity, cl_int sta
 		context_break(context, activity, &failure);
 	}
 	activity_leave_call(activity);
-	return context->broken ? -EIO : 0;
+	if (!context->broken)
+		return 0;
+	context_unlock_arguments();
+	return -EIO;
 }

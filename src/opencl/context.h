@@ -71,7 +71,8 @@ struct context {
 	struct built_kernel kernels[MAX_KERNELS];
 	_Atomic size_t kernel_count;
 
-	bool avoids_known_bugs; /* from the plan; others ask context_avoids() */
+	bool avoids_known_bugs;     /* from the plan; others ask context_avoids() */
+	quirk_set disproved_quirks; /* a probe has found that this version of the driver lacks them */
 
 	pthread_mutex_t lock;
 	void *live_ranges; /* a tsearch() tree of the allocations that have an address */
@@ -81,10 +82,18 @@ struct context {
 int context_open(struct context *context, struct activity *activity);
 int context_close(struct context *context, struct activity *activity);
 
+quirk_set context_avoided_quirks(const struct context *context);
 /* Whether the driver has this quirk, and the plan says to work round it. */
 bool context_avoids(const struct context *context, const char *quirk);
-/* For a failure that is the quirk's symptom and has harmed no data: makes it a warning, if the quirk is avoided. */
+/* For a failure that is exactly the quirk's symptom: makes it a warning that names the quirk, if that is avoided. */
 void context_excuse(const struct context *context, const char *quirk, struct failure *failure);
+
+/*
+ * Where a kernel's objects share state, one thread at a time may set a pointer argument and launch. Locking again does
+ * nothing. The launch unlocks, and so does a wait or a broken context.
+ */
+void context_lock_arguments(const struct context *context, struct activity *activity);
+void context_unlock_arguments(void);
 
 /* Adds the thread's workload, kind and round to the finding, and passes it on. */
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure);

@@ -118,6 +118,8 @@ static cl_int replace_missing_event(struct queues *queues, const char *call)
 
 int queues_track(struct queues *queues, const char *call, cl_command_type type, cl_int status)
 {
+	if (type == CL_COMMAND_NDRANGE_KERNEL)
+		context_unlock_arguments();
 	const bool has_event = status == CL_SUCCESS && !queues->aim.needs_no_event;
 	if (has_event && !queues->events[queues->event_count]) {
 		status = replace_missing_event(queues, call);
@@ -227,6 +229,7 @@ int queues_await(struct queues *queues, ticket command)
 
 int queues_wait(struct queues *queues)
 {
+	context_unlock_arguments();
 	if (queues->context->broken ||
 	    (queues->ends_without_event && QUEUES_ENQUEUE(queues, 0, clEnqueueMarkerWithWaitList) < 0))
 		return -EIO;

@@ -3,37 +3,104 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/text.h"
 
-#define NVIDIA "NVIDIA CUDA"
+/*
+ * A quirk is assumed of every version of its driver, not only of the one where it was found. That is safe: working
+ * round it fails no sound card, and only its exact symptom is excused.
+ */
+struct driver {
+	const char *platforms[2];
+	const char *found_in; /* how CL_DRIVER_VERSION begins */
+};
+
+static const struct driver nvidia = { { "NVIDIA CUDA" }, "580.178.04" };
+static const struct driver rocm = { { "AMD Accelerated Parallel Processing" }, "3581.0" };
+static const struct driver intel_gpu = { { "Intel(R) OpenCL Graphics", "Intel(R) OpenCL HD Graphics" }, "26.31" };
 
 /* clang-format off */
-static const struct {
+static const struct quirk {
 	const char *name;
-	const char *platform;
+	const struct driver *drivers[2];
+	/* For a quirk that harms nothing and needs no code: the check of its warning, and a part of the message. */
+	const char *check;
+	const char *message;
 } quirks[] = {
-	{ "allocator-not-thread-safe", NVIDIA },
-	{ "fill-count-cut-to-32-bits", NVIDIA },
-	{ "long-fill-hangs", NVIDIA },
-	{ "free-callback-comes-early", NVIDIA },
-	{ "free-reads-array-late", NVIDIA },
-	{ "migration-ignores-wait-list", NVIDIA },
+	{ "allocator-not-thread-safe", .drivers = { &nvidia } },
+	{ "fill-count-cut-to-32-bits", .drivers = { &nvidia } },
+	{ "long-fill-hangs", .drivers = { &nvidia } },
+	{ "free-callback-comes-early", .drivers = { &nvidia } },
+	{ "free-reads-array-late", .drivers = { &nvidia, &intel_gpu } },
+	{ "migration-ignores-wait-list", .drivers = { &nvidia } },
+	{ "interior-map-refused", .drivers = { &rocm } },
+	{ "kernel-objects-share-state", .drivers = { &rocm } },
+	{ "interior-buffer-misplaced", .drivers = { &rocm, &intel_gpu } },
+	{ "staged-read-ignores-barrier", .drivers = { &intel_gpu } },
+	{ "buffer-refused-after-svm", { &nvidia }, "args.rebind", "CL_INVALID_KERNEL_ARGS" },
+	{ "barrier-has-wrong-type", { &nvidia, &rocm }, "event.type", "clEnqueueBarrierWithWaitList" },
+	{ "map-flags-unchecked", { &nvidia, &intel_gpu }, "query.map_flags", "gave CL_SUCCESS" },
+	{ "migration-flags-unchecked", { &nvidia }, "query.migrate_flags", "gave CL_SUCCESS" },
+	{ "fill-pattern-unchecked", { &intel_gpu }, "query.fill_", "gave CL_SUCCESS" },
 };
 /* clang-format on */
+
+static_assert(COUNT_OF(quirks) <= 8 * sizeof(quirk_set), "each row has a bit");
+
+static bool begins_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The one of the quirk's drivers that this device has, or NULL. */
+static const struct driver *find_driver(const struct quirk *quirk, const struct device *device)
+{
+	for (size_t d = 0; d < COUNT_OF(quirk->drivers) && quirk->drivers[d]; d++)
+		for (size_t p = 0; p < COUNT_OF(nvidia.platforms) && quirk->drivers[d]->platforms[p]; p++)
+			if (strcmp(quirk->drivers[d]->platforms[p], device->platform) == 0)
+				return quirk->drivers[d];
+	return NULL;
+}
 
 quirk_set quirks_of(const struct device *device)
 {
 	quirk_set set = 0;
 	for (size_t row = 0; row < COUNT_OF(quirks); row++)
-		set |= (quirk_set)(strcmp(quirks[row].platform, device->platform) == 0) << row;
+		set |= (quirk_set)(find_driver(&quirks[row], device) != NULL) << row;
 	return set;
 }
 
-bool quirks_include(quirk_set set, const char *name)
+quirk_set quirk_named(const char *name)
 {
 	size_t row = 0;
 	while (row < COUNT_OF(quirks) && strcmp(quirks[row].name, name) != 0)
 		row++;
 	assert(row < COUNT_OF(quirks));
-	return set >> row & 1;
+	return (quirk_set)1 << row;
+}
+
+void quirks_label(quirk_set set, struct failure *warning)
+{
+	for (size_t row = 0; row < COUNT_OF(quirks); row++)
+		if (set >> row & 1 && quirks[row].check && begins_with(warning->check, quirks[row].check) &&
+		    strstr(warning->message, quirks[row].message))
+			TEXT_COPY(warning->known_issue, quirks[row].name);
+}
+
+void quirks_describe(quirk_set set, const struct device *device, char *note)
+{
+	const struct driver *driver = NULL;
+	char names[SENTENCE_SIZE] = "";
+	for (size_t row = 0; row < COUNT_OF(quirks); row++)
+		if (set >> row & 1 && !quirks[row].check) {
+			TEXT_APPEND(names, "%s%s", driver ? ", " : "", quirks[row].name);
+			driver = find_driver(&quirks[row], device);
+		}
+	*note = '\0';
+	if (driver)
+		text_format(
+			note, SENTENCE_SIZE,
+			"this driver has known bugs, found in version %s%s: %s. They are worked round, and only their "
+			"exact symptoms count as warnings; set avoid_known_bugs to false to test it without that",
+			driver->found_in,
+			begins_with(device->driver, driver->found_in) ? "" : " and assumed of this one", names);
 }

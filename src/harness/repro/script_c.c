@@ -63,6 +63,7 @@ struct writer {
 	FILE *out;
 	const struct script *script;
 	uint32_t *dependencies;
+	bool maps_from_base;
 };
 
 static bool is_usm(const struct writer *writer, uint32_t block)
@@ -195,17 +196,21 @@ static void write_host_access(const struct writer *writer, uint32_t index, const
 {
 	const struct step *step = &writer->script->steps[index];
 	const uint64_t length = step->range.length;
+	const uint64_t end = step->range.offset + length;
+	const uint64_t map_begin = writer->maps_from_base ? 0 : step->range.offset;
 	if (step->maps)
 		fprintf(writer->out,
-			"\tOK(clEnqueueSVMMap(q%u, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, b%s, %" PRIu64 ", %s));\n",
-			step->queue, to, length, events);
+			"\tOK(clEnqueueSVMMap(q%u, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, b%u + %" PRIu64 ", %" PRIu64
+			", %s));\n",
+			step->queue, step->to, map_begin, end - map_begin, events);
 	fprintf(writer->out,
 		"\twrong |= differs(%u, b%u, s%u, %" PRIu64 ", %" PRIu64 "); memcpy(b%s, noise(s%s, %" PRIu64
 		"), %" PRIu64 ");\n",
-		step->to, step->to, step->to, step->range.offset, step->range.offset + length, to, to, length, length);
+		step->to, step->to, step->to, step->range.offset, end, to, to, length, length);
 	if (step->maps)
-		fprintf(writer->out, "\tOK(clEnqueueSVMUnmap(q%u, b%s, 0, NULL, &e[%u])); OK(clFlush(q%u));\n",
-			step->second_queue, to, index, step->second_queue);
+		fprintf(writer->out,
+			"\tOK(clEnqueueSVMUnmap(q%u, b%u + %" PRIu64 ", 0, NULL, &e[%u])); OK(clFlush(q%u));\n",
+			step->second_queue, step->to, map_begin, index, step->second_queue);
 }
 
 static void write_replacement(const struct writer *writer, const struct step *step, const char *events)
@@ -357,7 +362,8 @@ char *script_as_c(const struct script *script, const struct target *target, cons
 	char *text = NULL;
 	size_t length = 0;
 	const struct writer writer = { open_memstream(&text, &length), script,
-				       heap_zeroed(script->step_count + 1, sizeof(uint32_t)) };
+				       heap_zeroed(script->step_count + 1, sizeof(uint32_t)),
+				       target->quirks & quirk_named("interior-map-refused") };
 	if (!writer.out)
 		abort();
 	fprintf(writer.out,

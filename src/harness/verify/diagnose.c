@@ -243,6 +243,7 @@ static int examine(struct queues *queues, const struct diagnosis_request *reques
 void diagnose_and_report(struct round *round, const struct diagnosis_request *request, struct failure *failure)
 {
 	struct queues *queues = round->queues;
+	round->has_reported = true;
 	if (queues->context->broken)
 		return;
 	activity_lock(queues->activity, &lock);

@@ -168,8 +168,6 @@ static struct failure describe(const struct round *round, const struct shadow_bu
 			       uint8_t actual, struct suspicion suspicion)
 {
 	struct failure failure = round_finding(round, suspicion.check);
-	if (suspicion.quirk)
-		context_excuse(round->queues->context, suspicion.quirk, &failure);
 	failure.address = (struct maybe){ buffer->block.pointer != NULL, (uintptr_t)buffer->block.pointer };
 	failure.offset = known(offset);
 	failure.expected = known(buffer->shadow[offset]);
@@ -247,13 +245,11 @@ int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct
 	if (!is_wrong)
 		return r;
 
-	if (failure.category == CLASS_MISCOMPARE) {
+	if (failure.category == CLASS_MISCOMPARE)
 		diagnose_and_report(round,
 				    &(struct diagnosis_request){ &buffer->block, shadow_word, .model = (void *)buffer },
 				    &failure);
-		round->has_reported = true;
-	} else {
+	else
 		round_report_once(round, &failure);
-	}
 	return round->queues->context->broken ? -EIO : r;
 }

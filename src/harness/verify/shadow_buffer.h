@@ -26,7 +26,6 @@ struct range {
 struct suspicion {
 	const char *check;
 	const char *occasion; /* begins the message */
-	const char *quirk;    /* that explains wrong data here, or NULL */
 };
 
 extern const struct kernel_source *const shadow_kernels[];

@@ -76,6 +76,7 @@ static void make_value(const struct call *call, uint32_t number, uint64_t value[
 /* Only unified SVM promises that the SVM call takes NULL. */
 static int bind_null(struct queues *queues, cl_kernel kernel, cl_uint argument, bool as_svm)
 {
+	context_lock_arguments(queues->context, queues->activity);
 	if (as_svm)
 		return QUEUES_CALL(queues, clSetKernelArgSVMPointer, kernel, argument, NULL);
 	return QUEUES_CALL(queues, clSetKernelArg, kernel, argument, sizeof(cl_mem), &(cl_mem){ NULL });

@@ -97,6 +97,8 @@ int try_overlaid_buffers(struct round *round)
 {
 	int r = 0;
 	for (enum backing backing = 0; backing < BACKING_COUNT && r == 0; backing++) {
+		if (backing == INTERIOR && context_avoids(round->queues->context, "interior-buffer-misplaced"))
+			continue;
 		struct shadow_buffer shadowed;
 		r = shadow_create(round, &shadowed, backing == PLAIN_MEMORY ? &host_pages : round->kind, BACKING_BYTES);
 		if (r == 0)

@@ -190,40 +190,75 @@ static int fill_in_pieces(struct large_test *test, const struct overlay *fill)
 	return r;
 }
 
+static bool may_hang(const struct context *context, const struct overlay *fill)
+{
+	return context_avoids(context, "long-fill-hangs") &&
+	       (fill->span.period > 1 || fill->length <= UINT32_MAX || fill->length > MAX_FILL_KNOWN_TO_RETURN);
+}
+
+/*
+ * The known bug writes as many bytes as the low 32 bits of the length say. Only if every byte beyond them still holds
+ * what the background and the copy left there is that a warning.
+ */
+static int check_cut_fill(struct large_test *test, const struct overlay *fill, struct overlay copy)
+{
+	struct round *round = test->round;
+	const uint64_t cut = fill->span.begin + (uint32_t)fill->length;
+	const uint64_t copy_end = copy.span.begin + copy.length;
+	copy.span.begin = larger(copy.span.begin, cut);
+	copy.length = subtract_or_zero(copy_end, copy.span.begin);
+	test->overlays[0] = (struct overlay){ fill->span, (uint32_t)fill->length };
+	test->overlays[1] = copy;
+	const int r = check_with(test, "cut fill or earlier copy", copy.length ? 2 : 1);
+	if (r < 0 || round->has_reported)
+		return r;
+	struct failure failure = round_finding(round, "fill_count");
+	TEXT_FORMAT(failure.message,
+		    "a fill of %" PRIu64 " bytes wrote only the first %" PRIu32 ": its count was cut to 32 bits",
+		    fill->length, (uint32_t)fill->length);
+	context_excuse(round->queues->context, "fill-count-cut-to-32-bits", &failure);
+	queues_report(round->queues, &failure);
+	return 0;
+}
+
 /* A fill that may hang the driver goes in pieces. One that may stop short is tried whole, and if need be repeated. */
-static int fill_avoiding_quirks(struct large_test *test, const struct overlay *fill)
+static int fill_avoiding_quirks(struct large_test *test, const struct overlay *fill, struct overlay copy)
 {
 	struct round *round = test->round;
 	const struct context *context = round->queues->context;
-	if (context_avoids(context, "long-fill-hangs") &&
-	    (fill->span.period > 1 || fill->length <= UINT32_MAX || fill->length > MAX_FILL_KNOWN_TO_RETURN))
+	if (may_hang(context, fill))
 		return fill_in_pieces(test, fill);
-	if (!context_avoids(context, "fill-count-cut-to-32-bits"))
-		return overlay_fill(round, &test->block, fill);
+	int r = overlay_fill(round, &test->block, fill);
+	if (r < 0 || fill->length <= UINT32_MAX || !context_avoids(context, "fill-count-cut-to-32-bits"))
+		return r;
+
 	const struct place end = { &test->block, fill->span.begin + fill->length - 1 };
-	uint8_t last = (uint8_t)~span_byte(fill->span, end.offset);
-	if (overlay_fill(round, &test->block, fill) < 0 || queues_wait(round->queues) < 0 ||
-	    block_read(round->queues, end, 1, &last) < 0)
+	uint8_t last = span_byte(fill->span, end.offset);
+	if (queues_wait(round->queues) < 0 || block_read(round->queues, end, 1, &last) < 0)
 		return -EIO;
 	if (last == span_byte(fill->span, end.offset))
 		return 0;
-	struct failure failure = round_finding(round, "fill_count");
-	TEXT_FORMAT(failure.message, "a fill of %" PRIu64 " bytes, more than 32 bits count, left its end unwritten",
-		    fill->length);
-	queues_report(round->queues, &failure);
-	return fill_in_pieces(test, fill);
+	r = check_cut_fill(test, fill, copy);
+	return r < 0 ? r : fill_in_pieces(test, fill);
 }
 
 /* It covers all that the copy wrote. */
 static int fill_nearly_all(struct large_test *test)
 {
-	struct rng *rng = &test->round->rng;
-	const uint64_t period = UINT64_C(1) << rng_below(rng, 8);
-	const uint64_t begin = round_down(smaller(test->overlays[0].span.begin, rng_size(rng, WIDEST_EDGE)), period);
-	const uint64_t end = round_down(test->block.size - 1 - rng_below(rng, WIDEST_ALIGNMENT), period);
-	test->overlays[0] = (struct overlay){ .span = { .begin = begin, .period = period }, .length = end - begin };
-	overlay_choose_pattern(rng, test->overlays, &test->image);
-	const int r = fill_avoiding_quirks(test, test->overlays);
+	struct round *round = test->round;
+	const struct overlay copy = test->overlays[0];
+	const uint64_t any_period = UINT64_C(1) << rng_below(&round->rng, 8);
+	/* Where a wider pattern cannot be tried whole, every other round takes the one that can. */
+	const bool takes_bytes = context_avoids(round->queues->context, "long-fill-hangs") &&
+				 test->block.size > UINT32_MAX && test->block.size <= MAX_FILL_KNOWN_TO_RETURN &&
+				 round->number % 2 == 0;
+	const uint64_t period = takes_bytes ? 1 : any_period;
+	const uint64_t begin = round_down(smaller(copy.span.begin, rng_size(&round->rng, WIDEST_EDGE)), period);
+	const uint64_t end = round_down(test->block.size - 1 - rng_below(&round->rng, WIDEST_ALIGNMENT), period);
+	struct overlay fill = { .span = { .begin = begin, .period = period }, .length = end - begin };
+	overlay_choose_pattern(&round->rng, &fill, &test->image);
+	const int r = fill_avoiding_quirks(test, &fill, copy);
+	test->overlays[0] = fill;
 	return r < 0 ? r : check_with(test, "fill", 1);
 }
 

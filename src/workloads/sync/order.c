@@ -1,7 +1,10 @@
 /* A slow kernel, and then a command that must wait for it. A trial is one way to link them and one such command. */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "harness/queued_free.h"
 #include "harness/verify/shadow_buffer.h"
@@ -43,6 +46,8 @@ struct trial {
 	ticket kernel;
 	cl_event gate;
 	bool blocking;
+	uint8_t *old_subject;      /* what it held before the kernel */
+	bool has_overtaken_kernel; /* by a known bug, so that a read may see some of that */
 	struct suspicion suspicion;
 };
 
@@ -62,7 +67,9 @@ static int enqueue_slow_kernel(struct trial *trial)
 		return -EIO;
 	if (trial->link == GATE_OPENED_BY_HOST)
 		queues_follow_event(queues, trial->gate);
-	const struct transform job = { .length = trial->buffers[SUBJECT].block.size, .delay = SLOW_KERNEL_DELAY };
+	const struct shadow_buffer *subject = &trial->buffers[SUBJECT];
+	trial->old_subject = memcpy(heap_resize(NULL, subject->block.size, 1), subject->shadow, subject->block.size);
+	const struct transform job = { .length = subject->block.size, .delay = SLOW_KERNEL_DELAY };
 	const int r = shadow_transform(trial->round, &trial->buffers[SUBJECT], &trial->buffers[SOURCE], job);
 	trial->kernel = queues_last(queues);
 	return r;
@@ -76,9 +83,13 @@ static int put_barrier_behind_callback(struct trial *trial)
 			trial->gate) < 0)
 		return -EIO;
 	queues_follow_event(queues, trial->gate);
-	if (QUEUES_ENQUEUE(queues, CL_COMMAND_BARRIER, clEnqueueBarrierWithWaitList) < 0)
+	if (QUEUES_ENQUEUE(queues, CL_COMMAND_BARRIER, clEnqueueBarrierWithWaitList) < 0 ||
+	    queues_flush(queues, trial->kernel) < 0)
 		return -EIO;
-	return queues_flush(queues, trial->kernel);
+	/* On such a driver, a read waits for a blocked queue only if it has a wait list. */
+	return context_avoids(queues->context, "staged-read-ignores-barrier")
+		       ? queues_follow(queues, queues_last(queues))
+		       : 0;
 }
 
 /* Makes the next command wait for the kernel by the trial's link, and by nothing else. */
@@ -140,6 +151,29 @@ static int follow_with_map(struct trial *trial)
 	return block_unmap(queues, start);
 }
 
+/*
+ * A read that overtakes the kernel sees each byte either before or after the kernel's one write to it. If that explains
+ * every wrong byte, it is a warning and the copy is mended. Otherwise the comparison that follows fails.
+ */
+static void excuse_old_data(const struct trial *trial)
+{
+	const struct shadow_buffer *copy = &trial->buffers[HOST_COPY];
+	uint64_t old_bytes = 0;
+	for (uint64_t i = 0; i < copy->block.size; i++) {
+		if (copy->block.pointer[i] != copy->shadow[i] && copy->block.pointer[i] != trial->old_subject[i])
+			return;
+		old_bytes += copy->block.pointer[i] != copy->shadow[i];
+	}
+	if (old_bytes == 0)
+		return;
+	struct failure failure = round_finding(trial->round, trial->suspicion.check);
+	TEXT_FORMAT(failure.message, "%s, %" PRIu64 " of %" PRIu64 " bytes still held the data from before the kernel",
+		    trial->suspicion.occasion, old_bytes, copy->block.size);
+	context_excuse(trial->round->queues->context, "migration-ignores-wait-list", &failure);
+	round_report_once(trial->round, &failure);
+	memcpy(copy->block.pointer, copy->shadow, copy->block.size);
+}
+
 static int read_subject(struct trial *trial)
 {
 	struct shadow_buffer *host_copy = &trial->buffers[HOST_COPY];
@@ -147,6 +181,8 @@ static int read_subject(struct trial *trial)
 			trial->blocking) < 0 ||
 	    await_follower(trial) < 0)
 		return -EIO;
+	if (trial->has_overtaken_kernel)
+		excuse_old_data(trial);
 	shadow_compare(trial->round, host_copy, shadow_whole(host_copy), host_copy->block.pointer, trial->suspicion);
 	return 0;
 }
@@ -195,13 +231,14 @@ static int follow_with_migration(struct trial *trial)
 	const struct block *source = &trial->buffers[SOURCE].block;
 	const cl_mem_migration_flags flags = rng_one_in(&trial->round->rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
 	trial->blocking = false;
-	trial->suspicion.quirk = "migration-ignores-wait-list";
+	cl_int kernel_status = CL_COMPLETE;
 	if (block_migrate(queues, (struct place){ source, 0 }, source->size, flags) < 0 || await_follower(trial) < 0 ||
-	    read_on_idle_queue(trial) < 0 || queues_wait(queues) < 0)
+	    queues_status(queues, trial->kernel, &kernel_status) < 0)
 		return -EIO;
-	/* The copy has been compared, and may hold excused data. Both other blocks are still checked at the end. */
-	shadow_free(trial->round, &trial->buffers[HOST_COPY]);
-	return 0;
+	/* Once the kernel is complete, nothing explains old data. */
+	trial->has_overtaken_kernel =
+		kernel_status > CL_COMPLETE && context_avoids(queues->context, "migration-ignores-wait-list");
+	return read_on_idle_queue(trial);
 }
 
 static const struct {
@@ -242,6 +279,7 @@ static int run_trial(struct round *round, enum link link, enum follower follower
 	if (r == 0)
 		r = enqueue_slow_kernel(&trial) < 0 || link_to_kernel(&trial) < 0 ? -EIO
 										  : followers[follower].run(&trial);
+	free(trial.old_subject);
 	r = shadow_finish_all(round, trial.buffers, ROLE_COUNT, r);
 	return r != -EIO && trial.gate && QUEUES_CALL(queues, clReleaseEvent, trial.gate) < 0 ? -EIO : r;
 }

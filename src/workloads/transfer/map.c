@@ -15,11 +15,11 @@ struct window {
 };
 
 /* The whole block, or a range in each of some equal parts of it, which may touch but never overlap. */
-static uint32_t choose_windows(struct rng *rng, uint64_t size, struct window *windows)
+static uint32_t choose_windows(struct rng *rng, uint64_t size, uint32_t most, struct window *windows)
 {
 	static const cl_map_flags uses[] = { CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
 					     CL_MAP_WRITE_INVALIDATE_REGION };
-	const uint32_t count = (uint32_t)smaller(size, 1 + rng_below(rng, MAX_WINDOWS));
+	const uint32_t count = (uint32_t)smaller(size, 1 + rng_below(rng, most));
 	for (uint32_t i = 0; i < count; i++) {
 		const struct range part = { size * i / count, size * (i + 1) / count - size * i / count };
 		windows[i] = (struct window){ .range = rng_one_in(rng, 3) ? part : rng_range(rng, part) };
@@ -53,7 +53,8 @@ static int map_windows(struct round *round, struct shadow_buffer *buffer)
 {
 	struct queues *queues = round->queues;
 	struct window windows[MAX_WINDOWS];
-	const uint32_t count = choose_windows(&round->rng, buffer->block.size, windows);
+	const uint32_t most = block_maps_only_from_base(queues, &buffer->block) ? 1 : MAX_WINDOWS;
+	const uint32_t count = choose_windows(&round->rng, buffer->block.size, most, windows);
 	if (verify_what_will_be_discarded(round, buffer, windows, count) < 0)
 		return -EIO;
 
