@@ -11,14 +11,20 @@ static const struct {
 	{ CAN_DO_ATOMICS, "this memory has no atomics" },
 	{ CAN_HOLD_POINTERS, "pointers to this memory are not the same on host and device" },
 	{ CAN_FREE_IN_QUEUE, "no queued command frees this memory" },
+	{ LIVES_ON_DEVICE, "this memory may be on the host, so a transfer need not cross the link" },
 };
+
+const char *workload_unmet_need(const struct workload *workload, uint32_t capabilities)
+{
+	if (capabilities & CAN_HOST_WATCH)
+		return workload->pinned_kernels ? NULL : "this memory serves only to race the host against a kernel";
+	for (size_t i = 0; i < COUNT_OF(needs); i++)
+		if (workload->needs & needs[i].capabilities & ~capabilities)
+			return needs[i].if_lacking;
+	return NULL;
+}
 
 const char *workload_skip_reason(const struct workload *workload, const struct memory_kind *kind)
 {
-	if (kind->skip_reason)
-		return kind->skip_reason;
-	for (size_t i = 0; i < COUNT_OF(needs); i++)
-		if (!memory_kind_can(kind, workload->needs & needs[i].capabilities))
-			return needs[i].if_lacking;
-	return NULL;
+	return kind->skip_reason ? kind->skip_reason : workload_unmet_need(workload, kind->capabilities);
 }

@@ -18,6 +18,8 @@ struct workload {
 	uint64_t min_pool; /* it is skipped if the pool has fewer bytes */
 	/* Each ends with NULL. The second is for kernels that several workloads share, and may be missing. */
 	const struct kernel_source *const *kernels[2];
+	/* Optional. Only a workload with this list runs on pinned memory, and there it takes the place of those. */
+	const struct kernel_source *const *pinned_kernels;
 	uint32_t needs; /* capabilities of the memory kind */
 	enum host_role host_role;
 	/*
@@ -51,6 +53,8 @@ enum {
 	MAX_WORKLOADS = 32
 };
 
+/* Why the workload cannot run on memory with these capabilities, or NULL if it can. */
+const char *workload_unmet_need(const struct workload *workload, uint32_t capabilities);
 /* Why the workload cannot run on this kind of this device, or NULL if it can. */
 const char *workload_skip_reason(const struct workload *workload, const struct memory_kind *kind);
 
