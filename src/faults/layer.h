@@ -17,6 +17,7 @@ uint64_t fault_setting(const char *variable, uint64_t fallback);
 size_t allocation_room(const void *pointer);
 /* And how many before it; 0 outside any. */
 size_t allocation_offset(const void *pointer);
+cl_svm_mem_flags allocation_flags(const void *pointer);
 /* The SVM argument that this thread has set last for the launch that it is in, or NULL. */
 uint8_t *bound_pointer(void);
 
@@ -27,6 +28,7 @@ cl_int copy_now(cl_command_queue queue, void *to, const void *from, size_t size)
 cl_int change_byte(cl_command_queue queue, uint8_t *place, uint8_t bits_to_set, uint8_t bits_to_flip);
 
 /* Each replaces some entries, and may wrap those of the ones before it. */
+void install_imitation(cl_icd_dispatch *table); /* first: from then on, `driver` is the imitation */
 void install_allocation_faults(cl_icd_dispatch *table);
 void install_transfer_faults(cl_icd_dispatch *table);
 void install_map_faults(cl_icd_dispatch *table);
@@ -35,6 +37,7 @@ void install_cell_faults(cl_icd_dispatch *table);
 void install_argument_faults(cl_icd_dispatch *table);
 void install_callback_faults(cl_icd_dispatch *table);
 void install_ordering_faults(cl_icd_dispatch *table);
+void install_garbling_faults(cl_icd_dispatch *table);
 void install_source_faults(cl_icd_dispatch *table);
 void install_disguises(cl_icd_dispatch *table);
 void install_wrong_answers(cl_icd_dispatch *table);

@@ -52,7 +52,7 @@ const struct check check_rows[] = {
 	{ "slowdown.rate", WARNS(SLOWDOWN, RETEST), "throughput fell and stayed down" },
 	/* Rules of the specification whose breach harms no data */
 	{ "event.type event.missing", WARNS(CONFORMANCE, REPORT_DRIVER), "a command's event is wrong or missing" },
-	{ "allocation.hint migration.hint args.rebind",
+	{ "allocation.hint migration.hint map.interior args.rebind",
 	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver refused a valid call" },
 	{ "large.fill_count", WARNS(CONFORMANCE, REPORT_DRIVER), "the driver cut a fill's count to 32 bits" },
 	{ "args.uses_svm_whole args.uses_svm_interior args.uses_svm_plain args.uses_svm_size query.capabilities "
