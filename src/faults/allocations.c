@@ -16,6 +16,7 @@ enum {
 struct allocation {
 	uint8_t *pointer; /* as the program got it */
 	size_t size;
+	cl_svm_mem_flags flags;
 	void *real;
 	uint8_t *aliased_pages;
 };
@@ -47,6 +48,11 @@ size_t allocation_offset(const void *pointer)
 {
 	const struct allocation found = find_around(pointer);
 	return found.pointer ? (size_t)((const uint8_t *)pointer - found.pointer) : 0;
+}
+
+cl_svm_mem_flags allocation_flags(const void *pointer)
+{
+	return find_around(pointer).flags;
 }
 
 static void *find_live_allocation(size_t at_least)
@@ -92,6 +98,7 @@ static void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
 	const size_t shift =
 		alignment != 1 && fault_fires("misaligned-allocation") ? (alignment ? alignment : 128) / 2 : 0;
 	struct allocation allocation = { .size = size,
+					 .flags = flags,
 					 .real = driver->clSVMAlloc(context, flags, size + shift, alignment) };
 	if (!allocation.real)
 		return NULL;
