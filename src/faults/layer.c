@@ -74,6 +74,7 @@ void install_layer(cl_icd_dispatch *table)
 	interval = fault_setting("FAULT_EVERY", 0);
 	fired_in_earlier_process = log_path && access(log_path, F_OK) == 0;
 
+	install_imitation(table);
 	install_allocation_faults(table);
 	install_transfer_faults(table);
 	install_map_faults(table);
@@ -82,6 +83,7 @@ void install_layer(cl_icd_dispatch *table)
 	install_argument_faults(table);
 	install_callback_faults(table);
 	install_ordering_faults(table);
+	install_garbling_faults(table);
 	install_source_faults(table);
 	install_disguises(table);
 	install_wrong_answers(table);
