@@ -19,6 +19,13 @@ uint32_t kernel_group_size(const struct queues *queues, const struct kernel_sour
 	return queues->context->kernels[find_kernel(queues->context, kernel)].group_size;
 }
 
+bool kernel_has_ptx(const struct context *context, const struct kernel_source *kernel)
+{
+	const size_t index = find_kernel(context, kernel);
+	return index < context->kernel_count && context->kernels[index].source == kernel &&
+	       context->kernels[index].has_ptx;
+}
+
 int kernel_object(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
 		  cl_kernel *object)
 {
@@ -112,9 +119,10 @@ static int build_or_share_program(struct queues *queues, struct built_kernel *bu
 		if (context->kernels[i].source->program == built->source->program) {
 			built->program = context->kernels[i].program;
 			built->group_size = context->kernels[i].group_size;
-			return QUEUES_CALL(queues, clRetainProgram, built->program);
+			built->has_ptx = context->kernels[i].has_ptx;
+			return built->program ? QUEUES_CALL(queues, clRetainProgram, built->program) : 0;
 		}
-	return program_build(queues, built->source->program, &built->program, &built->group_size);
+	return program_build(queues, built);
 }
 
 int kernel_prepare(struct queues *queues, const struct kernel_source *kernel)
@@ -130,7 +138,7 @@ int kernel_prepare(struct queues *queues, const struct kernel_source *kernel)
 	if (r == 0) {
 		context->kernels[context->kernel_count] = built;
 		context->kernel_count++;
-		r = launch_widest_grid(queues, kernel);
+		r = built.program ? launch_widest_grid(queues, kernel) : 0;
 	}
 	activity_set_state(queues->activity, ACTIVITY_BUSY);
 	return r == -EBADMSG ? 0 : r;
@@ -190,5 +198,8 @@ int kernel_run(struct queues *queues, const struct kernel_source *kernel, const 
 
 int kernel_probe(struct queues *queues)
 {
-	return launch_widest_grid(queues, queues->context->kernels[0].source);
+	const struct built_kernel *built = queues->context->kernels;
+	while (!built->program)
+		built++;
+	return launch_widest_grid(queues, built->source);
 }

@@ -10,6 +10,9 @@ enum {
 /* Builds the kernel and launches it once. One thread at a time may call it. */
 int kernel_prepare(struct queues *queues, const struct kernel_source *kernel);
 
+/* Whether it has been prepared, and with its inline PTX. One that requires PTX cannot be launched otherwise. */
+bool kernel_has_ptx(const struct context *context, const struct kernel_source *kernel);
+
 /* Launches a prepared kernel with nothing to do, to see whether the device still answers. */
 int kernel_probe(struct queues *queues);
 

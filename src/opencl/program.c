@@ -71,20 +71,94 @@ static int find_widest_group(struct queues *queues, cl_program program, uint32_t
 	return r;
 }
 
-int program_build(struct queues *queues, const struct program_source *source, cl_program *program, uint32_t *group_size)
+static cl_int compile(struct queues *queues, cl_program program, const char *options)
+{
+	activity_enter_call(queues->activity, "clBuildProgram");
+	const cl_int status = clBuildProgram(program, 1, &queues->context->target->handle, options, NULL, NULL);
+	activity_leave_call(queues->activity);
+	return status;
+}
+
+static int discard(struct queues *queues, cl_program *program)
+{
+	const int r = QUEUES_CALL(queues, clReleaseProgram, *program);
+	*program = NULL;
+	return r;
+}
+
+/* A trial that the compiler refuses leaves no program. Any other error is a failure, as in every build. */
+static int judge_build(struct queues *queues, cl_program *program, cl_int status, bool is_trial)
+{
+	if (is_trial && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY))
+		return discard(queues, program);
+	return status == CL_SUCCESS ? 0 : report_build_failure(queues, *program, status);
+}
+
+static int build_source(struct queues *queues, const struct program_source *source, bool with_ptx, cl_program *program)
 {
 	const struct context *context = queues->context;
 	char options[512];
 	write_options(context->target, source->dialect, options, sizeof options);
+	if (with_ptx)
+		TEXT_APPEND(options, " -DHAS_PTX");
+	if (source->options)
+		TEXT_APPEND(options, " %s", source->options);
 	const char *parts[] = { prelude, source->header, source->body };
 	if (QUEUES_CREATE(queues, *program, clCreateProgramWithSource, context->handle, COUNT_OF(parts), parts, NULL) <
 	    0)
 		return -EIO;
-	activity_enter_call(queues->activity, "clBuildProgram");
-	const cl_int status = clBuildProgram(*program, 1, &context->target->handle, options, NULL, NULL);
-	activity_leave_call(queues->activity);
-	if (status != CL_SUCCESS)
-		return report_build_failure(queues, *program, status);
-	*group_size = context->target->group_size;
-	return source->widest_groups ? find_widest_group(queues, *program, group_size) : 0;
+	return judge_build(queues, program, compile(queues, *program, options), with_ptx);
+}
+
+/* The text has room for one more byte. False if it is no PTX for sm_90, or has lost the marked instructions. */
+static bool retarget_ptx(char *text)
+{
+	static const char target[] = ".target sm_90";
+	static const char mark[] = "//sm_90a";
+	char *place = strstr(text, target);
+	if (!place || !strstr(text, mark))
+		return false;
+	place += strlen(target);
+	memmove(place + 1, place, strlen(place) + 1);
+	*place = 'a';
+	while ((place = strstr(place, mark)))
+		memset(place, ' ', strlen(mark));
+	return true;
+}
+
+/*
+ * NVIDIA's OpenCL compiler has no option for the target sm_90a. But its program binary is PTX text, which can be given
+ * that target and loaded again. Instructions that need it are comments until then.
+ */
+static int reload_for_sm_90a(struct queues *queues, cl_program *program)
+{
+	const struct context *context = queues->context;
+	size_t size = 0;
+	if (QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) < 0)
+		return -EIO;
+	char *text = heap_zeroed(size + 2, 1);
+	int r = QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARIES, sizeof text, &text, NULL);
+	if (r == 0)
+		r = discard(queues, program);
+	if (r == 0 && retarget_ptx(text))
+		r = QUEUES_CREATE(queues, *program, clCreateProgramWithBinary, context->handle, 1,
+				  &context->target->handle, &(size_t){ size + 1 }, (const unsigned char **)&text, NULL);
+	free(text);
+	return r < 0 || !*program ? r : judge_build(queues, program, compile(queues, *program, ""), true);
+}
+
+int program_build(struct queues *queues, struct built_kernel *built)
+{
+	const struct target *target = queues->context->target;
+	const struct program_source *source = built->source->program;
+	int r = 0;
+	if (source->ptx != PTX_NONE && target->language.may_have_ptx)
+		r = build_source(queues, source, true, &built->program);
+	if (r == 0 && built->program && source->ptx == PTX_SM_90A)
+		r = reload_for_sm_90a(queues, &built->program);
+	built->has_ptx = built->program != NULL;
+	if (r == 0 && !built->program && (source->ptx == PTX_NONE || source->ptx == PTX_OPTIONAL))
+		r = build_source(queues, source, false, &built->program);
+	built->group_size = target->group_size;
+	return r == 0 && source->widest_groups ? find_widest_group(queues, built->program, &built->group_size) : r;
 }
