@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/plan.h"
+#include "harness/compute_state.h"
 #include "harness/heat_control.h"
 #include "harness/pool.h"
 #include "harness/rate_meter.h"
@@ -35,6 +36,7 @@ struct device_state {
 	struct event_context event_context;
 	struct gauges gauges;
 	struct heat_control control;
+	struct compute_state compute;
 	struct rate_meter sweep_rate;
 	_Atomic bool stopping; /* a long round should verify what it has and return */
 	_Atomic bool paused;

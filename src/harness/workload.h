@@ -16,8 +16,8 @@ struct workload {
 	const char *name;
 	const char *summary;
 	uint64_t min_pool; /* it is skipped if the pool has fewer bytes */
-	/* Each ends with NULL. The second is for kernels that several workloads share, and may be missing. */
-	const struct kernel_source *const *kernels[2];
+	/* Each ends with NULL. The later ones are for kernels that several workloads share, and may be missing. */
+	const struct kernel_source *const *kernels[3];
 	/* Optional. Only a workload with this list runs on pinned memory, and there it takes the place of those. */
 	const struct kernel_source *const *pinned_kernels;
 	uint32_t needs; /* capabilities of the memory kind */
@@ -39,6 +39,8 @@ struct workload {
 	const char *(*budget_skip_reason)(uint64_t room, const struct target *target);
 	/* Optional. A note on the part of the workload that this device cannot run, or NULL. */
 	const char *(*omission)(const struct target *target);
+	/* Optional. The same for what the compiler ruled out, asked after the kernels are built. */
+	const char *(*unavailable)(const struct context *context);
 	/* Optional. Lists the commands of a round that has just begun, without running them. */
 	void (*write_script)(struct round *round, struct script *script);
 	/*
