@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "harness/callback_state.h"
+#include "opencl/quirk_probes.h"
 #include "opencl/target_list.h"
 #include "worker/channel.h"
 #include "worker/control_thread.h"
@@ -59,20 +60,22 @@ static int run_workloads(struct worker *worker)
 	return thread_pool_run(worker, &schedule);
 }
 
+static int probe_quirks(struct worker *worker)
+{
+	char note[SENTENCE_SIZE];
+	const int r = quirk_probes_run(&worker->queues, note);
+	if (*note)
+		channel_send_sentence(MESSAGE_NOTE, "%s", note);
+	return r;
+}
+
 static int test_device(struct worker *worker, struct activity *activity)
 {
 	worker->context.avoids_known_bugs = worker->assignment.plan.avoid_known_bugs;
-	if (worker->context.avoids_known_bugs && worker->context.target->quirks)
-		channel_send_sentence(
-			MESSAGE_NOTE,
-			"this driver has known bugs: threads take turns in clSVMAlloc and "
-			"clSVMFree, and the faults of its "
-			"queued frees, migrations and longest fills count as warnings; set avoid_known_bugs to "
-			"false to test it without that");
 	workload_selection_choose_kinds(worker);
 	if (context_open(&worker->context, activity) < 0 ||
-	    queues_open(&worker->queues, &worker->context, activity) < 0 || run_workloads(worker) == -EIO ||
-	    memory_setup_verify_resident(&memory) < 0)
+	    queues_open(&worker->queues, &worker->context, activity) < 0 || probe_quirks(worker) < 0 ||
+	    run_workloads(worker) == -EIO || memory_setup_verify_resident(&memory) < 0)
 		return -EIO;
 	callback_state_audit(&worker->context);
 	stats_note_vacuous_pairs(&worker->stats);
