@@ -107,6 +107,11 @@ const struct check check_rows[] = {
 	{ "rating.cooling", WARNS(DEGRADED, CHECK_COOLING), "the card lowers its clocks to keep cool" },
 	{ "rating.power", WARNS(DEGRADED, CHECK_POWER), "the card draws far less than its limit under full load" },
 	{ "rating.bandwidth", WARNS(DEGRADED, RETEST), "the memory is far slower than its clock and bus width allow" },
+	/* Outside the acceptance limits; each check is named after its figure */
+	{ "limit.*_celsius", FAILS(DEGRADED, CHECK_COOLING), "its temperature is outside the limits for its model" },
+	{ "limit.link_*", FAILS(DEGRADED, RESEAT), "its link is outside the limits for its model" },
+	{ "limit.*_watts", FAILS(DEGRADED, CHECK_POWER), "its power is outside the limits for its model" },
+	{ "limit.*_per_second limit.*_bytes", FAILS(DEGRADED, RETEST), "it is outside the limits for its model" },
 };
 /* clang-format on */
 
