@@ -107,7 +107,7 @@ static void slowdown_names_its_workload_and_the_throttle_reason(void **state)
 	recorder.run->plan.strict = true;
 	json_auto_t *reasons = json_array();
 	assert_int_equal(verdict_of_run(recorder.run, reasons), VERDICT_FAIL);
-	assert_string_equal(element_text(reasons, 0), "GPU 0: 1 slowdown in fill, and the plan is strict");
+	assert_contains(element_text(reasons, 0), "GPU 0: 1 slowdown in fill, and the plan is strict: the rate fell");
 }
 
 static void card_that_stays_hot_is_given_up(void **state)
