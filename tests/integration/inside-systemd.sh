@@ -35,8 +35,18 @@ systemd-analyze security --offline=true --threshold=30 "$unit" | tail -n 1
 config=$(svmsoakd --help | grep -o '/[^[]*/svmsoak.conf').d/test.conf
 printf '[run]\ndevices = cpu\nmemory = 32MiB\nworkloads = sweep, fill\nkinds = coarse\n' >"$config"
 
-# Once the start returns, the daemon answers, as its own user.
+# NVIDIA's helper runs outside the hardening, and the service starts even if it fails. Later starts are without it.
+cat >/usr/bin/nvidia-modprobe <<'END'
+#!/bin/sh
+echo "$(id -u) $*" >/etc/modprobed
+exit 1
+END
+chmod +x /usr/bin/nvidia-modprobe
 systemctl start svmsoak
+[[ $(</etc/modprobed) == '0 -u -c 0' ]]
+rm /usr/bin/nvidia-modprobe
+
+# Once the start returns, the daemon answers, as its own user.
 status_is '.state == "running"'
 daemon=$(systemctl show --value -p MainPID svmsoak)
 [[ $(ps -o user= -p "$daemon") == svmsoak ]]
