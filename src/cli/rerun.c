@@ -20,7 +20,7 @@ static void on_message(void *owner, const struct message *message)
 {
 	const struct collector *collector = owner;
 	struct rerun_result *result = collector->result;
-	if (message->type == MESSAGE_INCOMPLETE) {
+	if (message->type == MESSAGE_INCOMPLETE || message->type == MESSAGE_HOST_TROUBLE) {
 		sentences_add(result->incomplete_reasons, message->text);
 	} else if (message->type == MESSAGE_FAILURE) {
 		take_failure(collector, message->failure);
@@ -32,8 +32,11 @@ static void on_message(void *owner, const struct message *message)
 
 static void on_ended(void *owner, const struct child_ending *ending)
 {
-	if (ending->fate != CHILD_FINISHED)
-		take_failure(owner, ending->failure);
+	const struct collector *collector = owner;
+	if (ending->is_host_trouble)
+		sentences_add(collector->result->incomplete_reasons, ending->failure.message);
+	else if (ending->fate != CHILD_FINISHED)
+		take_failure(collector, ending->failure);
 }
 
 int rerun_rounds(const struct rerun *rerun, struct replay_round *rounds, size_t count, struct rerun_result *result,

@@ -1,6 +1,7 @@
 /* What one worker thread is doing, kept where its supervisor can see it (protocol/heartbeat.h). */
 #pragma once
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -69,6 +70,7 @@ static inline void activity_enter_round(struct activity *activity, const char *w
 static inline void activity_enter_call(struct activity *activity, const char *call)
 {
 	activity_set_name(activity->call, call);
+	errno = 0; /* so that a crash is not put down to an earlier call's lack of memory */
 }
 
 static inline void activity_leave_call(struct activity *activity)

@@ -47,6 +47,7 @@ static const struct {
 	[MESSAGE_PROGRESS] = { "progress", progress_fields },
 	[MESSAGE_FAILURE] = { "failure", failure_fields },
 	[MESSAGE_INCOMPLETE] = { "incomplete", text_fields },
+	[MESSAGE_HOST_TROUBLE] = { "host_trouble", text_fields },
 	[MESSAGE_NOTE] = { "note", text_fields },
 	[MESSAGE_SKIP] = { "skip", pair_fields },
 	[MESSAGE_SCRIPT] = { "script", script_fields },

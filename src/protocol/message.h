@@ -16,9 +16,10 @@ enum message_type {
 	/* From a worker. */
 	MESSAGE_PROGRESS,
 	MESSAGE_FAILURE,
-	MESSAGE_INCOMPLETE, /* `text`: what could not be tested, which rules out a pass */
-	MESSAGE_NOTE,       /* `text` */
-	MESSAGE_SKIP,       /* `pair`: the worker leaves it out */
+	MESSAGE_INCOMPLETE,   /* `text`: what could not be tested, which rules out a pass */
+	MESSAGE_HOST_TROUBLE, /* the same, where the host is to blame */
+	MESSAGE_NOTE,         /* `text` */
+	MESSAGE_SKIP,         /* `pair`: the worker leaves it out */
 	MESSAGE_SCRIPT,
 	MESSAGE_IDENTITY,
 	MESSAGE_READING,

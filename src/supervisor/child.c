@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "supervisor/hang_detector.h"
+#include "supervisor/host_trouble.h"
 #include "supervisor/spawn.h"
+#include "supervisor/worker_output.h"
 
 #define POLL_INTERVAL (200 * MSEC)
 #define STOP_TIMEOUT (5 * SECOND)
@@ -24,11 +27,15 @@ struct child {
 	void *owner;
 	struct spawned process;
 	sd_event_source *on_readable;
+	sd_event_source *on_output;
 	sd_event_source *on_exit;
 	sd_event_source *timer;
 
 	char *input;
 	size_t input_length;
+	struct worker_output output;
+	uint64_t oom_kills_at_start;
+	bool has_host_trouble;
 
 	struct hang_detector detector;
 	uint64_t hang_timeout_usec;
@@ -50,6 +57,7 @@ static void kill_process(const struct child *child)
 static void release(struct child *child)
 {
 	sd_event_source_disable_unref(child->on_readable);
+	sd_event_source_disable_unref(child->on_output);
 	sd_event_source_disable_unref(child->timer);
 	sd_event_source_unref(child->on_exit);
 	spawned_release(&child->process);
@@ -79,11 +87,37 @@ static void tell_gone(struct child *child, void (*free_child)(struct child *chil
 		listener->gone(owner);
 }
 
+static int on_output(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct child *child = userdata;
+	return worker_output_read(&child->output, fd) ? 0 : sd_event_source_set_enabled(source, SD_EVENT_OFF);
+}
+
+static bool is_host_trouble(struct child *child, struct failure *failure, bool got_sigkill)
+{
+	worker_output_read(&child->output, child->process.output);
+	const struct host_evidence evidence = {
+		.recent_output = worker_output_recent(&child->output),
+		.lacked_memory = child->process.heartbeat->lacked_memory,
+		.got_sigkill = got_sigkill,
+		.oom_kills_at_start = child->oom_kills_at_start,
+		.cpu_seconds = got_sigkill ? spawned_cpu_ticks(&child->process) / (uint64_t)sysconf(_SC_CLK_TCK) : 0,
+	};
+	/* The fresh context that follows a failed call meets the same limit. */
+	if (child->has_host_trouble && strcmp(failure->check, "device.fresh_context") == 0)
+		return true;
+	const bool is_explained = host_trouble_explain(&evidence, failure);
+	child->has_host_trouble |= is_explained;
+	return is_explained;
+}
+
 static void end(struct child *child, struct child_ending *ending)
 {
 	child->ended = true;
 	child->ended_clean = ending->end.clean;
 	sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
+	worker_output_read(&child->output, child->process.output);
+	worker_output_lines(&child->output, ending->failure.standard_error, sizeof ending->failure.standard_error);
 	ending->highest_round = hang_detector_highest_round(&child->detector);
 	child->listener->ended(child->owner, ending);
 }
@@ -109,6 +143,10 @@ static void take_line(struct child *child, const char *line, size_t length)
 		end_for_bad_message(child);
 	else if (message.type == MESSAGE_END)
 		end(child, &(struct child_ending){ .fate = CHILD_FINISHED, .end = message.end });
+	else if (child->listener->message && message.type == MESSAGE_FAILURE &&
+		 is_host_trouble(child, &message.failure, false))
+		child->listener->message(child->owner,
+					 &(struct message){ MESSAGE_HOST_TROUBLE, .text = message.failure.message });
 	else if (child->listener->message)
 		child->listener->message(child->owner, &message);
 	message_clear(&message);
@@ -163,12 +201,19 @@ static void end_for_exit(struct child *child, const siginfo_t *info)
 		.fate = stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED,
 		.failure = exited ? failure_make("worker.exit", "the worker exited unasked, with status %d",
 						 info->si_status)
-				  : failure_make("worker.signal", "the worker was killed by signal %d (%s)%s", signal,
-						 strsignal(signal),
-						 signal == SIGKILL ? ", perhaps for want of host memory" : ""),
+				  : failure_make("worker.signal", "the worker was killed by signal %d (%s)", signal,
+						 strsignal(signal)),
 		.killed_from_outside = is_sent_from_outside(signal),
 	};
-	hang_detector_describe(&child->detector, hang_detector_find_culprit(&child->detector), &ending.failure);
+	ending.is_host_trouble = is_host_trouble(child, &ending.failure, signal == SIGKILL);
+	struct failure described = ending.failure;
+	if (signal == SIGKILL)
+		TEXT_APPEND(described.message, ", perhaps for want of host memory");
+	hang_detector_describe(&child->detector, hang_detector_find_culprit(&child->detector), &described);
+	/* Where the threads were says nothing of a limit, and would make each death's reason a new one. */
+	if (ending.is_host_trouble)
+		TEXT_COPY(described.message, ending.failure.message);
+	ending.failure = described;
 	end(child, &ending);
 }
 
@@ -182,6 +227,7 @@ static int on_exited(sd_event_source *source, const siginfo_t *info, void *userd
 	/* Kill any compiler that it left running. It is not reaped yet, so its group id cannot have been reused. */
 	kill_process(child);
 	read_what_is_left(child);
+	worker_output_read(&child->output, child->process.output);
 	const bool faulted = info->si_code != CLD_EXITED && !is_sent_from_outside(info->si_status);
 	if (!child->ended || (child->ended_clean && faulted))
 		end_for_exit(child, info);
@@ -234,6 +280,9 @@ static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
 	const uint64_t gap = clock_usec() - child->last_poll;
 	const uint64_t elapsed = smaller(gap, 2 * POLL_INTERVAL);
 	child->last_poll += gap;
+	child->process.heartbeat->supervisor_seen_usec = child->last_poll;
+	if (child->process.heartbeat->is_frozen)
+		kill(child->process.pid, SIGCONT);
 
 	if (child->ended)
 		child->usec_since_end += elapsed;
@@ -265,9 +314,11 @@ int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, co
 		.detector = { .heartbeat = process.heartbeat },
 		.hang_timeout_usec = hang_timeout_usec,
 		.last_poll = clock_usec(),
+		.oom_kills_at_start = host_oom_kills(),
 		.is_soaking = strcmp(mode, "soak") == 0,
 	};
 	loop_require(sd_event_add_io(loop, &child->on_readable, process.socket, EPOLLIN, on_readable, child));
+	loop_require(sd_event_add_io(loop, &child->on_output, process.output, EPOLLIN, on_output, child));
 	loop_require(sd_event_add_child(loop, &child->on_exit, process.pid, WEXITED, on_exited, child));
 	loop_after(loop, &child->timer, POLL_INTERVAL, on_timer, child);
 	*result = child;

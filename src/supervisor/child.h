@@ -17,6 +17,7 @@ struct child_ending {
 	struct end_message end; /* if it finished */
 	struct failure failure; /* if not: what happened, and where its threads were */
 	bool killed_from_outside;
+	bool is_host_trouble; /* it ran into a limit of the host, which the failure's message names */
 	uint64_t highest_round;
 };
 

@@ -43,6 +43,8 @@ static void explain_no_match(struct run *run, const json_t *inventory, const cha
 		TEXT_APPEND(text, "; a CPU device is tested only when asked for, as with --devices cpu");
 	sentences_add(run->incomplete_reasons, text);
 	json_array_extend(run->incomplete_reasons, json_object_get(inventory, "advice"));
+	if (json_array_size(json_object_get(inventory, "advice")) > 0)
+		run->incomplete_action = ACTION_FIX_HOST;
 }
 
 static bool is_selected(const struct run *run, const json_t *devices, const struct device *device)
@@ -63,7 +65,8 @@ void device_selection_apply(struct run *run, const json_t *inventory)
 		struct device device;
 		device_from_json(&device, json_array_get(devices, i));
 		if (is_selected(run, devices, &device))
-			run_add_device(run, &device, json_object_get(json_array_get(devices, i), "workloads"));
+			run_add_device(run, &device,
+				       run->is_check ? NULL : json_object_get(json_array_get(devices, i), "workloads"));
 	}
 
 	bool by_type = false;

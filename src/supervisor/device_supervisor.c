@@ -11,6 +11,7 @@
 /* How long even a short run may be down. Deaths blamed on a pair get longer: they end when it is set aside. */
 #define MIN_DOWNTIME_LIMIT (10 * SECOND)
 #define MIN_BLAMED_DOWNTIME_LIMIT (10 * MINUTE)
+#define CPU_NOTE "this is a CPU device: its result says nothing of any GPU"
 
 enum {
 	MAX_BACK_OFF_DOUBLINGS = 5,
@@ -20,11 +21,17 @@ enum {
 
 static void finish(struct device_supervisor *supervisor)
 {
+	struct run_device *device = supervisor->device;
+	/* A soak without sensors has still verified its data. A check without them has seen nothing. */
+	if (supervisor->recorder->run->is_check && !device_is_cpu(&device->device) &&
+	    !reading_tells_of_card(&device->first_reading))
+		recorder_incomplete_action(supervisor->recorder, device, ACTION_FIX_HOST,
+					   "nothing could be read of it from NVML or sysfs, so nothing was checked");
 	supervisor->done = true;
 	health_monitor_clear(&supervisor->monitor);
 	device_unlock(&supervisor->lock);
-	supervisor->device->finished |= !supervisor->suspending || health_monitor_wants_stop(&supervisor->monitor);
-	supervisor->device->phase = supervisor->device->finished ? PHASE_ENDED : PHASE_SUSPENDED;
+	device->finished |= !supervisor->suspending || health_monitor_wants_stop(&supervisor->monitor);
+	device->phase = device->finished ? PHASE_ENDED : PHASE_SUSPENDED;
 }
 
 /* Starts no more workers, but waits for the final sensor reading: an error may have been counted just now. */
@@ -94,7 +101,11 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	} else if (ending->fate == CHILD_FINISHED) {
 		blame_pair(supervisor, ending->end.workload, ending->end.kind);
 	} else {
-		recorder_failure(supervisor->recorder, supervisor->device, &ending->failure);
+		if (ending->is_host_trouble)
+			recorder_incomplete_action(supervisor->recorder, supervisor->device, ACTION_FIX_HOST, "%s",
+						   ending->failure.message);
+		else
+			recorder_failure(supervisor->recorder, supervisor->device, &ending->failure);
 		if (!ending->killed_from_outside)
 			blame_pair(supervisor, ending->failure.workload, ending->failure.kind);
 		supervisor->changed(supervisor->owner);
@@ -244,7 +255,7 @@ static void start_worker(struct device_supervisor *supervisor)
 	struct error error;
 	if (child_start(recorder->loop, "soak", recorder->run->plan.hang_timeout_usec, &listener, supervisor,
 			&supervisor->child, &error) < 0) {
-		recorder_incomplete(recorder, supervisor->device, "%s", error.message);
+		recorder_incomplete_action(recorder, supervisor->device, ACTION_FIX_HOST, "%s", error.message);
 		close_down(supervisor);
 		return;
 	}
@@ -287,6 +298,19 @@ static void start_health_monitor(struct device_supervisor *supervisor)
 	health_monitor_start(&supervisor->monitor);
 }
 
+/* Reads the sensors and ends. It takes no lock, since it disturbs nobody who is using the card. */
+static void check_only(struct device_supervisor *supervisor)
+{
+	const struct device *device = &supervisor->device->device;
+	if (*device->unusable)
+		recorder_incomplete(supervisor->recorder, supervisor->device, "it cannot be used: %s",
+				    device->unusable);
+	if (device_is_cpu(device))
+		recorder_note(supervisor->device, CPU_NOTE);
+	start_health_monitor(supervisor);
+	close_down(supervisor);
+}
+
 void device_supervisor_start(struct device_supervisor *supervisor, const json_t *inventory)
 {
 	const struct device *device = &supervisor->device->device;
@@ -298,13 +322,17 @@ void device_supervisor_start(struct device_supervisor *supervisor, const json_t 
 		finish(supervisor);
 		return;
 	}
+	if (supervisor->recorder->run->is_check) {
+		check_only(supervisor);
+		return;
+	}
 
 	if (*device->unusable)
 		error_format(&error, "it cannot be tested: %s", device->unusable);
 	else if (!any_pair(supervisor->device, pair_is_runnable))
 		error_format(&error, "none of the plan's workloads can run on it");
 	else if (device_is_cpu(device))
-		recorder_note(supervisor->device, "this is a CPU device: its result says nothing of any GPU");
+		recorder_note(supervisor->device, CPU_NOTE);
 	else
 		device_lock(device, inventory, &supervisor->lock, &error);
 

@@ -2,11 +2,12 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "model/verdict.h"
 
 static void block_signal(int signal)
 {
@@ -54,5 +55,5 @@ void loop_require(int result)
 	if (result >= 0)
 		return;
 	log_error("the event loop failed: %s", strerror(-result));
-	abort();
+	_exit(STATUS_INCOMPLETE);
 }

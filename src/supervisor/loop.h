@@ -16,5 +16,5 @@ int loop_on_signal(sd_event *loop, int signal, sd_event_signal_handler_t handler
 
 /* Makes the timer, or sets it anew. It fires once. */
 void loop_after(sd_event *loop, sd_event_source **timer, uint64_t usec, sd_event_time_handler_t handler, void *owner);
-/* For sd-event calls that fail only for want of memory, without which nothing could be watched. */
+/* For sd-event calls that fail only for want of memory or descriptors. Nothing could be watched then, so it exits. */
 void loop_require(int result);

@@ -171,8 +171,8 @@ void recorder_incomplete_action(struct recorder *recorder, struct run_device *de
 	va_start(arguments, format);
 	text_vformat(text, sizeof text, format, arguments);
 	va_end(arguments);
-	if (device && action > device->incomplete_action)
-		device->incomplete_action = action;
+	enum action *most_drastic = device ? &device->incomplete_action : &recorder->run->incomplete_action;
+	*most_drastic = larger(*most_drastic, action);
 	if (!add_sentence(device ? device->incomplete_reasons : recorder->run->incomplete_reasons, text))
 		return;
 	log_warning("%s%s%s", device ? device_title(&device->device).text : "", device ? ": " : "", text);

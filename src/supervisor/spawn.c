@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define WORKER_NAME "svmsoak-worker"
@@ -29,17 +30,18 @@ void spawn_find_private_file(const char *name, char path[PATH_MAX])
 	snprintf(path, PATH_MAX, "%s/%s", PKGLIBEXECDIR, name);
 }
 
-static int start_process(const char *path, const char *mode, int socket, int heartbeat, pid_t *pid)
+static int start_process(const char *path, const char *mode, int socket, int heartbeat, int output, pid_t *pid)
 {
 	/* The heartbeat page goes by way of a spare descriptor, since it may be sitting in the socket's place. */
-	const int spare = (int)larger(socket, larger(heartbeat, WORKER_HEARTBEAT_FD)) + 1;
+	const int spare = (int)larger(larger(socket, output), larger(heartbeat, WORKER_HEARTBEAT_FD)) + 1;
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, heartbeat, spare);
+	const bool has_spare = posix_spawn_file_actions_adddup2(&actions, heartbeat, spare) == 0;
 	posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET_FD);
 	posix_spawn_file_actions_adddup2(&actions, spare, WORKER_HEARTBEAT_FD);
 	posix_spawn_file_actions_addclose(&actions, spare);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
 	sigset_t no_signals;
@@ -50,7 +52,7 @@ static int start_process(const char *path, const char *mode, int socket, int hea
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 
 	char *const arguments[] = { (char *)path, (char *)mode, NULL };
-	const int code = posix_spawn(pid, path, &actions, &attributes, arguments, environ);
+	const int code = has_spare ? posix_spawn(pid, path, &actions, &attributes, arguments, environ) : EMFILE;
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	return -code;
@@ -59,11 +61,12 @@ static int start_process(const char *path, const char *mode, int socket, int hea
 static int spawn_with_heartbeat(const char *mode, int heartbeat, struct spawned *spawned, struct error *error)
 {
 	void *shared = ftruncate(heartbeat, sizeof(struct heartbeat)) == 0
-			       ? mmap(NULL, sizeof(struct heartbeat), PROT_READ, MAP_SHARED, heartbeat, 0)
+			       ? mmap(NULL, sizeof(struct heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED, heartbeat, 0)
 			       : MAP_FAILED;
 	if (shared == MAP_FAILED)
 		return error_set(error, -EIO, "cannot share memory with a worker: %m");
 	spawned->heartbeat = shared;
+	spawned->heartbeat->supervisor_seen_usec = clock_usec();
 
 	int sockets[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
@@ -72,14 +75,21 @@ static int spawn_with_heartbeat(const char *mode, int heartbeat, struct spawned 
 
 	char path[PATH_MAX];
 	spawn_find_private_file(WORKER_NAME, path);
-	const int r = start_process(path, mode, sockets[1], heartbeat, &spawned->pid);
+	int output[2];
+	int r = pipe2(output, O_CLOEXEC) < 0 ? -errno : 0;
+	if (r == 0) {
+		spawned->output = output[0];
+		fcntl(output[0], F_SETFL, O_NONBLOCK);
+		r = start_process(path, mode, sockets[1], heartbeat, output[1], &spawned->pid);
+		close(output[1]);
+	}
 	close(sockets[1]);
 	return r < 0 ? error_set(error, r, "cannot start %s: %s", path, strerror(-r)) : 0;
 }
 
 int spawn_worker(const char *mode, struct spawned *spawned, struct error *error)
 {
-	*spawned = (struct spawned){ .socket = -1 };
+	*spawned = (struct spawned){ .socket = -1, .output = -1 };
 	const int heartbeat = memfd_create("svmsoak-heartbeat", MFD_CLOEXEC);
 	if (heartbeat < 0)
 		return error_set(error, -EIO, "cannot share memory with a worker: %m");
@@ -94,6 +104,8 @@ void spawned_release(struct spawned *spawned)
 {
 	if (spawned->socket >= 0)
 		close(spawned->socket);
+	if (spawned->output >= 0)
+		close(spawned->output);
 	if (spawned->heartbeat)
 		munmap(spawned->heartbeat, sizeof *spawned->heartbeat);
 }

@@ -115,6 +115,8 @@ static void on_listed(void *owner)
 		TEXT_FORMAT(failure.message, "while listing the devices, %s", supervisor->listing.failure.message);
 		if (supervisor->listing.answer)
 			start_device_supervisors(supervisor);
+		else if (supervisor->listing.is_host_trouble)
+			recorder_incomplete_action(&supervisor->recorder, NULL, ACTION_FIX_HOST, "%s", failure.message);
 		else
 			recorder_failure(&supervisor->recorder, NULL, &failure);
 		on_device_supervisor_changed(supervisor);
@@ -162,7 +164,7 @@ static void begin_listing(struct supervisor *supervisor)
 	if (supervisor_list_devices(supervisor, supervisor->recorder.run->plan.hang_timeout_usec, &error) == 0)
 		return;
 	withdraw_listing(supervisor);
-	recorder_incomplete(&supervisor->recorder, NULL, "%s", error.message);
+	recorder_incomplete_action(&supervisor->recorder, NULL, ACTION_FIX_HOST, "%s", error.message);
 	end_run(supervisor);
 }
 
@@ -180,6 +182,7 @@ int supervisor_start_run(struct supervisor *supervisor, const struct plan *plan,
 	forget_run(supervisor);
 	struct run *run = run_new(plan);
 	run->plan.seed = seed;
+	run->is_check = supervisor->checks_only;
 	TEXT_COPY(run->host_name, host.nodename);
 	TEXT_COPY(run->host_kernel, host.release);
 	TEXT_COPY(run->boot_id, recovery_boot_id().text);

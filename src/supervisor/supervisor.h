@@ -14,6 +14,7 @@ struct supervisor {
 	struct device_supervisor *device_supervisors;
 	size_t device_supervisor_count;
 	bool suspending;
+	bool checks_only; /* the owner may set it: its runs read the sensors and apply no load */
 	/* The devices have been listed, or the run has ended or been suspended. */
 	void (*changed)(void *owner);
 	void *owner;

@@ -12,6 +12,7 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	json_decref(query->answer);
 	query->answer = json_incref(ending->end.answer);
 	query->failure = ending->failure;
+	query->is_host_trouble = ending->is_host_trouble;
 }
 
 static void on_gone(void *owner)

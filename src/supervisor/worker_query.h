@@ -7,6 +7,7 @@ struct worker_query {
 	struct child *child; /* while the worker runs */
 	json_t *answer;
 	struct failure failure; /* if it came back without an answer */
+	bool is_host_trouble;
 	void (*settled)(void *owner);
 	void *owner;
 };

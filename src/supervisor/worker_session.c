@@ -53,6 +53,8 @@ bool worker_session_take_message(struct worker_session *session, const struct me
 		recorder_note(session->device, message->text);
 	else if (message->type == MESSAGE_INCOMPLETE)
 		recorder_incomplete(session->recorder, session->device, "%s", message->text);
+	else if (message->type == MESSAGE_HOST_TROUBLE)
+		recorder_incomplete_action(session->recorder, session->device, ACTION_FIX_HOST, "%s", message->text);
 	else if (message->type == MESSAGE_FAILURE)
 		recorder_failure(session->recorder, session->device, &message->failure);
 	return message->type == MESSAGE_FAILURE;

@@ -5,7 +5,7 @@
 
 /* Any thread may send. */
 void channel_send(const struct message *message);
-/* MESSAGE_NOTE or MESSAGE_INCOMPLETE. */
+/* MESSAGE_NOTE, MESSAGE_INCOMPLETE or MESSAGE_HOST_TROUBLE. */
 void channel_send_sentence(enum message_type type, const char *format, ...) PRINTF_LIKE(2);
 
 /* MESSAGE_NONE if nothing came in time. The caller clears it. */

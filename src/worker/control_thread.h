@@ -1,4 +1,7 @@
-/* The thread that obeys the supervisor and reports to it. It never enters the driver, so a hang cannot silence it. */
+/*
+ * One thread obeys the supervisor and reports to it, and a second idles the load while the supervisor does not run.
+ * Neither enters the driver, so a hang cannot silence them.
+ */
 #pragma once
 
 #include "protocol/heartbeat.h"
@@ -12,5 +15,5 @@ struct control_thread {
 	struct schedule *schedule;
 };
 
-/* The thread runs until the process ends. If it cannot be started, the supervisor is told why. */
-int control_thread_start(struct control_thread control);
+/* They run until the process ends. If they cannot be started, the supervisor is told why. */
+int control_thread_start(struct control_thread parts);

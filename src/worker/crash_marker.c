@@ -7,10 +7,13 @@
 
 static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE };
 static struct sigaction earlier_actions[NSIG];
+static struct heartbeat *page;
 static _Thread_local struct activity *this_thread;
 
 static void mark_this_thread(void)
 {
+	if (errno == ENOMEM)
+		page->lacked_memory = true;
 	if (this_thread)
 		atomic_store(&this_thread->killed_process, true);
 }
@@ -24,8 +27,9 @@ static void mark_and_pass_on(int signal, siginfo_t *info, void *context)
 		raise(signal);
 }
 
-void crash_marker_install(void)
+void crash_marker_install(struct heartbeat *heartbeat)
 {
+	page = heartbeat;
 	const struct sigaction action = { .sa_sigaction = mark_and_pass_on, .sa_flags = SA_SIGINFO | SA_ONSTACK };
 	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
 		sigaction(fatal_signals[i], &action, &earlier_actions[fatal_signals[i]]);

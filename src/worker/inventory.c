@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/json_util.h"
@@ -88,6 +89,10 @@ static void advise_on_device_nodes(json_t *advice)
 static void advise_on_missing_gpu(const struct target_list *list, json_t *advice)
 {
 	const size_t advice_before = json_array_size(advice);
+	struct rlimit address_space;
+	if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY)
+		sentences_add(advice, "the host limits the address space (ulimit -v), and a driver that cannot reserve "
+				      "enough of it does not load");
 	if (!strstr(list->platforms, "NVIDIA") && dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL))
 		sentences_add(
 			advice,

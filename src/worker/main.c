@@ -1,6 +1,7 @@
 /* svmsoak-worker: the only program that loads a driver. The supervisor starts it; people do not. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -46,7 +47,9 @@ int main(int argc, char **argv)
 	fcntl(WORKER_SOCKET_FD, F_SETFD, FD_CLOEXEC);
 	fcntl(WORKER_HEARTBEAT_FD, F_SETFD, FD_CLOEXEC);
 
-	crash_marker_install();
+	/* What a driver prints just before a crash must not be lost in a buffer. */
+	setlinebuf(stdout);
+	crash_marker_install(heartbeat);
 	crash_marker_enter_thread(&heartbeat->slots[0]);
 	activity_set_state(&heartbeat->slots[0], ACTIVITY_BUSY);
 

@@ -1,0 +1,22 @@
+/*
+ * Tells a worker that ran into one of the host's limits from one that the driver or the card let down. That a limit
+ * exists excuses nothing: there must be a sign that the worker has just hit it.
+ */
+#pragma once
+
+#include "model/failure.h"
+
+/* What is known of a worker at the moment of a crash or a failed call. */
+struct host_evidence {
+	const char *recent_output; /* its standard error of the last few seconds */
+	bool lacked_memory;        /* errno was ENOMEM in the thread that ended it */
+	bool got_sigkill;
+	uint64_t oom_kills_at_start;
+	uint64_t cpu_seconds;
+};
+
+/* How many processes the kernel has killed for want of memory, in cgroups too. */
+uint64_t host_oom_kills(void);
+
+/* If the host is to blame for the failure, puts the cause before its message and returns true. */
+bool host_trouble_explain(const struct host_evidence *evidence, struct failure *failure);
