@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define MAX_WRITE_COMBINED (16 * KIB) /* the host reads such memory very slowly */
+#define LOCATION_HOST_NV 1            /* CL_MEM_LOCATION_HOST_NV, which the Khronos headers lack */
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
@@ -71,6 +72,46 @@ static int buffer_allocate(struct queues *queues, struct block *block)
 static void buffer_release(struct queues *queues, const struct block *block)
 {
 	QUEUES_CALL(queues, clReleaseMemObject, block->buffer);
+}
+
+/* Releases the new buffer if it cannot be mapped. */
+static int map_for_good(struct queues *queues, struct block *block)
+{
+	cl_int status = CL_SUCCESS;
+	activity_enter_call(queues->activity, "clEnqueueMapBuffer");
+	block->pointer = clEnqueueMapBuffer(queues->handles[QUEUE_MAIN], block->buffer, CL_TRUE,
+					    CL_MAP_READ | CL_MAP_WRITE, 0, block->size, 0, NULL, NULL, &status);
+	const int r =
+		check_allocation(queues, block->pointer, status == CL_MAP_FAILURE ? CL_OUT_OF_HOST_MEMORY : status);
+	if (r == -ENOMEM) {
+		buffer_release(queues, block);
+		block->buffer = NULL;
+	}
+	return r;
+}
+
+static int staging_allocate(struct queues *queues, struct block *block)
+{
+	const int r = buffer_allocate(queues, block);
+	return r < 0 ? r : map_for_good(queues, block);
+}
+
+/* The extension has no specification to hold a driver to, so any error is a refusal. */
+static int pinned_allocate(struct queues *queues, struct block *block)
+{
+	cl_int status = CL_SUCCESS;
+	activity_enter_call(queues->activity, "clCreateBufferNV");
+	block->buffer = queues->context->target->clCreateBufferNV(queues->context->handle, CL_MEM_READ_WRITE,
+								  LOCATION_HOST_NV, block->size, NULL, &status);
+	activity_leave_call(queues->activity);
+	return block->buffer ? map_for_good(queues, block) : -ENOMEM;
+}
+
+static void mapped_release(struct queues *queues, const struct block *block)
+{
+	if (QUEUES_ENQUEUE(queues, 0, clEnqueueUnmapMemObject, block->buffer, block->pointer) == 0 &&
+	    queues_wait(queues) == 0)
+		buffer_release(queues, block);
 }
 
 size_t unified_properties(const struct target *target, const struct block *block, cl_properties *properties)
@@ -225,6 +266,8 @@ const struct allocator malloc_allocator = { FAMILY_MALLOC, malloc_allocate, mall
 const struct allocator unified_allocator = { FAMILY_UNIFIED, unified_allocate, unified_release };
 const struct allocator usm_allocator = { FAMILY_USM, usm_allocate, usm_release };
 const struct allocator buffer_allocator = { FAMILY_BUFFER, buffer_allocate, buffer_release };
+const struct allocator staging_allocator = { FAMILY_BUFFER, staging_allocate, mapped_release };
+const struct allocator pinned_allocator = { FAMILY_BUFFER, pinned_allocate, mapped_release };
 
 const struct memory_kind host_memory = { "host", .capabilities = CAN_HOST_TOUCH, .allocator = &malloc_allocator };
 const struct memory_kind host_pages = { "read-only host", .capabilities = CAN_HOST_TOUCH,

@@ -4,6 +4,8 @@
 #include "opencl/memory.h"
 
 extern const struct allocator svm_allocator, malloc_allocator, unified_allocator, usm_allocator, buffer_allocator;
+/* These give a buffer in host memory that stays mapped, so its block has a pointer too. */
+extern const struct allocator staging_allocator, pinned_allocator;
 
 enum {
 	MAX_UNIFIED_PROPERTIES = 7

@@ -4,13 +4,17 @@
 #include "opencl/allocators.h"
 
 enum {
-	EVERY_CAPABILITY = 2 * LIVES_ON_HOST - 1,
+	ANY_UNIFIED = CAN_HOST_WATCH - 1,
 	ANY_SVM = CAN_BE_SHARED | CAN_BE_MAPPED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_FREE_IN_QUEUE,
-	COARSE = ANY_SVM | CAN_MIGRATE | CAN_BACK_BUFFERS,
-	FINE = COARSE | CAN_HOST_TOUCH,
+	BUFFER_SVM = ANY_SVM | CAN_MIGRATE | CAN_BACK_BUFFERS,
+	COARSE = BUFFER_SVM | LIVES_ON_DEVICE,
+	FINE = BUFFER_SVM | CAN_HOST_TOUCH,
 	SYSTEM = ANY_SVM | CAN_HOST_TOUCH | CAN_HOST_RACE | LIVES_ON_HOST,
-	DEVICE_USM = CAN_BE_SHARED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_GO_UNLISTED,
-	REACHABLE_USM = DEVICE_USM | CAN_HOST_TOUCH | CAN_HOST_RACE,
+	ANY_USM = CAN_BE_SHARED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_GO_UNLISTED,
+	DEVICE_USM = ANY_USM | LIVES_ON_DEVICE,
+	REACHABLE_USM = ANY_USM | CAN_HOST_TOUCH | CAN_HOST_RACE,
+	BUFFER = CAN_RUN_KERNELS | LIVES_ON_DEVICE,
+	PINNED = CAN_RUN_KERNELS | CAN_HOST_TOUCH | CAN_HOST_WATCH | LIVES_ON_HOST,
 };
 
 const struct kind_summary kind_summaries[] = {
@@ -19,19 +23,22 @@ const struct kind_summary kind_summaries[] = {
 	{ "fine-atomic", "Fine-grain SVM with atomics, which the host reaches while a kernel runs", NULL,
 	  FINE | CAN_HOST_RACE },
 	{ "system", "Memory from malloc and mmap, on a device with fine-grain system SVM", NULL, SYSTEM },
-	{ "unified-N", "Type N of cl_khr_unified_svm, such as unified-0", "", EVERY_CAPABILITY },
-	{ "unified-N-malloc", "A system-allocated type N, from malloc and mmap", "-malloc", EVERY_CAPABILITY },
+	{ "unified-N", "Type N of cl_khr_unified_svm, such as unified-0", "", ANY_UNIFIED },
+	{ "unified-N-malloc", "A system-allocated type N, from malloc and mmap", "-malloc",
+	  ANY_UNIFIED & ~LIVES_ON_DEVICE },
 	{ "usm-device", "Intel's device USM, which the host reaches by copy", NULL, DEVICE_USM },
 	{ "usm-host", "Intel's host USM", NULL, REACHABLE_USM },
 	{ "usm-shared", "Intel's shared USM", NULL, REACHABLE_USM },
-	{ "buffer", "Plain buffers, for the memory that SVM cannot cover", NULL, CAN_RUN_KERNELS },
+	{ "buffer", "Plain buffers, for the memory that SVM cannot cover", NULL, BUFFER },
 	{ NULL },
 };
 
 /* With no host access, the driver keeps no copy in host memory. */
-const struct memory_kind plain_buffer = { "buffer", .capabilities = CAN_RUN_KERNELS, .allocator = &buffer_allocator,
+const struct memory_kind plain_buffer = { "buffer", .capabilities = BUFFER, .allocator = &buffer_allocator,
 					  .selector = CL_MEM_HOST_NO_ACCESS };
-const struct memory_kind open_buffer = { "buffer", .capabilities = CAN_RUN_KERNELS, .allocator = &buffer_allocator };
+const struct memory_kind open_buffer = { "buffer", .capabilities = BUFFER, .allocator = &buffer_allocator };
+const struct memory_kind pinned_staging = { "pinned host", .capabilities = CAN_HOST_TOUCH,
+					    .allocator = &staging_allocator, .selector = CL_MEM_ALLOC_HOST_PTR };
 
 static uint32_t granted_if(bool condition, uint32_t capabilities)
 {
@@ -111,6 +118,9 @@ static struct memory_kind unified_kind(const struct unified_offer *offer, uint32
 	};
 	for (size_t i = 0; i < COUNT_OF(meanings); i++)
 		kind.capabilities |= granted_if((bits & meanings[i][0]) == meanings[i][0], meanings[i][1]);
+	kind.capabilities |=
+		granted_if((bits & UNIFIED_DEVICE_OWNED) && !(kind.capabilities & (CAN_HOST_TOUCH | LIVES_ON_HOST)),
+			   LIVES_ON_DEVICE);
 	TEXT_FORMAT(kind.name, "unified-%u", index);
 	return kind;
 }
@@ -145,7 +155,7 @@ static void add_usm_kind(struct kind_list *list, const struct target *target, en
 	struct memory_kind kind = {
 		.skip_reason = bits & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL ? NULL : "the device has no such Intel USM",
 		.capabilities =
-			CAN_BE_SHARED | CAN_HOLD_POINTERS | granted_if(reachable, CAN_HOST_TOUCH) |
+			CAN_BE_SHARED | CAN_HOLD_POINTERS | (reachable ? CAN_HOST_TOUCH : LIVES_ON_DEVICE) |
 			granted_if(bits & CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL, CAN_DO_ATOMICS) |
 			granted_if(reachable && (bits & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL),
 				   CAN_HOST_RACE) |

@@ -4,7 +4,7 @@
 #include "opencl/memory.h"
 
 enum {
-	MAX_KINDS = 9 + 2 * MAX_UNIFIED_TYPES
+	MAX_KINDS = 10 + 2 * MAX_UNIFIED_TYPES
 };
 
 /* The best kind for the resident set comes first. Kinds that the device lacks are listed with a skip reason. */
@@ -29,3 +29,5 @@ extern const struct kind_summary kind_summaries[];
 extern const struct memory_kind plain_buffer;
 /* One that the host may write as well. */
 extern const struct memory_kind open_buffer;
+/* Host memory that a card can reach by DMA, as the other end of a copy. */
+extern const struct memory_kind pinned_staging;
