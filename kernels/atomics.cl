@@ -1,4 +1,4 @@
-/* Built twice where the device can race the host: with OpenCL 1.x atomics, and with C11 ones that the host shares. */
+/* Built with OpenCL 1.x atomics, and again to race the host: with C11 atomics, or with fences for pinned memory. */
 #ifdef HAS_INT64_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
@@ -15,7 +15,13 @@
 #define ATOM(type) type
 #define APPLY(classic, c11) classic(word, operand)
 #define COMPARE_EXCHANGE(classic) classic(word, comparand, operand)
+#ifdef WATCHED_BY_HOST
+#define HEARTBEAT(data)                                                                                                \
+	atomic_add((volatile GLOBAL u32 *)(data), 1U);                                                                 \
+	FENCE_ACQUIRE_RELEASE()
+#else
 #define HEARTBEAT(data)
+#endif
 #endif
 
 #define DEFINE_OPERATE(type, prefix)                                                                                   \
@@ -76,8 +82,11 @@ static inline void run_tile(GLOBAL u8 *data, struct race race, u32 tile)
 	FOR_ITEMS(item, race.words * (race.steps / 2)) {
 		const u32 word = item % race.words;
 		const u32 stride = item / race.words;
-		if (race_stride_is_hosts(race, stride))
+		if (race_stride_is_hosts(race, word, stride)) {
+			if (race.host_share == RACE_HOST_WORDS)
+				race_watch(race, data, word, stride);
 			continue;
+		}
 		GLOBAL u64 *returned = (GLOBAL u64 *)(data + race_returned_offset(race, word)) + 2 * stride;
 		const u64 first = take_step(data, race, word, 2 * stride, 0);
 		HEARTBEAT(data);
@@ -91,7 +100,7 @@ KERNEL race_run(COMMON_PARAMETERS, struct race race)
 	FOR_TILES_THEN_STAMP(run_tile(data, race, tile));
 }
 
-#ifndef SHARED_WITH_HOST
+#if !defined(SHARED_WITH_HOST) && !defined(WATCHED_BY_HOST)
 
 static inline void prepare_tile(GLOBAL u8 *data, struct race race, u32 tile)
 {

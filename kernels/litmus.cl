@@ -1,4 +1,30 @@
-#if defined(SHARED_WITH_HOST) || defined(HAS_DEVICE_SCOPE)
+#ifdef WATCHED_BY_HOST
+
+static inline u32 litmus_load(GLOBAL u32 *word, u32 access)
+{
+	if (access & LITMUS_SEQUENTIAL)
+		FENCE_SEQUENTIAL();
+	const u32 value = *(volatile GLOBAL u32 *)word;
+	if (access & (LITMUS_SEQUENTIAL | LITMUS_ACQUIRE_RELEASE))
+		FENCE_ACQUIRE_RELEASE();
+	return value;
+}
+
+static inline void litmus_store(GLOBAL u32 *word, u32 access, u32 value)
+{
+	if (access & LITMUS_SEQUENTIAL)
+		FENCE_SEQUENTIAL();
+	else if (access & LITMUS_ACQUIRE_RELEASE)
+		FENCE_ACQUIRE_RELEASE();
+	*(volatile GLOBAL u32 *)word = value;
+}
+
+static inline u32 litmus_increment(GLOBAL u32 *word)
+{
+	return atomic_add((volatile GLOBAL u32 *)word, 1U);
+}
+
+#elif defined(SHARED_WITH_HOST) || defined(HAS_DEVICE_SCOPE)
 
 #ifdef SHARED_WITH_HOST
 #define SCOPE memory_scope_all_svm_devices
@@ -76,7 +102,7 @@ static inline void litmus_tile(GLOBAL u8 *data, struct litmus test, u32 tile)
 			max_spins = litmus_take_part(data, test, step * test.runs + run, party, max_spins);
 	else
 		for (u32 step = 0; step < LITMUS_STRESS_STEPS; step++)
-			litmus_stress(data, run * LITMUS_STRESS_STEPS + step);
+			litmus_stress(data, test, party, run * LITMUS_STRESS_STEPS + step);
 }
 
 KERNEL litmus(COMMON_PARAMETERS, struct litmus test)

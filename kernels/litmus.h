@@ -27,13 +27,15 @@ struct litmus {
 	u32 steps;
 	u32 spread; /* words from one instance's x or y to the next */
 	u32 host_party;
-	u32 max_spins; /* that a party waits for the other */
+	u32 max_spins;         /* that a party waits for the other */
+	u32 max_delay;         /* in spins, before a party's accesses */
+	u32 no_shared_atomics; /* each word is read-modify-written by one party only */
 };
 
 /* What the parties of one instance leave. */
 struct litmus_record {
-	u32 arrivals;
-	u32 met; /* the first to arrive was still waiting when the second did */
+	u32 arrivals[2]; /* both parties count in the first, unless they share no atomics */
+	u32 met[2];      /* this party waited, and saw the other arrive */
 	u32 loaded[4];
 };
 
@@ -65,10 +67,26 @@ static inline u32 litmus_value(struct litmus test, u32 instance, u32 writer)
 	return (u32)stream_word(test.key, (u64)instance * 8 + writer) << 3 | writer;
 }
 
-static inline void litmus_stress(GLOBAL u8 *data, u32 noise)
+static inline void litmus_stress(GLOBAL u8 *data, struct litmus test, u32 party, u32 noise)
 {
+	const u32 word = (noise * 0x9E3779B1U >> 16) % LITMUS_STRESS_WORDS;
 	litmus_increment(((GLOBAL struct litmus_head *)data)->stress +
-			 (noise * 0x9E3779B1U >> 16) % LITMUS_STRESS_WORDS);
+			 (test.no_shared_atomics ? word / 2 + party * (LITMUS_STRESS_WORDS / 2) : word));
+}
+
+static inline bool litmus_both_arrived(GLOBAL struct litmus_record *record, struct litmus test, u32 party)
+{
+	return test.no_shared_atomics ? litmus_load(&record->arrivals[1 - party], 0) == 1
+				      : litmus_load(&record->arrivals[0], 0) == 2;
+}
+
+/* Returns whether this party has to wait for the other. */
+static inline bool litmus_arrive(GLOBAL struct litmus_record *record, struct litmus test, u32 party)
+{
+	if (!test.no_shared_atomics)
+		return litmus_increment(&record->arrivals[0]) == 0;
+	litmus_store(&record->arrivals[party], 0, 1);
+	return !litmus_both_arrived(record, test, party);
 }
 
 static inline u32 litmus_access(GLOBAL u32 *word, u32 access, u32 value)
@@ -88,22 +106,21 @@ static inline u32 litmus_take_part(GLOBAL u8 *data, struct litmus test, u32 inst
 	GLOBAL u32 *const words[2] = { litmus_word(data, test, instance, accesses[0]),
 				       litmus_word(data, test, instance, accesses[1]) };
 	const u32 values[2] = { litmus_value(test, instance, first + 1), litmus_value(test, instance, first + 2) };
-	litmus_stress(data, instance + party);
+	litmus_stress(data, test, party, instance + party);
 
-	const bool waits = litmus_increment(&record->arrivals) == 0;
+	const bool waits = litmus_arrive(record, test, party);
 	bool met = false;
 	for (u32 spin = 0; waits && !met && spin < max_spins; spin++)
-		met = litmus_load(&record->arrivals, 0) == 2;
+		met = litmus_both_arrived(record, test, party);
 	/* The second to arrive is ahead until the first sees it. A random delay lets the two line up now and then. */
-	for (u32 spin = waits ? 0 : (values[0] >> 3) % 64; spin > 0; spin--)
-		litmus_load(&record->arrivals, 0);
+	for (u32 spin = waits && !test.no_shared_atomics ? 0 : (values[0] >> 3) % test.max_delay; spin > 0; spin--)
+		litmus_load(&record->arrivals[0], 0);
 
 	const u32 earlier = litmus_access(words[0], accesses[0], values[0]);
 	const u32 later = litmus_access(words[1], accesses[1], values[1]);
 	record->loaded[first] = earlier;
 	record->loaded[first + 1] = later;
-	if (waits)
-		record->met = met;
+	record->met[party] = met;
 	return met ? test.max_spins : waits ? max_spins / 2 : max_spins;
 }
 

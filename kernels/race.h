@@ -27,6 +27,12 @@ enum race_operation {
 	RACE_OPERATION_COUNT,
 };
 
+enum race_host_share {
+	RACE_HOST_NONE,
+	RACE_HOST_STRIDES, /* a quarter of every word's */
+	RACE_HOST_WORDS,   /* every other word; each side loads the other's words once a stride */
+};
+
 struct race {
 	u64 key;
 	u32 operation;
@@ -35,11 +41,11 @@ struct race {
 	u32 words;
 	u32 steps;      /* a power of two from 4; each party does two in a row, a stride */
 	u32 rank_shift; /* where in an operand its step is written */
-	u32 with_host;
+	u32 host_share;
 	u32 word_with_canary; /* starts wrong on purpose, if it is below `words` */
 };
 
-/* The allocation holds the head, guard words, the words, guard words, and what was returned, word by word. */
+/* The allocation holds the head, guard words, the words, guard words, what was returned and any watched values. */
 static inline u64 race_word_offset(struct race race, u32 word)
 {
 	return RACE_HEAD_BYTES + (u64)(u32)(word + RACE_GUARD_WORDS) * (race.bits / 8);
@@ -50,9 +56,15 @@ static inline u64 race_returned_offset(struct race race, u32 word)
 	return (race_word_offset(race, race.words + RACE_GUARD_WORDS) + 7) / 8 * 8 + (u64)word * race.steps * 8;
 }
 
-static inline bool race_stride_is_hosts(struct race race, u32 stride)
+static inline u64 race_watched_offset(struct race race, u32 word)
 {
-	return race.with_host && stride % 4 == 0;
+	return race_returned_offset(race, race.words) + (u64)word * (race.steps / 2) * 8;
+}
+
+static inline bool race_stride_is_hosts(struct race race, u32 word, u32 stride)
+{
+	return race.host_share == RACE_HOST_WORDS ? word % 2 == 1
+						  : race.host_share == RACE_HOST_STRIDES && stride % 4 == 0;
 }
 
 static inline u64 race_mask(struct race race)
@@ -209,6 +221,14 @@ static inline struct race_audit race_audit_word(struct race race, u32 word, u64 
 static inline u64 race_load(struct race race, GLOBAL const u8 *place)
 {
 	return race.bits == 32 ? *(GLOBAL const u32 *)place : *(GLOBAL const u64 *)place;
+}
+
+/* Notes what a word holds that the other side is at work on. */
+static inline void race_watch(struct race race, GLOBAL u8 *data, u32 word, u32 stride)
+{
+	GLOBAL const u8 *place = data + race_word_offset(race, word);
+	((GLOBAL u64 *)(data + race_watched_offset(race, word)))[stride] =
+		race.bits == 32 ? *(volatile GLOBAL const u32 *)place : *(volatile GLOBAL const u64 *)place;
 }
 
 /*

@@ -20,7 +20,7 @@ static struct race make_race(struct rng *rng, uint32_t sort)
 			     .bits = sort < SORTS / 2 ? 32 : 64,
 			     .words = 8,
 			     .steps = STEPS,
-			     .with_host = true,
+			     .host_share = RACE_HOST_STRIDES,
 			     .word_with_canary = UINT32_MAX };
 	race.rank_shift = 8 + (uint32_t)rng_below(rng, race.bits - 11);
 	return race;
@@ -108,7 +108,7 @@ static void host_racing_nobody_sees_no_overlap(void **state)
 
 	uint32_t sum = 0;
 	for (uint32_t step = 0; step < STEPS; step++)
-		sum += race_stride_is_hosts(race, step / 2) ? (uint32_t)race_operand(race, WORD, step) : 0;
+		sum += race_stride_is_hosts(race, WORD, step / 2) ? (uint32_t)race_operand(race, WORD, step) : 0;
 	const uint64_t word = race_load(race, data + race_word_offset(race, WORD));
 	free(data);
 	assert_int_equal(word, sum);

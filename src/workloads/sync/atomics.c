@@ -9,6 +9,7 @@
 enum {
 	MAX_HOT_WORDS = 1025,
 	HOT_OPERATIONS = 32 * 1024,
+	PINNED_OPERATIONS = 4 * 1024, /* each crosses the link */
 	MAX_WIDE_WORDS = 4 * 1024 * 1024 + 1,
 	WIDE_STEPS = 4,
 	MIN_STORM_WORDS = 64 * 1024,
@@ -17,6 +18,12 @@ enum {
 };
 
 static const char header_text[] = {
+#include "kernels/race.h.inc"
+	0
+};
+
+static const char pinned_header_text[] = {
+#include "kernels/pinned.h.inc"
 #include "kernels/race.h.inc"
 	0
 };
@@ -30,6 +37,8 @@ static const struct program_source program = { .header = header_text, .body = bo
 static const struct program_source shared_program = { .header = header_text,
 						      .body = body_text,
 						      .dialect = DIALECT_HOST_ATOMICS };
+static const struct program_source pinned_program = { pinned_header_text, body_text, .ptx = PTX_OPTIONAL,
+						      .dialect = DIALECT_RICHEST };
 static const struct kernel_source prepare_kernel = { .program = &program, "race_prepare", sizeof(struct race) };
 static const struct kernel_source run_kernel = { .program = &program, "race_run", sizeof(struct race) };
 static const struct kernel_source audit_kernel = { .program = &program, "race_audit_all", sizeof(struct race) };
@@ -39,6 +48,8 @@ static const struct kernel_source shared_run_kernel = { .program = &shared_progr
 static const struct kernel_source *const kernels[] = {
 	&prepare_kernel, &run_kernel, &audit_kernel, &storm_kernel, &storm_audit_kernel, &shared_run_kernel, NULL
 };
+static const struct kernel_source pinned_run_kernel = { .program = &pinned_program, "race_run", sizeof(struct race) };
+static const struct kernel_source *const pinned_kernels[] = { &pinned_run_kernel, NULL };
 
 /* Every operation, signed and unsigned, in each width that the device has. */
 static uint32_t count_variants(const struct round *round)
@@ -104,9 +115,14 @@ static void count_race(struct round *round, struct race race)
 		round->pool_covered = larger(round->pool_covered, race.words * width + operations * sizeof(uint64_t));
 }
 
+static bool is_pinned(const struct round *round)
+{
+	return memory_kind_can(round->kind, CAN_HOST_WATCH);
+}
+
 static bool is_concurrent(const struct round *round)
 {
-	return can_race_host(round->kind, round->queues->context->target);
+	return is_pinned(round) || can_race_host(round->kind, round->queues->context->target);
 }
 
 /* One block in four is then migrated, so that races also start with the memory on the device. */
@@ -146,7 +162,8 @@ static int relay(struct round *round, const struct block *block, struct race rac
 static int race_against_host(struct round *round, const struct block *block, struct race race)
 {
 	struct queues *queues = round->queues;
-	if (launch_race(round, &shared_run_kernel, block, race) < 0 || queues_flush(queues, queues_last(queues)) < 0)
+	if (launch_race(round, is_pinned(round) ? &pinned_run_kernel : &shared_run_kernel, block, race) < 0 ||
+	    queues_flush(queues, queues_last(queues)) < 0)
 		return -EIO;
 	const uint64_t overlaps = host_race(race, block->pointer);
 	const int collected = kernel_collect(queues);
@@ -155,34 +172,39 @@ static int race_against_host(struct round *round, const struct block *block, str
 	race_audit_on_host(round, block, race, block->pointer);
 	if (overlaps)
 		count_race(round, race);
+	else if (is_pinned(round)) /* It has no other races, so without this its round could never count as done. */
+		round->tally.bytes_verified += size_of(race);
 	round->tally.overlaps += overlaps;
 	round->tally.inconclusive += overlaps == 0;
 	return collected;
 }
 
-static struct race make_hot_race(struct rng *rng, uint32_t variant, uint32_t operations)
+static struct race make_hot_race(struct round *round, uint32_t variant, uint32_t operations)
 {
-	const uint32_t words = (uint32_t)rng_size(rng, smaller(MAX_HOT_WORDS, operations / 8));
+	struct rng *rng = &round->rng;
+	const uint64_t size = rng_size(rng, smaller(MAX_HOT_WORDS, operations / 8));
+	const uint32_t words = (uint32_t)larger(size, is_pinned(round) ? 2 : 1);
 	/* Each `and` or `or` has a bit of its own. More of them would change nothing, and so could not be lost. */
 	const uint32_t max_steps = variant % RACE_OPERATION_COUNT >= RACE_AND ? bits_of(variant) : UINT32_MAX;
 	uint32_t steps = 8;
 	while (2 * steps * words <= operations && steps < max_steps)
 		steps *= 2;
 	struct race race = make_race(rng, variant, words, steps);
-	race.with_host = true;
+	race.host_share = is_pinned(round) ? RACE_HOST_WORDS : RACE_HOST_STRIDES;
 	return race;
 }
 
 /* Host and device on a few hot words, once for each variant of the operations. */
 static int run_hot_races(struct round *round)
 {
-	const uint32_t operations = (uint32_t)smaller(HOT_OPERATIONS, round_room(round) / 4 / 16);
+	const uint32_t operations =
+		(uint32_t)smaller(is_pinned(round) ? PINNED_OPERATIONS : HOT_OPERATIONS, round_room(round) / 4 / 16);
 	struct block block = { .kind = round->kind, .size = (uint64_t)operations * 16 };
 	round_reserve(round, block.size);
 
 	int r = 0;
 	for (uint32_t variant = 0; variant < count_variants(round) && r == 0; variant++) {
-		const struct race race = make_hot_race(&round->rng, variant, operations);
+		const struct race race = make_hot_race(round, variant, operations);
 		r = variant == 0 ? round_obtain(round, &block, prepare_on_host, &race)
 				 : prepare_on_host(round, &block, &race);
 		if (r == 0)
@@ -252,7 +274,7 @@ static int run_storm(struct round *round)
 
 static int atomics_round(struct round *round)
 {
-	if (round->number % 2 == 0)
+	if (round->number % 2 == 0 || is_pinned(round))
 		return run_hot_races(round);
 	return round->number % 4 == 1 ? run_wide_race(round) : run_storm(round);
 }
@@ -268,6 +290,7 @@ const struct workload workload_atomics = {
 		"Race every atomic operation on one to millions of words, host against device where the driver allows",
 	.needs = CAN_BE_SHARED | CAN_DO_ATOMICS,
 	.kernels = { kernels },
+	.pinned_kernels = pinned_kernels,
 	.host_role = HOST_RACES_OR_RELAYS,
 	.omission = omission,
 	.run = atomics_round,

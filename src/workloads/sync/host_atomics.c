@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 
-/* Nothing promises that a kernel runs while the host waits for it. */
 #define MAX_WAIT_FOR_DEVICE (50 * MSEC)
 
 static_assert(ATOMIC_INT_LOCK_FREE == 2 && ATOMIC_LLONG_LOCK_FREE == 2, "a device cannot share a lock");
@@ -69,20 +68,32 @@ static uint32_t device_heartbeat(const struct host_party *party)
 	return party->watches_device ? atomic_load((_Atomic uint32_t *)party->data) : 0;
 }
 
+/* Nothing promises that a kernel runs while the host waits for it. */
+static void await_heartbeats(const struct host_party *party, uint32_t count, uint64_t deadline)
+{
+	while (party->watches_device && device_heartbeat(party) < count && clock_usec() < deadline)
+		sched_yield();
+}
+
 static void *take_strides(void *argument)
 {
 	struct host_party *party = argument;
 	const struct race race = party->race;
+	const bool shares_words = race.host_share != RACE_HOST_WORDS;
 	const uint64_t deadline = clock_usec() + MAX_WAIT_FOR_DEVICE;
-	while (party->watches_device && device_heartbeat(party) == 0 && clock_usec() < deadline)
-		sched_yield();
-
 	uint32_t taken = 0;
 	uint32_t last_heartbeat = 0;
 	for (uint32_t stride = party->first_stride; stride < party->end_stride; stride++)
-		for (uint32_t word = 0; word < race.words && race_stride_is_hosts(race, stride); word++) {
-			if (party->watches_device && taken++ % 2 != party->half)
+		for (uint32_t word = 0; word < race.words; word++) {
+			const bool is_hosts = race_stride_is_hosts(race, word, stride);
+			if (!is_hosts && !shares_words && stride % 2 == party->half)
+				race_watch(race, party->data, word, stride);
+			if (!is_hosts || (party->watches_device && taken++ % 2 != party->half))
 				continue;
+			/* Across a link the device is far slower, so the host spreads its steps over half of the
+			 * device's. */
+			if (taken <= 2 || !shares_words)
+				await_heartbeats(party, 1 + (taken - 1) / 2, deadline);
 			uint64_t *returned =
 				(uint64_t *)(party->data + race_returned_offset(race, word)) + (size_t)stride * 2;
 			returned[0] = take_step(party, word, 2 * stride, 0);

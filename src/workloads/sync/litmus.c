@@ -10,10 +10,19 @@ enum {
 	/* A CPU spins in its cache, and may have to wake a thread. A GPU goes to memory for each look. */
 	CPU_MAX_SPINS = 1 << 19,
 	GPU_MAX_SPINS = 1 << 12,
+	MAX_DELAY = 64,
+	/* A card's look at host memory takes microseconds, so there the host alone delays, and for that long. */
+	MAX_DELAY_ACROSS_LINK = 8192,
 };
 
 static const char header_text[] = {
 #include "kernels/litmus.h.inc"
+	0
+};
+
+static const char pinned_header_text[] = {
+#include "kernels/litmus.h.inc"
+#include "kernels/pinned.h.inc"
 	0
 };
 
@@ -24,9 +33,13 @@ static const char body_text[] = {
 
 static const struct program_source program = { header_text, body_text, .dialect = DIALECT_RICHEST };
 static const struct program_source shared_program = { header_text, body_text, .dialect = DIALECT_HOST_ATOMICS };
+static const struct program_source pinned_program = { pinned_header_text, body_text, .ptx = PTX_OPTIONAL,
+						      .dialect = DIALECT_RICHEST };
+static const struct kernel_source pinned_kernel = { .program = &pinned_program, "litmus", sizeof(struct litmus) };
 static const struct kernel_source device_kernel = { .program = &program, "litmus", sizeof(struct litmus) };
 static const struct kernel_source shared_kernel = { .program = &shared_program, "litmus", sizeof(struct litmus) };
 static const struct kernel_source *const kernels[] = { &device_kernel, &shared_kernel, NULL };
+static const struct kernel_source *const pinned_kernels[] = { &pinned_kernel, NULL };
 
 enum {
 	LOAD_X = 0,
@@ -69,7 +82,12 @@ static struct litmus choose_shape(const struct round *round, bool with_host, uin
 		with_host ? 1 : (uint32_t)smaller(MAX_PAIRS_OF_GROUPS, larger(1, target->compute_units / 2));
 	struct litmus test = { .runs = pairs * target->group_size,
 			       .spread = WIDEST_SPREAD,
+			       .max_delay = MAX_DELAY,
+			       .no_shared_atomics = memory_kind_can(round->kind, CAN_HOST_WATCH),
 			       .max_spins = device_is_cpu(&target->device) ? CPU_MAX_SPINS : GPU_MAX_SPINS };
+	/* One work-item keeps in step with the host. Of many, each would go on only when its neighbours had met too. */
+	if (test.no_shared_atomics)
+		test.runs = 1;
 	test.steps = (uint32_t)larger(2, MIN_INSTANCES / test.runs);
 	while (litmus_size(test) > room && test.spread > 1)
 		test.spread /= 2;
@@ -82,15 +100,16 @@ static int run_trial(struct round *round, struct shadow_buffer *buffer, const st
 {
 	struct queues *queues = round->queues;
 	const bool with_host = trial->test.host_party != LITMUS_NO_HOST;
+	const struct kernel_source *host_kernel = trial->test.no_shared_atomics ? &pinned_kernel : &shared_kernel;
 	litmus_prepare(trial->test, buffer->shadow);
 	round->tally.bytes_moved += buffer->block.size;
 	if (block_write(queues, &buffer->block, buffer->shadow) < 0 ||
-	    kernel_launch(queues, with_host ? &shared_kernel : &device_kernel, &buffer->block, &trial->test,
+	    kernel_launch(queues, with_host ? host_kernel : &device_kernel, &buffer->block, &trial->test,
 			  trial->tiles) < 0 ||
 	    queues_flush(queues, queues_last(queues)) < 0)
 		return -EIO;
 	if (with_host)
-		litmus_race_device(trial->test, buffer->block.pointer);
+		litmus_race_device(trial, buffer->block.pointer);
 	const int r = kernel_collect(queues);
 	if (r < 0)
 		return r;
@@ -106,11 +125,17 @@ static int litmus_round(struct round *round)
 {
 	struct rng *rng = &round->rng;
 	const struct target *target = round->queues->context->target;
-	const bool with_host = can_race_host(round->kind, target) && round->number % 2 == 0;
-	struct litmus_trial trial = { .test = choose_shape(round, with_host, round_room(round) / 2) };
+	const bool is_pinned = memory_kind_can(round->kind, CAN_HOST_WATCH);
+	const bool with_host = is_pinned || (can_race_host(round->kind, target) && round->number % 2 == 0);
+	struct litmus_trial trial = { .test = choose_shape(round, with_host, round_room(round) / 2),
+				      .host_max_delay = MAX_DELAY };
+	if (is_pinned && !device_is_cpu(&target->device)) {
+		trial.test.max_delay = 1;
+		trial.host_max_delay = MAX_DELAY_ACROSS_LINK;
+	}
 	trial.test.spread = (uint32_t)smaller(trial.test.spread, rng_one_in(rng, 3) ? 1 : 16 << rng_below(rng, 2));
 	/* A quarter as many groups again do nothing but stress memory. */
-	const uint32_t racing_tiles = trial.test.runs / target->group_size * (with_host ? 1 : 2);
+	const uint32_t racing_tiles = kernel_tiles(trial.test.runs, target->group_size) * (with_host ? 1 : 2);
 	trial.tiles = racing_tiles + 1 + racing_tiles / 4;
 
 	struct shadow_buffer buffer;
@@ -119,7 +144,7 @@ static int litmus_round(struct round *round)
 		trial.test.key = (uint32_t)rng_next(rng);
 		trial.test.host_party = with_host ? (uint32_t)rng_below(rng, 2) : LITMUS_NO_HOST;
 		memcpy(trial.test.accesses, trial.rule->accesses, sizeof trial.test.accesses);
-		if (can_test(&target->language, trial.rule, with_host))
+		if (is_pinned || can_test(&target->language, trial.rule, with_host))
 			r = run_trial(round, &buffer, &trial);
 	}
 	shadow_free(round, &buffer);
@@ -130,7 +155,8 @@ static const char *omission(const struct target *target)
 {
 	const struct language *language = &target->language;
 	if (!language->device_scope)
-		return "litmus runs only its coherence tests: the device has no C11 atomics at device scope";
+		return "between work-groups, litmus runs only its coherence tests: the device has no C11 atomics at "
+		       "device scope";
 	return language->acquire_release && language->sequential_consistency
 		       ? NULL
 		       : "litmus skips the tests whose memory order the device lacks";
@@ -143,6 +169,7 @@ const struct workload workload_litmus = {
 	.needs = CAN_BE_SHARED | CAN_DO_ATOMICS,
 	.min_pool = SHADOW_MIN_POOL,
 	.kernels = { kernels },
+	.pinned_kernels = pinned_kernels,
 	.host_role = HOST_RACES_IF_IT_CAN,
 	.omission = omission,
 	.run = litmus_round,

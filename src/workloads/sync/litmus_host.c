@@ -43,19 +43,21 @@ void litmus_prepare(struct litmus test, uint8_t *shadow)
 	memset(shadow, 0, sizeof(struct litmus_head));
 	for (uint32_t instance = 0; instance < count_instances(test); instance++) {
 		*litmus_record(shadow, instance) =
-			(struct litmus_record){ .met = NO_WRITER,
+			(struct litmus_record){ .met = { NO_WRITER, NO_WRITER },
 						.loaded = { NO_WRITER, NO_WRITER, NO_WRITER, NO_WRITER } };
 		*litmus_word(shadow, test, instance, 0) = litmus_value(test, instance, 0);
 		*litmus_word(shadow, test, instance, LITMUS_ON_Y) = litmus_value(test, instance, 0);
 	}
 }
 
-void litmus_race_device(struct litmus test, uint8_t *data)
+void litmus_race_device(const struct litmus_trial *trial, uint8_t *data)
 {
+	struct litmus test = trial->test;
 	const uint64_t deadline = clock_usec() + MAX_WAIT_FOR_DEVICE;
 	while (litmus_load(((struct litmus_head *)data)->tickets, 0) == 0 && clock_usec() < deadline)
 		sched_yield();
 	test.max_spins = HOST_MAX_SPINS;
+	test.max_delay = trial->host_max_delay;
 	for (uint32_t instance = 0, max_spins = test.max_spins; instance < count_instances(test); instance++)
 		max_spins = litmus_take_part(data, test, instance, test.host_party, max_spins);
 }
@@ -87,7 +89,9 @@ static enum outcome_class classify(const struct litmus_trial *trial, const struc
 {
 	const struct litmus_rule *rule = trial->rule;
 	const struct litmus_record *record = litmus_record(data, instance);
-	bool is_sound = record->arrivals == 2 && record->met <= 1;
+	bool is_sound = record->arrivals[0] + record->arrivals[1] == 2 &&
+			record->arrivals[1] == trial->test.no_shared_atomics && record->met[0] <= 1 &&
+			record->met[1] <= 1;
 	for (uint32_t i = 0; i < WORDS_IN_OUTCOME; i++) {
 		const uint32_t access = i < 4 ? rule->accesses[i] : (i - 4) * LITMUS_ON_Y;
 		const uint32_t value = i < 4 ? record->loaded[i] : *litmus_word(data, trial->test, instance, access);
@@ -166,8 +170,9 @@ void litmus_judge(struct round *round, struct shadow_buffer *buffer, const struc
 		if (verdict >= FORBIDDEN)
 			report(round, buffer, trial, instance, outcome, verdict == CORRUPT);
 		counts[verdict]++;
-		meetings += litmus_record(data, instance)->met == 1;
-		*litmus_record(buffer->shadow, instance) = *litmus_record(data, instance);
+		const struct litmus_record *record = litmus_record(data, instance);
+		meetings += record->met[0] == 1 || record->met[1] == 1;
+		*litmus_record(buffer->shadow, instance) = *record;
 		for (uint32_t access = 0; access <= LITMUS_ON_Y; access += LITMUS_ON_Y)
 			*litmus_word(buffer->shadow, test, instance, access) =
 				*litmus_word(data, test, instance, access);

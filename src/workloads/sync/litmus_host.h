@@ -15,13 +15,14 @@ struct litmus_trial {
 	const struct litmus_rule *rule;
 	struct litmus test;
 	uint32_t tiles;
+	uint32_t host_max_delay;
 };
 
 uint64_t litmus_size(struct litmus test);
 /* Writes the test's initial state into the host's copy of the block. */
 void litmus_prepare(struct litmus test, uint8_t *shadow);
 /* Plays the host's party in every instance, against a kernel that has been flushed. */
-void litmus_race_device(struct litmus test, uint8_t *data);
+void litmus_race_device(const struct litmus_trial *trial, uint8_t *data);
 /* Judges and counts the outcomes in `data`, and compares all other bytes with the shadow. */
 void litmus_judge(struct round *round, struct shadow_buffer *buffer, const struct litmus_trial *trial, uint8_t *data);
 

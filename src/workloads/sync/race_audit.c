@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "harness/verify/findings.h"
 #include "opencl/view.h"
@@ -26,13 +28,14 @@ static struct failure describe(const struct round *round, const struct block *bl
 	static const char *const names[RACE_OPERATION_COUNT] = {
 		"add", "subtract", "xor", "exchange", "compare-exchange", "min", "max", "and", "or"
 	};
+	static const char *const parties[] = { "the device", "host and device", "host and device on alternate words" };
 	struct failure failure = round_finding(round, check);
 	failure.address = known((uintptr_t)block->pointer);
 	failure.offset = known(race_word_offset(race, word));
 	TEXT_FORMAT(failure.message,
 		    "%s %u-bit %s, %u times on each of %u word%s, by %s: ", race.is_signed ? "signed" : "unsigned",
 		    race.bits, names[race.operation], race.steps, race.words, text_plural(race.words),
-		    race.with_host ? "host and device" : "the device");
+		    parties[race.host_share]);
 	return failure;
 }
 
@@ -108,8 +111,39 @@ static int audit_guards(struct round *round, const struct block *block, struct r
 	return 0;
 }
 
+static int compare_values(const void *first, const void *second)
+{
+	return memcmp(first, second, sizeof(uint64_t));
+}
+
+/* Each value that a word held was returned by the next operation, or is its last. Any other was torn or made up. */
+static void audit_watched(struct round *round, const struct block *block, struct race race, const uint8_t *bytes)
+{
+	uint64_t *held = heap_resize(NULL, race.steps + 1, sizeof *held);
+	for (uint32_t word = 0; word < race.words; word++) {
+		memcpy(held, bytes + race_returned_offset(race, word), race.steps * sizeof *held);
+		held[race.steps] = race_load(race, bytes + race_word_offset(race, word));
+		qsort(held, race.steps + 1, sizeof *held, compare_values);
+		const uint64_t *watched = (const uint64_t *)(bytes + race_watched_offset(race, word));
+		const uint64_t *end = watched + race.steps / 2;
+		while (watched < end && bsearch(watched, held, race.steps + 1, sizeof *held, compare_values))
+			watched++;
+		if (watched == end)
+			continue;
+		struct failure failure = describe(round, block, race, word, "watched");
+		failure.actual = known(*watched);
+		TEXT_APPEND(failure.message, "the %s loaded 0x%" PRIx64 ", which word %u never held",
+			    race_stride_is_hosts(race, word, 0) ? "device" : "host", *watched, word);
+		queues_report(round->queues, &failure);
+		break;
+	}
+	free(held);
+}
+
 void race_audit_on_host(struct round *round, const struct block *block, struct race race, const uint8_t *bytes)
 {
+	if (race.host_share == RACE_HOST_WORDS)
+		audit_watched(round, block, race, bytes);
 	const struct excerpt whole = {
 		.word_count = race.words,
 		.finals = bytes + race_word_offset(race, 0),

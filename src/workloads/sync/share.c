@@ -87,15 +87,33 @@ static int exchange(struct round *round, struct shadow_buffer *target, struct sh
 	return r < 0 ? r : queues_wait(round->queues);
 }
 
-static int wait_until_started(struct queues *queues, ticket command)
+static int wait_until_started(struct queues *queues)
 {
 	const uint64_t deadline = clock_usec() + MAX_WAIT_FOR_DEVICE;
 	cl_int status = CL_QUEUED;
-	int r = queues_flush(queues, command);
-	while (r == 0 && (r = queues_status(queues, command, &status)) == 0 && status > CL_RUNNING &&
+	int r = 0;
+	while ((r = queues_status(queues, queues_last(queues), &status)) == 0 && status > CL_RUNNING &&
 	       clock_usec() < deadline)
 		sched_yield();
 	return r;
+}
+
+/* Waits until the kernel has changed its first byte. That byte then shows in which passes it was still at work. */
+static void write_while_watching(struct round *round, uint8_t *bytes, uint8_t first_byte, struct transform job)
+{
+	const volatile uint8_t *watched = bytes;
+	const uint64_t deadline = clock_usec() + MAX_WAIT_FOR_DEVICE;
+	while (*watched == first_byte && clock_usec() < deadline)
+		sched_yield();
+	uint64_t overlaps = 0;
+	job.passes = 1;
+	for (uint32_t pass = 0; pass < NEIGHBOUR_PASSES; pass++, job.key++) {
+		const uint8_t before = *watched;
+		transform_granules(bytes, job, 1, 0, (uint32_t)job.length, 1);
+		overlaps += *watched != before;
+	}
+	round->tally.overlaps += overlaps;
+	round->tally.inconclusive += overlaps == 0;
 }
 
 /* A side that writes back more than its own bytes undoes the other's work. */
@@ -105,11 +123,17 @@ static int write_as_neighbours(struct round *round, struct shadow_buffer *buffer
 	struct transform job = { .length = smaller(buffer->block.size, larger(NEIGHBOUR_BYTES, 4 * (uint64_t)granule)),
 				 .granule = granule,
 				 .passes = NEIGHBOUR_PASSES };
-	if (shadow_transform(round, buffer, NULL, job) < 0 ||
-	    wait_until_started(round->queues, queues_last(round->queues)) < 0)
+	const bool watches = memory_kind_can(round->kind, CAN_HOST_WATCH);
+	const uint8_t first_byte = buffer->shadow[0];
+	struct queues *queues = round->queues;
+	if (shadow_transform(round, buffer, NULL, job) < 0 || queues_flush(queues, queues_last(queues)) < 0 ||
+	    (!watches && wait_until_started(queues) < 0))
 		return -EIO;
 	job.key = (uint32_t)rng_next(&round->rng);
-	transform_granules(buffer->block.pointer, job, 1, 0, (uint32_t)job.length, 1);
+	if (watches)
+		write_while_watching(round, buffer->block.pointer, first_byte, job);
+	else
+		transform_granules(buffer->block.pointer, job, 1, 0, (uint32_t)job.length, 1);
 	transform_granules(buffer->shadow, job, 1, 0, (uint32_t)job.length, 1);
 	return shadow_check(
 		round, buffer, shadow_whole(buffer),
@@ -136,5 +160,6 @@ const struct workload workload_share = {
 	.summary = "Pass data both ways with no map, and write neighbouring bytes from host and device at once",
 	.needs = CAN_BE_SHARED | CAN_HOST_TOUCH,
 	.kernels = { shadow_kernels },
+	.pinned_kernels = shadow_kernels,
 	.run = share_round,
 };
