@@ -1,6 +1,6 @@
 /*
  * What a device does with no checking to speak of: the baselines that bench/targets.sh sets svmsoak beside.
- * Usage: baseline gpu|cpu MIB. It prints one JSON object.
+ * Usage: baseline gpu|cpu MIB SECONDS NAME... It prints a line for each: its name, its rate and the host cores it took.
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-#define SECONDS_EACH 1.0
 
 enum {
 	GROUP_SIZE = 256,
@@ -21,6 +19,7 @@ enum {
 	ATOMIC_WORDS = 1 << 20,
 	ATOMIC_ITEMS = 1 << 22,
 	ATOMIC_STEPS = 16,
+	LINK_BYTES = 256 << 20,
 };
 
 static const char *source =
@@ -37,12 +36,14 @@ static const char *source =
 
 static struct {
 	cl_context context;
-	cl_command_queue queue;
+	cl_command_queue queue, download_queue;
 	cl_kernel put, verify, rewrite, scatter;
 	uint8_t *block;
 	size_t size;
 	uint32_t *wrong;
 	uint32_t key;
+	cl_mem link_buffers[2];
+	void *pinned[2];
 } bench;
 
 static void require(cl_int status)
@@ -139,22 +140,75 @@ static double scatter_atomics(void)
 	return (double)ATOMIC_ITEMS * ATOMIC_STEPS;
 }
 
-static double measure(double (*work)(void))
+static void pin_memory(void)
 {
-	work();
-	require(clFinish(bench.queue));
-	const double began = now();
-	double amount = 0;
-	while (now() - began < SECONDS_EACH) {
-		amount += work();
-		require(clFinish(bench.queue));
+	for (size_t i = 0; i < 2 && !bench.pinned[i]; i++) {
+		cl_int status = CL_SUCCESS;
+		bench.link_buffers[i] = clCreateBuffer(bench.context, CL_MEM_READ_WRITE, LINK_BYTES, NULL, &status);
+		require(status);
+		cl_mem on_host = clCreateBuffer(bench.context, CL_MEM_ALLOC_HOST_PTR, LINK_BYTES, NULL, &status);
+		require(status);
+		bench.pinned[i] = clEnqueueMapBuffer(bench.queue, on_host, CL_TRUE, CL_MAP_WRITE, 0, LINK_BYTES, 0,
+						     NULL, NULL, &status);
+		require(status);
+		memset(bench.pinned[i], 1, LINK_BYTES);
 	}
-	return amount / (now() - began);
 }
 
-static double processor_seconds(void)
+static double upload(void)
 {
-	return (double)clock() / CLOCKS_PER_SEC;
+	pin_memory();
+	require(clEnqueueWriteBuffer(bench.queue, bench.link_buffers[0], CL_FALSE, 0, LINK_BYTES, bench.pinned[0], 0,
+				     NULL, NULL));
+	require(clFlush(bench.queue));
+	return LINK_BYTES;
+}
+
+static double download(void)
+{
+	pin_memory();
+	require(clEnqueueReadBuffer(bench.download_queue, bench.link_buffers[1], CL_FALSE, 0, LINK_BYTES,
+				    bench.pinned[1], 0, NULL, NULL));
+	require(clFinish(bench.download_queue));
+	return LINK_BYTES;
+}
+
+static double upload_and_download(void)
+{
+	const double uploaded = upload();
+	return uploaded + download();
+}
+
+static const struct baseline {
+	const char *name;
+	double (*work)(void);
+} baselines[] = {
+	{ "verify", verify_block },
+	{ "rewrite", rewrite_block },
+	{ "fills", fill_small_ranges },
+	{ "copies", copy_small_ranges },
+	{ "allocations", allocate_singly },
+	{ "allocations_many_alive", allocate_many },
+	{ "atomics", scatter_atomics },
+	{ "link_to_device", upload },
+	{ "link_to_host", download },
+	{ "link_both_ways", upload_and_download },
+	{ NULL },
+};
+
+static void measure(const struct baseline *baseline, double seconds)
+{
+	baseline->work();
+	require(clFinish(bench.queue));
+	const double began = now();
+	const clock_t used = clock();
+	double amount = 0;
+	while (now() - began < seconds) {
+		amount += baseline->work();
+		require(clFinish(bench.queue));
+	}
+	const double elapsed = now() - began;
+	printf("%s %.0f %.2f\n", baseline->name, amount / elapsed, (double)(clock() - used) / CLOCKS_PER_SEC / elapsed);
 }
 
 static cl_device_id find_device(cl_device_type type)
@@ -177,6 +231,8 @@ static void set_up(cl_device_id device)
 	require(status);
 	bench.queue = clCreateCommandQueueWithProperties(bench.context, device, NULL, &status);
 	require(status);
+	bench.download_queue = clCreateCommandQueueWithProperties(bench.context, device, NULL, &status);
+	require(status);
 	cl_program program = clCreateProgramWithSource(bench.context, 1, &source, NULL, NULL);
 	require(clBuildProgram(program, 1, &device, "", NULL, NULL));
 	bench.put = clCreateKernel(program, "put", NULL);
@@ -190,21 +246,22 @@ static void set_up(cl_device_id device)
 
 int main(int argc, char **argv)
 {
-	bench.size = argc == 3 ? (size_t)strtoull(argv[2], NULL, 10) << 20 : 0;
-	if (bench.size < ATOMIC_WORDS * sizeof(cl_uint)) {
-		fputs("Usage: baseline gpu|cpu MIB, with at least 4\n", stderr);
+	bench.size = argc > 4 ? (size_t)strtoull(argv[2], NULL, 10) << 20 : 0;
+	const double seconds = argc > 4 ? strtod(argv[3], NULL) : 0;
+	if (bench.size < ATOMIC_WORDS * sizeof(cl_uint) || !(seconds > 0)) {
+		fputs("Usage: baseline gpu|cpu MIB SECONDS NAME..., with at least 4 MiB\n", stderr);
 		return 2;
 	}
 	set_up(find_device(strcmp(argv[1], "cpu") == 0 ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU));
-	printf("{\"verify\": %.0f", measure(verify_block));
-	const double began = now();
-	const double used = processor_seconds();
-	printf(", \"rewrite\": %.0f", measure(rewrite_block));
-	printf(", \"cores\": %.2f", (processor_seconds() - used) / (now() - began));
-	printf(", \"fills\": %.0f", measure(fill_small_ranges));
-	printf(", \"copies\": %.0f", measure(copy_small_ranges));
-	printf(", \"allocations\": %.0f", measure(allocate_singly));
-	printf(", \"allocations_many_alive\": %.0f", measure(allocate_many));
-	printf(", \"atomics\": %.0f}\n", measure(scatter_atomics));
+	for (char **name = argv + 4; *name; name++) {
+		const struct baseline *baseline = baselines;
+		while (baseline->name && strcmp(baseline->name, *name) != 0)
+			baseline++;
+		if (!baseline->name) {
+			fprintf(stderr, "baseline: there is none named %s\n", *name);
+			return 2;
+		}
+		measure(baseline, seconds);
+	}
 	return EXIT_SUCCESS;
 }

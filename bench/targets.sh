@@ -4,12 +4,13 @@
 #   bench/targets.sh BASELINE [CUDA_MEMTEST [GPU_BURN]]
 #
 # The arguments are programs: bench/baseline as built, and the peers if you have them. REPEATS (1) interleaves so many
-# runs of everything and gives medians, and SECONDS_EACH (10) is how long a rate is measured. ONLY is a pattern for
-# which of baseline, sweep, heat, fill, copy, alloc, atomics, cuda_memtest and gpu_burn to run.
+# runs of everything and gives medians. SECONDS_EACH (10) is how long a rate is measured, after SETTLE (3) seconds. ONLY
+# is a pattern for which of sweep, heat, fill, copy, alloc, atomics, link, cuda_memtest and gpu_burn to run, each with
+# its baselines. ONLY='copy|link' SECONDS_EACH=1 SETTLE=0.5 takes about ten seconds.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-(($# > 0)) || { sed -n '2,8s/^# \?//p' "$0" >&2; exit 2; }
+(($# > 0)) || { sed -n '2,9s/^# \?//p' "$0" >&2; exit 2; }
 readonly baseline=$1 cuda_memtest=${2-} gpu_burn=${3-} seconds=${SECONDS_EACH:-10}
 device=$(svmsoak devices --json | jq -ce '.devices | (map(select(.type == "gpu")) + map(select(.type == "cpu")))[0]')
 type=$(jq -r .type <<<"$device")
@@ -30,11 +31,11 @@ soak() { # WORKLOAD MEMORY [FLAG]...
 	start_daemon --devices "$(jq -r .id <<<"$device")" --workloads "$1" --kinds coarse,buffer --memory "$2" "${@:3}"
 	await '.state == "idle" or ([.run.devices[]?.workloads[].bytes_verified // 0] | add > 0)'
 	keep "$1.first_byte" "$(jq -n "$EPOCHREALTIME - $began")"
-	await '.state == "idle" or .run.tested_seconds >= 3'
+	await '.state == "idle" or .run.tested_seconds >= '"${SETTLE:-3}"
 	began=$EPOCHREALTIME ticks=$(worker_ticks)
 	for ((look = 0; look <= 2 * seconds; look++)); do
+		((look == 0)) || sleep 0.5
 		fetch /v1/status
-		sleep 0.5
 	done | jq -s 'map(.run.devices[0])' >"$scratch/looks"
 	keep "$1.cores" "$(jq -n "($(worker_ticks) - $ticks) / $(getconf CLK_TCK) / ($EPOCHREALTIME - $began)")"
 	for counter in operations bytes_moved bytes_verified; do
@@ -43,14 +44,18 @@ soak() { # WORKLOAD MEMORY [FLAG]...
 	done
 	keep "$1.covered" "$(jq '.[-1] | 100 * .covered_bytes / .memory_bytes' "$scratch/looks")"
 	keep "$1.watts" "$(jq '[.[].sensors.power_watts // empty] | if length > 0 then add / length else null end' "$scratch/looks")"
+	jq -r '.[-1].measured // {} | to_entries[] | "\(.key) \(.value)"' "$scratch/looks" | while read -r name value; do
+		keep "$1.$name" "$value"
+	done
 	keep limit "$(jq '.[0].sensors.power_limit_watts' "$scratch/looks")"
 	jq -e '.[-1].verdict == "pending"' "$scratch/looks" >/dev/null || { cat "$scratch/log" >&2; exit 1; }
 	end_daemon TERM
 }
 
-run_baseline() {
-	"$baseline" "$type" "$block_mib" | jq -r 'to_entries[] | "\(.key) \(.value)"' | while read -r name value; do
-		keep "baseline.$name" "$value"
+bare() { # MIB NAME...
+	"$baseline" "$type" "$1" "$((seconds > 1 ? 10 : 5))e-1" "${@:2}" | while read -r name rate cores; do
+		keep "baseline.$name" "$rate"
+		keep "baseline.$name.cores" "$cores"
 	done
 }
 
@@ -75,13 +80,13 @@ wanted() {
 }
 
 measure_all() {
-	! wanted baseline || run_baseline
-	! wanted sweep || soak sweep "$whole"
+	! wanted sweep || { bare "$block_mib" verify rewrite; soak sweep "$whole"; }
 	! wanted heat || soak heat "$whole"
-	! wanted fill || soak fill 1GiB --kinds coarse --max-size 1KiB
-	! wanted copy || soak copy 1GiB --kinds coarse --max-size 1KiB
-	! wanted alloc || soak alloc 1GiB --kinds coarse --max-size 4KiB
-	! wanted atomics || soak atomics 1GiB --kinds coarse
+	! wanted fill || { bare 4 fills; soak fill 1GiB --kinds coarse --max-size 1KiB; }
+	! wanted copy || { bare 4 copies; soak copy 1GiB --kinds coarse --max-size 1KiB; }
+	! wanted alloc || { bare 4 allocations allocations_many_alive; soak alloc 1GiB --kinds coarse --max-size 4KiB; }
+	! wanted atomics || { bare 4 atomics; soak atomics 1GiB --kinds coarse; }
+	! wanted link || { bare 4 link_{to_device,to_host,both_ways}; soak link 1GiB; }
 	[[ -z $cuda_memtest ]] || ! wanted cuda_memtest || run_cuda_memtest
 	[[ -z $gpu_burn ]] || ! wanted gpu_burn || { run_gpu_burn gpu_burn; run_gpu_burn gpu_burn_tensor -tc; }
 }
@@ -91,7 +96,8 @@ median() { # NAME DIVISOR
 	jq -s "sort | .[length / 2 | floor] / $2 | if . < 100 then . * 100 | round / 100 else round end" "$scratch/$1"
 }
 
-row() { # WHAT DIVISOR OURS [BASELINE WHICH]
+row() { # WHAT DIVISOR OURS [BASELINE WHICH]; left out if ours was not measured
+	[[ -s $scratch/$3 ]] || return 0
 	printf '%-42s %9s %9s  %s\n' "$1" "$(median "$3" "$2")" "$(median "${4:-none}" "$2")" "${5-}"
 }
 
@@ -113,7 +119,11 @@ row 'verified copies of up to 1 KiB, a second' 1 copy.operations baseline.copies
 row 'allocations of up to 4 KiB, a second' 1 alloc.operations baseline.allocations 'with one alive at a time'
 row '' 1 alloc.operations baseline.allocations_many_alive 'with up to 32 alive'
 row 'verified atomics, billions a second' 1e9 atomics.operations baseline.atomics 'unverified, scattered over a million words'
+for direction in to_device to_host both_ways; do
+	row "link, ${direction/_/ }, GB/s" 1e9 "link.link_${direction}_bytes_per_second" "baseline.link_$direction" \
+		'unverified, 256 MiB at a time'
+done
 row 'start to first verified byte, s' 1 sweep.first_byte
-row 'host cores during sweep' 1 sweep.cores baseline.cores 'clFinish'
+row 'host cores during sweep' 1 sweep.cores baseline.rewrite.cores 'clFinish'
 row 'host cores during heat' 1 heat.cores
 print_load
