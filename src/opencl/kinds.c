@@ -62,16 +62,18 @@ static const char *unless_device_has(const struct target *target, cl_device_svm_
 
 static void add_core_kinds(struct kind_list *list, const struct target *target)
 {
+	/* No query tells where a card keeps fine-grain memory, and ROCm keeps it in the host's RAM. */
+	const uint32_t fine = FINE | granted_if(!target->device.in_host_memory, LIVES_ON_HOST);
 	const struct memory_kind kinds[] = {
 		{ "coarse", unless_device_has(target, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "the device has no SVM"),
 		  COARSE, CAN_RUN_KERNELS, 0, &svm_allocator, 0 },
 		{ "fine",
-		  unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "the device has no fine-grain SVM"), FINE,
+		  unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "the device has no fine-grain SVM"), fine,
 		  CAN_RUN_KERNELS, 1, &svm_allocator, CL_MEM_SVM_FINE_GRAIN_BUFFER },
 		{ "fine-atomic",
 		  unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS,
 				    "the device has no fine-grain SVM with atomics"),
-		  FINE | CAN_HOST_RACE, CAN_RUN_KERNELS, 1, &svm_allocator,
+		  fine | CAN_HOST_RACE, CAN_RUN_KERNELS, 1, &svm_allocator,
 		  CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS },
 		{ "system", unless_device_has(target, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, "the device has no system SVM"),
 		  SYSTEM & ~granted_if(!(target->svm & CL_DEVICE_SVM_ATOMICS), CAN_HOST_RACE), 0, 1, &malloc_allocator,
