@@ -86,6 +86,7 @@ void install_layer(cl_icd_dispatch *table)
 	install_garbling_faults(table);
 	install_source_faults(table);
 	install_disguises(table);
+	install_pinned_faults(table);
 	install_wrong_answers(table);
 	install_breakdowns(table);
 	install_probes(table);

@@ -40,6 +40,7 @@ void install_ordering_faults(cl_icd_dispatch *table);
 void install_garbling_faults(cl_icd_dispatch *table);
 void install_source_faults(cl_icd_dispatch *table);
 void install_disguises(cl_icd_dispatch *table);
+void install_pinned_faults(cl_icd_dispatch *table);
 void install_wrong_answers(cl_icd_dispatch *table);
 void install_breakdowns(cl_icd_dispatch *table);
 void install_probes(cl_icd_dispatch *table);
