@@ -5,6 +5,7 @@
 #include "model/verdict.h"
 
 int command_run(char *const *arguments);
+int command_check(char *const *arguments);
 int command_devices(char *const *arguments);
 int command_workloads(char *const *arguments);
 int command_status(char *const *arguments);
@@ -28,3 +29,5 @@ int command_flush(int exit_status);
 int command_fail(const struct error *error, int exit_status);
 /* Prints a run that has ended, and returns the exit status for its verdict. */
 int command_print_verdict(const json_t *run, bool as_json);
+/* What `run` and `check` share. It adds the flags --config and --json, and CHECK_OPTIONS make the run a check. */
+int command_run_plan(struct command_line command_line);

@@ -9,6 +9,7 @@ static const struct {
 	const char *summary;
 } commands[] = {
 	{ "run", command_run, "Soak the devices once, with no daemon, and print the verdict" },
+	{ "check", command_check, "Judge what the cards say of themselves, at once and with no load" },
 	{ "devices", command_devices, "List the OpenCL devices" },
 	{ "workloads", command_workloads, "List the workloads, and what each device would run or skip" },
 	{ "status", command_status, "Show what the daemon is doing" },

@@ -15,6 +15,7 @@ struct runner {
 	struct supervisor supervisor;
 	struct progress_bar bar;
 	sd_event_source *timer;
+	bool is_check;
 };
 
 static void on_changed(void *owner)
@@ -52,10 +53,12 @@ static int run_to_end(struct runner *runner, const struct plan *plan, struct err
 	    loop_on_signal(runner->loop, SIGHUP, on_signal, runner, error) < 0)
 		return -EIO;
 	supervisor_init(&runner->supervisor, runner->loop, runner->store, on_changed, runner);
+	runner->supervisor.checks_only = runner->is_check;
 	const int r = supervisor_start_run(&runner->supervisor, plan, error);
 	if (r < 0)
 		return r;
-	on_timer(NULL, 0, runner);
+	if (!runner->is_check)
+		on_timer(NULL, 0, runner);
 	loop_require(sd_event_loop(runner->loop));
 	progress_bar_erase();
 	return 0;
@@ -70,7 +73,7 @@ static int print_result(struct recorder *recorder, bool as_json)
 	return command_print_verdict(result, as_json);
 }
 
-int command_run(char *const *arguments)
+int command_run_plan(struct command_line command_line)
 {
 	const char *config_path = NULL;
 	bool as_json = false;
@@ -79,14 +82,7 @@ int command_run(char *const *arguments)
 		{ "json", "Print the run as JSON, and only that, on standard output", &as_json, NULL, NULL },
 		{ 0 },
 	};
-	const struct command_line command_line = {
-		.usage = "svmsoak run [--config FILE] [--KEY VALUE]... [--json]",
-		.summary = "Soak the devices once. Exit status: 0 pass, 1 fail, 2 usage or configuration error, 3 "
-			   "incomplete.",
-		.own_flags = own_flags,
-		.reach = RUN_OPTIONS,
-		.arguments = arguments,
-	};
+	command_line.own_flags = own_flags;
 	command_parse_or_exit(&command_line);
 
 	struct error error;
@@ -97,7 +93,7 @@ int command_run(char *const *arguments)
 	if (command_line_settings(&command_line, config_path, true, catalog, &settings, &error) < 0)
 		return command_fail(&error, STATUS_USAGE);
 
-	struct runner runner = { 0 };
+	struct runner runner = { .is_check = command_line.reach == CHECK_OPTIONS };
 	const int exit_status = run_to_end(&runner, &settings.plan, &error) < 0
 					? command_fail(&error, STATUS_INCOMPLETE)
 					: print_result(&runner.supervisor.recorder, as_json);
@@ -106,4 +102,16 @@ int command_run(char *const *arguments)
 	sd_event_source_unref(runner.timer);
 	sd_event_unref(runner.loop);
 	return exit_status;
+}
+
+int command_run(char *const *arguments)
+{
+	const struct command_line command_line = {
+		.usage = "svmsoak run [--config FILE] [--KEY VALUE]... [--json]",
+		.summary = "Soak the devices once. Exit status: 0 pass, 1 fail, 2 usage or configuration error, 3 "
+			   "incomplete.",
+		.reach = RUN_OPTIONS,
+		.arguments = arguments,
+	};
+	return command_run_plan(command_line);
 }
