@@ -1,4 +1,4 @@
-/* Faults of kernel launches. */
+/* Faults of kernel launches, and of reading their results. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 enum {
 	WRITE_BACK_MSEC = 100,
 	LAZY_MSEC = 5000,
+	SHORT_READ_BYTES = 4096,
 };
 
 /* Blocks a queue until the program next waits for an event, or for `msec` at most. */
@@ -90,8 +91,17 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 	return driver->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
 }
 
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void *to,
+			  EVENT_PARAMETERS)
+{
+	if (size > SHORT_READ_BYTES && fault_fires("dropped-long-read"))
+		return driver->clEnqueueMarkerWithWaitList(queue, EVENT_ARGUMENTS);
+	return driver->clEnqueueReadBuffer(queue, buffer, blocks, offset, size, to, EVENT_ARGUMENTS);
+}
+
 void install_kernel_faults(cl_icd_dispatch *table)
 {
+	table->clEnqueueReadBuffer = read_buffer;
 	table->clEnqueueNDRangeKernel = launch;
 	table->clWaitForEvents = wait_for_events;
 }
