@@ -54,15 +54,16 @@ static void add_round(struct round_list *list, const json_t *record, json_t *rea
 		list->rounds[list->count++] = round;
 }
 
-/* Failures come before warnings, which count only in a strict run. The names point into `run`. */
+/* Failures come before warnings, which count only if they fail the run. The names point into `run`. */
 static struct round_list list_failing_rounds(const json_t *run, const json_t *device, json_t *reasons)
 {
 	json_auto_t *records = saved_items_of(run, "failures", device);
 	struct round_list list = { 0 };
-	for (size_t pass = 0; pass < (saved_run_is_strict(run) ? 2 : 1); pass++)
-		for (size_t i = 0; i < json_array_size(records); i++)
-			if (member_is(json_array_get(records, i), "severity", pass ? "warning" : "failure"))
-				add_round(&list, json_array_get(records, i), reasons);
+	for (size_t pass = 0; pass < 2; pass++)
+		FOR_EACH(record, records)
+			if (member_is(record, "severity", pass ? "warning" : "failure") &&
+			    saved_record_fails(run, record))
+				add_round(&list, record, reasons);
 	return list;
 }
 
@@ -244,6 +245,8 @@ int command_replay(char *const *arguments)
 	const int r = run_source_load(&remote, source, &run, &error);
 	if (r < 0)
 		return remote_fail(&error, r);
+	if (member_flag(run, "check"))
+		return command_fail(&error, error_set(&error, STATUS_USAGE, "%s is a " CHECK_ONLY, source));
 
 	replay.run = run;
 	replay.shrinks |= program_path != NULL;
