@@ -10,7 +10,6 @@
 #include "opencl/target_list.h"
 #include "worker/channel.h"
 #include "worker/control_thread.h"
-#include "worker/host_trouble.h"
 #include "worker/memory_setup.h"
 #include "worker/replay.h"
 #include "worker/thread_pool.h"
@@ -120,7 +119,7 @@ void soak_run(struct heartbeat *heartbeat, const struct assignment *assignment)
 	worker.assignment = *assignment;
 	worker.heartbeat = heartbeat;
 	worker.state.plan = &worker.assignment.plan;
-	worker.context.report = host_trouble_report;
+	worker.context.report = stats_add_failure;
 	worker.context.listener = &worker.stats;
 	stats_init(&worker.stats);
 	worker.stats.failed = worker.assignment.has_failed;

@@ -135,7 +135,7 @@ static uint32_t start_threads(struct worker_thread *threads, uint32_t wanted)
 		started++;
 	pthread_attr_destroy(&attributes);
 	if (started < wanted)
-		channel_send_sentence(MESSAGE_INCOMPLETE, "the host would start only %u of the %u threads", started,
+		channel_send_sentence(MESSAGE_HOST_TROUBLE, "the host would start only %u of the %u threads", started,
 				      wanted);
 	return started;
 }
