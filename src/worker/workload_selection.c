@@ -143,6 +143,11 @@ static int prepare_pair(struct worker *worker, const struct workload *workload, 
 	const char *omission = workload->omission ? workload->omission(worker->context.target) : NULL;
 	if (omission)
 		channel_send_sentence(MESSAGE_NOTE, "%s", omission);
+	const char *unavailable = r == 0 && !worker->state.stopping && workload->unavailable
+					  ? workload->unavailable(&worker->context)
+					  : NULL;
+	if (unavailable)
+		channel_send_sentence(MESSAGE_NOTE, "%s", unavailable);
 	return r;
 }
 
