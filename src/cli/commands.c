@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/heap.h"
 #include "base/json_util.h"
 #include "base/log.h"
 #include "report/text.h"
@@ -19,6 +20,14 @@ int command_flush(int exit_status)
 	/* A pass whose report was lost must not exit with 0. */
 	log_error("cannot write the output: %m");
 	return exit_status == STATUS_PASS ? STATUS_INCOMPLETE : exit_status;
+}
+
+const char **command_room_for_operands(char *const *arguments)
+{
+	size_t count = 0;
+	while (arguments[count])
+		count++;
+	return heap_zeroed(count + 1, sizeof(const char *));
 }
 
 void command_parse_or_exit(const struct command_line *command_line)

@@ -18,9 +18,12 @@ int command_runs(char *const *arguments);
 int command_failures(char *const *arguments);
 int command_report(char *const *arguments);
 int command_compare(char *const *arguments);
+int command_baseline(char *const *arguments);
 int command_replay(char *const *arguments);
 int command_selftest(char *const *arguments);
 
+/* An array for a "FILE..." operand, which the caller frees. */
+const char **command_room_for_operands(char *const *arguments);
 /* Exits after printing the help, or a mistake in the arguments. */
 void command_parse_or_exit(const struct command_line *command_line);
 /* Returns the status to exit with, once standard output is written. */

@@ -14,43 +14,16 @@ enum {
 };
 
 struct input {
-	const char *path;
 	json_t *digest; /* NULL if the file is no saved run */
 	struct error error;
 };
 
 struct inputs {
+	const char *const *paths;
 	struct input *each;
 	size_t count;
 	atomic_size_t next;
 };
-
-/* Sorts the arguments into flags and files. */
-static void parse(char *const *arguments, struct inputs *inputs, bool *as_json)
-{
-	size_t count = 0;
-	while (arguments[count])
-		count++;
-	char **flags = heap_zeroed(count + 1, sizeof *flags);
-	inputs->each = heap_zeroed(count + 1, sizeof *inputs->each);
-	for (size_t i = 0, flag_count = 0; i < count; i++)
-		if (*arguments[i] == '-')
-			flags[flag_count++] = arguments[i];
-		else
-			inputs->each[inputs->count++].path = arguments[i];
-	const struct own_flag own_flags[] = {
-		{ "json", "Print JSON, and only that, on standard output", as_json, NULL, NULL }, { 0 }
-	};
-	const struct command_line command_line = {
-		"svmsoak compare FILE... [--json]",
-		"Rank the devices of saved runs, mark the slow and the hot, and show what "
-		"changed between drivers.\nThe exit status is 0 whatever the verdicts, and "
-		"2 if a file had to be left out.",
-		own_flags, NO_OPTIONS, flags
-	};
-	command_parse_or_exit(&command_line);
-	free(flags);
-}
 
 static void *read_some(void *context)
 {
@@ -58,8 +31,8 @@ static void *read_some(void *context)
 	for (size_t i = inputs->next++; i < inputs->count; i = inputs->next++) {
 		struct input *input = &inputs->each[i];
 		json_auto_t *run = NULL;
-		if (run_source_read_soak(input->path, &run, &input->error) == 0)
-			input->digest = comparison_digest(run, input->path);
+		if (run_source_read_soak(inputs->paths[i], &run, &input->error) == 0)
+			input->digest = comparison_digest(run, inputs->paths[i]);
 	}
 	return NULL;
 }
@@ -102,10 +75,27 @@ static int compare(struct inputs *inputs, bool as_json)
 
 int command_compare(char *const *arguments)
 {
-	struct inputs inputs = { 0 };
+	const char **paths = command_room_for_operands(arguments);
 	bool as_json = false;
-	parse(arguments, &inputs, &as_json);
+	const struct own_flag own_flags[] = {
+		{ "", "Files that --json saved", NULL, paths, "FILE..." },
+		{ "json", "Print JSON, and only that, on standard output", &as_json, NULL, NULL },
+		{ 0 },
+	};
+	const struct command_line command_line = {
+		"svmsoak compare FILE... [--json]",
+		"Rank the devices of saved runs, mark the slow and the hot, and show what "
+		"changed between drivers.\nThe exit status is 0 whatever the verdicts, and "
+		"2 if a file had to be left out.",
+		own_flags, NO_OPTIONS, arguments
+	};
+	command_parse_or_exit(&command_line);
+	struct inputs inputs = { .paths = paths };
+	while (paths[inputs.count])
+		inputs.count++;
+	inputs.each = heap_zeroed(inputs.count + 1, sizeof *inputs.each);
 	const int exit_status = compare(&inputs, as_json);
 	free(inputs.each);
+	free(paths);
 	return exit_status;
 }

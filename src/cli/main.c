@@ -22,6 +22,7 @@ static const struct {
 	{ "failures", command_failures, "List a run's failure records" },
 	{ "report", command_report, "Render a run as text, HTML, JUnit XML or OCP JSON lines" },
 	{ "compare", command_compare, "Rank many runs' devices, and show what changed between drivers" },
+	{ "baseline", command_baseline, "Print acceptance limits from the runs of known-good cards" },
 	{ "replay", command_replay, "Repeat a saved run's failing rounds, shrink one, and write it as C" },
 	{ "selftest", command_selftest, "Inject faults on the devices, and show that each is caught" },
 };

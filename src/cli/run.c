@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
+#include "report/limits_file.h"
 #include "supervisor/saved_run.h"
 #include "supervisor/supervisor.h"
 
@@ -94,6 +95,13 @@ int command_run_plan(struct command_line command_line)
 		return command_fail(&error, STATUS_USAGE);
 
 	struct runner runner = { .is_check = command_line.reach == CHECK_OPTIONS };
+	if (runner.is_check)
+		*settings.plan.limits_file = '\0';
+	json_auto_t *limits = NULL;
+	if (limits_file_read(settings.plan.limits_file, &limits, &error) < 0)
+		return command_fail(&error, STATUS_USAGE);
+	settings.plan.limits = limits;
+
 	const int exit_status = run_to_end(&runner, &settings.plan, &error) < 0
 					? command_fail(&error, STATUS_INCOMPLETE)
 					: print_result(&runner.supervisor.recorder, as_json);

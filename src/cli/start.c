@@ -3,6 +3,21 @@
 
 #include "base/json_util.h"
 #include "cli/remote.h"
+#include "config/layer.h"
+#include "report/limits_file.h"
+
+/* The daemon reads no file that a request names, so the limits themselves are sent. */
+static int attach_limits(json_t *options, struct error *error)
+{
+	struct settings settings;
+	settings_init(&settings, false);
+	layer_apply(options, &settings);
+	json_t *limits = NULL;
+	const int r = limits_file_read(settings.plan.limits_file, &limits, error);
+	if (limits)
+		json_object_set_new(options, "limits", limits);
+	return r;
+}
 
 int command_start(char *const *arguments)
 {
@@ -19,6 +34,8 @@ int command_start(char *const *arguments)
 	json_auto_t *options = json_object();
 	json_auto_t *run = NULL;
 	int r = command_line_layer(&command_line, options, &error);
+	if (r == 0)
+		r = attach_limits(options, &error);
 	if (r == 0)
 		r = client_post(&remote.client, "/v1/runs", options, &run, &error);
 	if (r < 0)

@@ -88,11 +88,17 @@ static int apply_flag(const struct command_line *command_line, struct flag *flag
 
 static bool take_operand(const struct command_line *command_line, const char *argument)
 {
-	for (const struct own_flag *own = command_line->own_flags; own->name; own++)
-		if (!*own->name && (!*own->value || *own->value == argument)) {
-			*own->value = argument;
+	for (const struct own_flag *own = command_line->own_flags; own->name; own++) {
+		if (*own->name)
+			continue;
+		const char **place = own->value;
+		while (strstr(own->placeholder, "...") && *place && *place != argument)
+			place++;
+		if (!*place || *place == argument) {
+			*place = argument;
 			return true;
 		}
+	}
 	return false;
 }
 

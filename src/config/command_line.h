@@ -6,7 +6,7 @@
 #include "config/options.h"
 
 /* A flag that is the command's own, and no option. It has either a switch or a value. The name "" stands for an
- * argument that is no flag. */
+ * argument that is no flag; with a placeholder such as "FILE...", for any number, which fill a zeroed array. */
 struct own_flag {
 	const char *name;
 	const char *help;

@@ -1,29 +1,19 @@
 #include "config/config_file.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <ini.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/heap.h"
-#include "base/text.h"
 #include "config/catalog.h"
+#include "config/ini_file.h"
 #include "config/layer.h"
-
-enum {
-	MAX_FILE = 1024 * 1024
-};
 
 struct parser {
 	struct settings *settings;
 	const json_t *catalog;
 	bool skips_run;
 	json_t *layer; /* of the file being read */
-	struct error cause;
 };
 
 static int find_row(const char *name, const char *key, const struct option_row **result, struct error *error)
@@ -43,111 +33,28 @@ static int find_row(const char *name, const char *key, const struct option_row *
 	return 0;
 }
 
-static int set_unquoted(json_t *layer, const struct option_row *row, const char *value, struct error *error)
+static int on_entry(void *context, const char *section, const char *key, const char *value, struct error *error)
 {
-	const size_t length = strlen(value);
-	const bool opens = value[0] == '"' || value[0] == '\'';
-	if (opens && !strchr(value + 1, value[0]))
-		return error_set(error, -EINVAL, "the quote in %s is left open", row->name);
-	if (!opens || value[length - 1] != value[0])
-		return layer_set(layer, row, value, error);
-
-	char *inner = heap_zeroed(length, 1);
-	memcpy(inner, value + 1, length - 2);
-	const int r = layer_set(layer, row, inner, error);
-	free(inner);
-	return r;
-}
-
-static int check_names(struct parser *parser)
-{
+	const struct parser *parser = context;
+	const struct option_row *row = NULL;
+	if (!key || (parser->skips_run && strcasecmp(section, "run") == 0))
+		return 0;
+	if (find_row(section, key, &row, error) < 0 || layer_set(parser->layer, row, value, error) < 0)
+		return -EINVAL;
 	struct settings scratch;
 	settings_init(&scratch, false);
 	layer_apply(parser->layer, &scratch);
-	return parser->catalog ? catalog_check_plan(parser->catalog, &scratch.plan, &parser->cause) : 0;
-}
-
-static int on_key(void *user, const char *section, const char *key, const char *value)
-{
-	struct parser *parser = user;
-	const struct option_row *row = NULL;
-	char name[64];
-	TEXT_COPY(name, section);
-	if (parser->skips_run && strcasecmp(text_trim(name), "run") == 0)
-		return true;
-	return find_row(text_trim(name), key, &row, &parser->cause) == 0 &&
-	       set_unquoted(parser->layer, row, value, &parser->cause) == 0 && check_names(parser) == 0;
-}
-
-/* inih would cut a quoted value at a comment's mark. */
-static void blank_out_comment(char *line, char *end)
-{
-	char *from = line + strcspn(line, "=:#;\n");
-	const char *value = *from == '=' || *from == ':' ? from + 1 + strspn(from + 1, " \t") : "";
-	char *closing = *value == '"' || *value == '\'' ? memchr(value + 1, *value, (size_t)(end - value - 1)) : NULL;
-	for (from = closing ? closing : from; from < end; from++)
-		if (strchr("#;", *from) && from > line && isblank((unsigned char)from[-1]))
-			memset(from, ' ', (size_t)(end - from));
-}
-
-/* inih would silently ignore such text. */
-static bool has_text_after_section(const char *line, const char *end)
-{
-	const char *bracket = memchr(line, ']', (size_t)(end - line));
-	return line[strspn(line, " \t\xEF\xBB\xBF")] == '[' && bracket &&
-	       !strchr("#;\n", bracket[1 + strspn(bracket + 1, " \t\r")]);
-}
-
-static int prepare_lines(const char *path, char *text, struct error *error)
-{
-	uint32_t number = 1;
-	for (char *line = text; *line; number++) {
-		char *end = strchrnul(line, '\n');
-		blank_out_comment(line, end);
-		if (has_text_after_section(line, end))
-			return error_set(error, -EINVAL, "%s:%u: a [section] needs a line of its own", path, number);
-		line = end + (*end != '\0');
-	}
-	return 0;
-}
-
-static int parse_text(struct parser *parser, const char *path, char *text, struct error *error)
-{
-	if (prepare_lines(path, text, error) < 0)
-		return -EINVAL;
-	ini_allow_multiline = false; /* else an indented key continues the one above */
-	ini_allow_inline_comments = false;
-	ini_use_stack = false;
-	ini_allow_realloc = true;
-	ini_max_line = 2 * MAX_FILE;
-	ini_stop_on_first_error = true;
-
-	json_auto_t *layer = json_object();
-	parser->layer = layer;
-	error_format(&parser->cause, "expected 'key = value' or '[section]'");
-	const int line = ini_parse_string(text, on_key, parser);
-	if (line < 0)
-		return error_set(error, -ENOMEM, "no memory to read %s", path);
-	if (line > 0)
-		return error_set(error, -EINVAL, "%s:%d: %s", path, line, parser->cause.message);
-	layer_apply(layer, parser->settings);
-	return 0;
+	return parser->catalog ? catalog_check_plan(parser->catalog, &scratch.plan, error) : 0;
 }
 
 static int apply_one(struct parser *parser, const char *path, bool must_exist, struct error *error)
 {
-	char *text = NULL;
-	struct error cause;
-	int r = file_read_text(path, MAX_FILE, &text, &cause);
-	if (r < 0)
-		return r == -ENOENT && !must_exist ? 0 : error_set(error, r, "%s", cause.message);
-
-	if (strchr(text, '\r') && !strchr(text, '\n'))
-		r = error_set(error, -EINVAL, "%s ends its lines with CR alone; save it with LF or CRLF", path);
-	else
-		r = parse_text(parser, path, text, error);
-	free(text);
-	return r;
+	json_auto_t *layer = json_object();
+	parser->layer = layer;
+	const int r = ini_file_read(path, on_entry, parser, error);
+	if (r == 0)
+		layer_apply(layer, parser->settings);
+	return r == -ENOENT && !must_exist ? 0 : r;
 }
 
 static int is_drop_in(const struct dirent *entry)

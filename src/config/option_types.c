@@ -216,7 +216,7 @@ const struct option_type option_text = { "TEXT", parse_text, text_to_json, NULL 
 static int parse_path(const struct option_row *row, const char *text, void *place, struct error *error)
 {
 	if (text[0] != '~')
-		return parse_text(row, text, place, error);
+		return parse_text(row, is_keyword(row, text) ? "" : text, place, error);
 	const char *home = getenv("HOME");
 	if (!home || (text[1] != '/' && text[1] != '\0'))
 		return error_set(error, -EINVAL, "only ~/ is expanded, and only if HOME is set; give the whole path");

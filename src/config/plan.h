@@ -65,6 +65,9 @@ struct plan {
 	bool stop_on_failure;
 	bool strict;
 	struct name_list fail_on; /* classes of records */
+	char limits_file[PATH_MAX];
+	struct json_t *limits; /* what it holds (model/limits.h), or NULL; whoever reads it owns it, and a run takes a
+				  reference */
 	bool avoid_known_bugs;
 	char label[MAX_LABEL + 1];
 };

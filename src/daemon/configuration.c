@@ -1,13 +1,18 @@
 #include "daemon/configuration.h"
 
+#include <errno.h>
+
 #include "base/log.h"
+#include "report/limits_file.h"
 
 int configuration_read(const struct daemon *daemon, struct settings *settings, struct tls *tls, struct error *error)
 {
 	const char *path = daemon->config_path ? daemon->config_path : DEFAULT_CONFIG;
 	const int r = command_line_settings(daemon->command_line, path, daemon->config_path != NULL, daemon->catalog,
 					    settings, error);
-	return r < 0 ? r : tls_load(settings, tls, error);
+	if (r < 0 || tls_load(settings, tls, error) < 0)
+		return -EINVAL;
+	return limits_file_read(settings->plan.limits_file, &settings->plan.limits, error);
 }
 
 static bool plans_differ(const struct settings *first, const struct settings *second)
@@ -33,6 +38,7 @@ static void name_what_needs_a_restart(const struct settings *in_force, const str
 static void apply_reloaded(struct daemon *daemon, const struct settings *fresh)
 {
 	const bool changed = plans_differ(&daemon->settings, fresh);
+	json_decref(daemon->settings.plan.limits);
 	daemon->settings.plan = fresh->plan;
 	daemon->settings.autostart = fresh->autostart;
 	name_what_needs_a_restart(&daemon->settings, fresh);

@@ -2,10 +2,12 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "config/catalog.h"
 #include "daemon/call.h"
+#include "model/limits.h"
 
 /* No body counts as an empty object. */
 static json_t *read_object(struct request *request)
@@ -31,14 +33,32 @@ static unsigned int refuse_while_exiting(const struct call *call)
 	return error_set(&call->request->problem, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is shutting down");
 }
 
+/* A client must not make the daemon read a file. It can keep the daemon's limits, turn them off, or send its own. */
+static int read_plan(const struct daemon *daemon, json_t *options, struct plan *plan, struct error *error)
+{
+	json_t *sent = json_is_object(json_object_get(options, "limits")) ? json_object_get(options, "limits") : NULL;
+	json_auto_t *others = json_copy(options);
+	if (sent)
+		member_set_text(others, "limits", "the request");
+	*plan = daemon->settings.plan;
+	if (plan_from_json(plan, others, error) < 0 || limits_check(sent, error) < 0)
+		return -EINVAL;
+	if (sent || !*plan->limits_file)
+		plan->limits = sent;
+	else if (strcmp(plan->limits_file, daemon->settings.plan.limits_file) != 0)
+		return error_set(error, -EINVAL,
+				 "bad limits: a request cannot name a file; send the limits as an object, as 'svmsoak "
+				 "start --limits FILE' does");
+	return catalog_check_plan(daemon->catalog, plan, error);
+}
+
 unsigned int post_run(const struct call *call)
 {
 	struct daemon *daemon = call->daemon;
 	struct request *request = call->request;
-	struct plan plan = daemon->settings.plan;
+	struct plan plan;
 	json_auto_t *options = read_object(request);
-	if (!options || plan_from_json(&plan, options, &request->problem) < 0 ||
-	    catalog_check_plan(daemon->catalog, &plan, &request->problem) < 0)
+	if (!options || read_plan(daemon, options, &plan, &request->problem) < 0)
 		return MHD_HTTP_BAD_REQUEST;
 	if (daemon->exiting)
 		return refuse_while_exiting(call);

@@ -74,6 +74,7 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 	device->incomplete_action = action_read(object, "incomplete_action");
 	device->identity = identity_read(object);
 	device->first_reading = reading_from_json(json_object_get(object, "sensors_at_start"));
+	device->peak = reading_from_json(json_object_get(object, "sensors_peak"));
 	device->reading = reading_from_json(json_object_get(object, "sensors"));
 
 	device->finished = member_flag(checkpoint, "finished");
@@ -100,6 +101,7 @@ int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct 
 	if (r < 0)
 		return r;
 
+	settings.plan.limits = json_object_get(document, "limits");
 	struct run *run = run_new(&settings.plan);
 	run->id = member_count(document, "id");
 	run->started = clock_parse(member_text(document, "started"));

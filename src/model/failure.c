@@ -25,7 +25,7 @@ static const struct {
 	[CLASS_HARDWARE] = { "hardware", "hardware error", "hardware errors" },
 	[CLASS_LEAK] = { "leak", "leak", "leaks" },
 	[CLASS_SLOWDOWN] = { "slowdown", "slowdown", "slowdowns" },
-	[CLASS_DEGRADED] = { "degraded", "shortfall from the card's rating", "shortfalls from the card's rating" },
+	[CLASS_DEGRADED] = { "degraded", "sign of a degraded card", "signs of a degraded card" },
 };
 
 struct failure failure_make(const char *check, const char *format, ...)

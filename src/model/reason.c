@@ -48,6 +48,12 @@ static json_t *word(const struct plan *plan, const struct reason *reason)
 	case REASON_TOO_FEW_DEVICES:
 		return json_sprintf("found %" PRIu64 " of the %" PRIu64 " devices expected", reason->actual,
 				    reason->wanted);
+	case REASON_UNMEASURED:
+		return json_sprintf("the limit %s could not be checked, as this run did not measure that",
+				    reason->name);
+	case REASON_NO_LIMITS:
+		return json_sprintf("there are no limits for [%s] in %s", reason->device->device.name,
+				    plan->limits_file);
 	case REASON_UNTESTED_PAIRS:
 		return word_untested_pairs(reason->device);
 	case REASON_NOTHING_TESTED:

@@ -11,6 +11,8 @@ enum reason_kind {
 	REASON_NEVER_MET,       /* no race of the workload `name` met */
 	REASON_TOO_SHORT,       /* `actual` of `wanted` microseconds */
 	REASON_TOO_FEW_DEVICES, /* `actual` of `wanted` */
+	REASON_UNMEASURED,      /* the limit `name` */
+	REASON_NO_LIMITS,       /* for the device's model */
 	REASON_UNTESTED_PAIRS,
 	REASON_NOTHING_TESTED,
 	REASON_UNVERIFIED,

@@ -21,6 +21,7 @@ struct run *run_new(const struct plan *plan)
 {
 	struct run *run = heap_zeroed(1, sizeof *run);
 	run->plan = *plan;
+	json_incref(plan->limits);
 	run->incomplete_reasons = json_array();
 	return run;
 }
@@ -38,6 +39,7 @@ void run_free(struct run *run)
 	free(run->devices);
 	free(run->failures);
 	free(run->groups);
+	json_decref(run->plan.limits);
 	json_decref(run->incomplete_reasons);
 	free(run);
 }
@@ -118,6 +120,18 @@ struct counters run_device_total(const struct run_device *device)
 	for (size_t i = 0; i < device->pair_count; i++)
 		counters_add(&total, &device->pairs[i].counters);
 	return total;
+}
+
+struct reading run_device_peak(const struct run_device *device)
+{
+	static const enum sensor sensors[] = { SENSOR_CORE_CELSIUS, SENSOR_MEMORY_CELSIUS, SENSOR_POWER_MILLIWATTS };
+	struct reading peak = device->peak;
+	for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+		const struct maybe latest = device->reading.of[sensors[i]];
+		if (latest.known && latest.value >= peak.of[sensors[i]].value)
+			peak.of[sensors[i]] = latest;
+	}
+	return peak;
 }
 
 const char *run_state(const struct run *run)

@@ -61,6 +61,7 @@ struct run_device {
 	struct identity identity;
 	struct measures measured;
 	struct reading first_reading;
+	struct reading peak;           /* temperatures and power, as of the last sample */
 	struct reading reading;        /* the latest; empty if none has come for a while */
 	struct reading error_counts;   /* each as it was last known, so that a later daemon can tell new errors */
 	uint64_t kernel_log_from_usec; /* of this boot's monotonic clock: where reading goes on; 0 for now */
@@ -121,6 +122,8 @@ bool pair_was_tested(const struct pair *pair);
 /* For a skipped pair that runs after all, as when a later worker has more memory. */
 void pair_unskip(struct pair *pair);
 struct counters run_device_total(const struct run_device *device);
+/* The highest temperatures and power so far. */
+struct reading run_device_peak(const struct run_device *device);
 /* "running", "paused" or "ended". */
 const char *run_state(const struct run *run);
 

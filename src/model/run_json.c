@@ -80,6 +80,7 @@ static json_t *run_device_to_json(const struct run *run, const struct run_device
 	member_set_seconds(object, "tested_seconds", device->tested_usec);
 	member_set_count(object, "failures", device->failures);
 	reading_write(&device->first_reading, object, "sensors_at_start");
+	reading_write(&device->peak, object, "sensors_peak");
 	reading_write(&device->reading, object, "sensors");
 	json_object_set_new(object, "notes", json_copy(device->notes));
 	json_object_set_new(object, "unwatched", json_deep_copy(device->unwatched));
@@ -102,6 +103,8 @@ json_t *run_to_json(const struct run *run)
 			  verdict_name(verdict), "reasons", reasons, "plan", plan_to_json(&run->plan), "host", "name",
 			  run->host_name, "kernel", run->host_kernel, "started", clock_format(run->started).text);
 	member_set_text(object, "version", PACKAGE_VERSION);
+	if (run->plan.limits)
+		json_object_set(object, "limits", run->plan.limits);
 	if (run->is_check)
 		json_object_set_new(object, "check", json_true());
 	write_incomplete_action(run->incomplete_action, object);

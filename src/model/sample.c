@@ -26,6 +26,7 @@ static json_t *take_sample(struct run_device *device, uint64_t id, time_t time)
 	const struct sampled now = read_totals(device);
 	const uint64_t usec = subtract_or_zero(now.tested_usec, before.tested_usec);
 	device->sampled = now;
+	device->peak = run_device_peak(device);
 
 	json_t *sample = json_pack("{sI ss ss ss}", "id", (json_int_t)id, "time", clock_format(time).text, "device",
 				   device->device.id, "phase", phase_name(device->phase));

@@ -1,9 +1,11 @@
 #include "model/verdict.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/heap.h"
 #include "base/json_util.h"
+#include "model/limits.h"
 #include "model/reason.h"
 
 struct reasons {
@@ -51,6 +53,15 @@ static void add_vacuous_races(struct reasons *reasons, const struct run_device *
 	}
 }
 
+static void add_unmeasured_limits(struct reasons *reasons, const struct run_device *device, json_t *bounds)
+{
+	const char *key = NULL;
+	const json_t *value = NULL;
+	json_object_foreach(bounds, key, value)
+		if (!limit_figure(key) || isnan(run_device_figure(device, limit_figure(key))))
+			add(reasons, device, (struct reason){ REASON_UNMEASURED, .name = key });
+}
+
 static void add_missing_work(struct reasons *reasons, const struct plan *plan, const struct run_device *device)
 {
 	add_unmet_names(reasons, device, &plan->workloads, REASON_WORKLOAD_UNMET);
@@ -71,6 +82,7 @@ static void add_missing_work(struct reasons *reasons, const struct plan *plan, c
 	if (device->tested_usec < plan->duration_usec)
 		add(reasons, device,
 		    (struct reason){ REASON_TOO_SHORT, .actual = device->tested_usec, .wanted = plan->duration_usec });
+	add_unmeasured_limits(reasons, device, limits_of_model(plan->limits, device->device.name));
 	if (any_untested)
 		add(reasons, device, (struct reason){ .kind = REASON_UNTESTED_PAIRS });
 	if (!device->all_verified)
@@ -102,6 +114,10 @@ static enum verdict derive(const struct run *run, const struct run_device *devic
 	const bool failed = reasons->count > before;
 	FOR_EACH(sentence, device ? device->incomplete_reasons : run->incomplete_reasons)
 		add(reasons, device, (struct reason){ REASON_REPORTED, .text = json_string_value(sentence) });
+	/* Said from the start, so that nobody waits hours to learn it. */
+	if (device && !run->is_check && *run->plan.limits_file &&
+	    json_object_size(limits_of_model(run->plan.limits, device->device.name)) == 0)
+		add(reasons, device, (struct reason){ .kind = REASON_NO_LIMITS });
 	if (!run->has_ended)
 		return failed ? VERDICT_FAIL : VERDICT_PENDING;
 	if (!device)

@@ -95,7 +95,10 @@ static void print_card(const json_t *run, const json_t *device, FILE *out)
 			TEXT_APPEND(line, "%s%s%.0f %s", *line ? ", " : "", peaks[i][0], peak, peaks[i][2]);
 	}
 	if (*line)
-		report_line(out, "  %s: %s", json_object_get(run, "samples") ? "peak" : "last reading", line);
+		report_line(out, "  %s: %s",
+			    json_object_get(run, "samples") || json_object_get(device, "sensors_peak") ? "peak"
+												       : "last reading",
+			    line);
 }
 
 static void print_measures(const json_t *measured, FILE *out)

@@ -97,7 +97,8 @@ double saved_sensor(const json_t *holder, const char *sensor)
 double saved_device_peak(const json_t *run, const json_t *device, const char *sensor)
 {
 	json_auto_t *samples = saved_items_of(run, "samples", device);
-	double peak = saved_sensor(device, sensor);
+	const json_t *kept = json_object_get(json_object_get(device, "sensors_peak"), sensor);
+	double peak = fmax(saved_sensor(device, sensor), json_is_number(kept) ? json_number_value(kept) : NAN);
 	FOR_EACH(sample, samples)
 		peak = fmax(peak, saved_sensor(sample, sensor));
 	return peak;

@@ -18,7 +18,7 @@ struct device_title saved_device_title(const json_t *device);
 uint64_t saved_device_total(const json_t *device, const char *counter);
 /* Bytes moved in a second of testing, on average. */
 double saved_device_rate(const json_t *device);
-/* The highest that a sensor read, in the samples or at the end. NAN if it never did. */
+/* The highest that a sensor read, as far as the run has kept it. NAN if it never did. */
 double saved_device_peak(const json_t *run, const json_t *device, const char *sensor);
 /* Of a device, sample or record. NAN if it has no such reading. */
 double saved_sensor(const json_t *holder, const char *sensor);

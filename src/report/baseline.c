@@ -1,0 +1,110 @@
+#include "report/baseline.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/json_util.h"
+#include "base/text.h"
+#include "model/limits.h"
+#include "report/saved_run.h"
+#include "report/text.h"
+
+#define MARGIN_CELSIUS 8.0
+
+/* A warning that the card is below par would drag the limits down to it. */
+static int check_known_good(const json_t *run, struct error *error)
+{
+	if (!member_is(run, "verdict", "pass"))
+		return error_set(error, -EINVAL, "its verdict is %s", member_text(run, "verdict"));
+	FOR_EACH(record, json_object_get(run, "failures"))
+		if (member_is(record, "class", "degraded") || member_is(record, "class", "slowdown") ||
+		    (member_is(record, "class", "hardware") && !member_is(record, "action", "none")))
+			return error_set(error, -EINVAL, "it has a %s warning: %s", member_text(record, "class"),
+					 member_text(record, "message"));
+	FOR_EACH(device, json_object_get(run, "devices"))
+		if (!*member_text(device, "name"))
+			return error_set(error, -EINVAL, "a device has no name");
+	return 0;
+}
+
+/* NAN or 0 if the run lacks it. */
+static double figure_of(const json_t *run, const json_t *device, const struct figure *figure)
+{
+	if (figure->unit == UNIT_CELSIUS)
+		return saved_device_peak(run, device, figure->key);
+	if (figure == &figures[FIGURE_MEAN_RATE])
+		return saved_device_rate(device);
+	return (double)member_count(figure < figures + MEASURE_COUNT ? json_object_get(device, "measured") : device,
+				    figure->key);
+}
+
+int baseline_add(json_t *models, const json_t *run, struct error *error)
+{
+	if (check_known_good(run, error) < 0)
+		return -EINVAL;
+	FOR_EACH(device, json_object_get(run, "devices")) {
+		char model[SENTENCE_SIZE];
+		TEXT_COPY(model, member_text(device, "name"));
+		if (!limits_of_model(models, model))
+			json_object_set_new(models, text_trim(model), json_array());
+		json_t *values = json_object();
+		for (const struct figure *figure = figures; figure < figures + FIGURE_COUNT; figure++)
+			if (figure_of(run, device, figure) > 0)
+				json_object_set_new(values, figure->key, json_real(figure_of(run, device, figure)));
+		json_array_append_new(limits_of_model(models, model), values);
+	}
+	return 0;
+}
+
+/* Rounded down to three digits, so that even with no margin the runs themselves pass. */
+static double minimum_for(const struct figure *figure, double lowest, uint64_t margin_hundredths)
+{
+	const double worth = figure->unit == UNIT_BYTES ? GIB : 1;
+	const double bound = lowest / worth * (1 - (double)margin_hundredths / (100 * PERCENT));
+	const double step = pow(10, floor(log10(bound)) - 2);
+	return floor(bound / step) * step * worth;
+}
+
+static void print_limit(const json_t *devices, const struct figure *figure, uint64_t margin_hundredths, FILE *out)
+{
+	size_t count = 0;
+	double lowest = NAN;
+	double highest = NAN;
+	FOR_EACH(device, devices) {
+		const json_t *value = json_object_get(device, figure->key);
+		count += value != NULL;
+		lowest = value ? fmin(lowest, json_number_value(value)) : lowest;
+		highest = value ? fmax(highest, json_number_value(value)) : highest;
+	}
+	if (count == 0)
+		return;
+	const bool is_maximum = figure->unit == UNIT_CELSIUS;
+	const double bound = is_maximum ? highest + MARGIN_CELSIUS : minimum_for(figure, lowest, margin_hundredths);
+	const char *why_off = figure == &figures[FIGURE_MEAN_RATE] ? "; off, as it changes with any change of plan"
+			      : count < json_array_size(devices)   ? "; off, as some runs lack it"
+								   : "";
+	char limit[2 * NAME_SIZE];
+	TEXT_FORMAT(limit, "%s%s_%s = %s", *why_off ? "#" : "", is_maximum ? "max" : "min", figure->key,
+		    figure_format(figure, bound).text);
+	report_line(out, "%-52s # seen: %s to %s%s", limit, figure_format(figure, lowest).text,
+		    figure_format(figure, highest).text, why_off);
+}
+
+void report_baseline(json_t *models, uint64_t margin_hundredths, FILE *out)
+{
+	fprintf(out,
+		"# Acceptance limits, for svmsoak's option limits. Edit them as you see fit.\n"
+		"# Minimums are %s below the lowest figure seen, and maximums %.0f C above the highest.\n"
+		"# Test with the plan that these came from: a longer run gets hotter, and a limit that is not\n"
+		"# measured makes a run incomplete.\n",
+		units_exact_percent(margin_hundredths).text, MARGIN_CELSIUS);
+	const char *model = NULL;
+	const json_t *devices = NULL;
+	json_object_foreach(models, model, devices) {
+		fprintf(out, "\n# From %zu result%s\n", json_array_size(devices),
+			text_plural(json_array_size(devices)));
+		report_line(out, "[%s]", model);
+		for (const struct figure *figure = figures; figure < figures + FIGURE_COUNT; figure++)
+			print_limit(devices, figure, margin_hundredths, out);
+	}
+}
