@@ -3,7 +3,10 @@
 #include <errno.h>
 
 #include "harness/borrow.h"
+#include "harness/pinned_trial.h"
 #include "worker/channel.h"
+
+static struct kind_list kind_list;
 
 static bool is_set_aside(const struct worker *worker, const struct workload *workload, const struct memory_kind *kind)
 {
@@ -73,9 +76,8 @@ static void tell_to_skip(const struct workload *workload, const struct memory_ki
 
 void workload_selection_choose_kinds(struct worker *worker)
 {
-	static struct kind_list list;
-	kind_list_find(&list, worker->context.target);
-	for (const struct memory_kind *kind = list.kinds; kind < list.kinds + list.count; kind++)
+	kind_list_find(&kind_list, worker->context.target);
+	for (const struct memory_kind *kind = kind_list.kinds; kind < kind_list.kinds + kind_list.count; kind++)
 		if (name_list_selects(&worker->assignment.plan.kinds, kind->name) && !kind->skip_reason)
 			worker->state.kinds[worker->state.kind_count++] = kind;
 
@@ -91,8 +93,11 @@ static int prepare_kernels(const struct worker *worker, struct queues *queues, c
 			   const struct memory_kind *kind)
 {
 	int r = 0;
-	for (size_t list = 0; list < COUNT_OF(workload->kernels) && workload->kernels[list]; list++)
-		for (const struct kernel_source *const *kernel = workload->kernels[list];
+	const struct kernel_source *const *const pinned[COUNT_OF(workload->kernels)] = { workload->pinned_kernels };
+	const struct kernel_source *const *const *lists =
+		memory_kind_can(kind, CAN_HOST_WATCH) ? pinned : workload->kernels;
+	for (size_t list = 0; list < COUNT_OF(pinned) && lists[list]; list++)
+		for (const struct kernel_source *const *kernel = lists[list];
 		     *kernel && r == 0 && !worker->state.stopping; kernel++) {
 			device_state_rest(&worker->state, queues->activity);
 			if ((*kernel)->program->dialect != DIALECT_HOST_ATOMICS ||
@@ -161,9 +166,30 @@ const char *workload_selection_budget_skip_reason(const struct worker *worker, c
 		       : NULL;
 }
 
+/* A kind that fails its trial is skipped from then on. */
+static int try_pinned_kind(struct worker *worker, struct memory_kind *kind)
+{
+	const char *skip_reason = NULL;
+	bool is_tried = false;
+	for (const struct workload *const *workload = workloads; *workload; workload++) {
+		if (!workload_selection_includes(worker, *workload, kind))
+			continue;
+		if (!is_tried && pinned_trial_run(&worker->queues, kind, &skip_reason) < 0)
+			return -EIO;
+		is_tried = true;
+		if (skip_reason)
+			tell_to_skip(*workload, kind, skip_reason);
+	}
+	kind->skip_reason = skip_reason;
+	return 0;
+}
+
 int workload_selection_prepare(struct worker *worker, bool covering_resident, uint64_t lendable)
 {
 	int r = 0;
+	for (struct memory_kind *kind = kind_list.kinds; kind < kind_list.kinds + kind_list.count; kind++)
+		if (!covering_resident && !kind->skip_reason && memory_kind_can(kind, CAN_HOST_WATCH))
+			r = try_pinned_kind(worker, kind);
 	for (const struct workload *const *workload = workloads; *workload && r == 0; workload++) {
 		if ((*workload)->covers_resident != covering_resident ||
 		    workload_selection_budget_skip_reason(worker, *workload, lendable))
