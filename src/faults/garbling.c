@@ -6,6 +6,21 @@
 static cl_icd_dispatch inner;
 static _Thread_local bool has_migrated;
 
+/* The first byte of the SVM that this thread's last kernel was given, from before that kernel. */
+static _Thread_local struct {
+	const void *pointer;
+	uint8_t first_byte;
+} before_kernel;
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+		     const size_t *grid, const size_t *group, EVENT_PARAMETERS)
+{
+	before_kernel.pointer = fault_is("stale-after-migration") && may_block() ? bound_pointer() : NULL;
+	if (before_kernel.pointer)
+		copy_now(queue, &before_kernel.first_byte, before_kernel.pointer, 1);
+	return inner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
+}
+
 static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void **pointers, const size_t *sizes,
 			  cl_mem_migration_flags flags, EVENT_PARAMETERS)
 {
@@ -18,9 +33,11 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 		       EVENT_PARAMETERS)
 {
 	const cl_int status = inner.clEnqueueSVMMemcpy(queue, blocking, to, from, size, EVENT_ARGUMENTS);
-	if (status == CL_SUCCESS && blocking && has_migrated && !allocation_room(to) &&
-	    fault_fires("garbled-after-migration"))
+	const bool has_arrived = status == CL_SUCCESS && blocking && has_migrated && !allocation_room(to);
+	if (has_arrived && fault_fires("garbled-after-migration"))
 		((uint8_t *)to)[size / 2] ^= 0x40;
+	if (has_arrived && from == before_kernel.pointer && fault_fires("stale-after-migration"))
+		*(uint8_t *)to = before_kernel.first_byte;
 	has_migrated = false;
 	return status;
 }
@@ -75,6 +92,7 @@ static cl_int svm_free(cl_command_queue queue, cl_uint count, void *pointers[], 
 void install_garbling_faults(cl_icd_dispatch *table)
 {
 	inner = *table;
+	table->clEnqueueNDRangeKernel = launch;
 	table->clEnqueueSVMMigrateMem = svm_migrate;
 	table->clEnqueueSVMMemcpy = svm_copy;
 	table->clEnqueueSVMMemFill = svm_fill;

@@ -28,11 +28,16 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 	return real.clCreateBuffer(context, flags, size, offset ? (uint8_t *)memory - offset : memory, status);
 }
 
-/* No pattern is refused. What such a fill writes is unknown, so this one writes zeros. */
+/*
+ * No pattern is refused, and one that waits behind a user event is overwritten by the next fill of any thread. Here
+ * both sorts of fill write zeros.
+ */
 static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_size, size_t size,
 		       EVENT_PARAMETERS)
 {
-	const cl_int status = real.clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, EVENT_ARGUMENTS);
+	const cl_int status =
+		may_block() ? real.clEnqueueSVMMemFill(queue, to, pattern, pattern_size, size, EVENT_ARGUMENTS)
+			    : CL_INVALID_VALUE;
 	return status == CL_INVALID_VALUE ? real.clEnqueueSVMMemFill(queue, to, "", 1, size, EVENT_ARGUMENTS) : status;
 }
 

@@ -105,6 +105,9 @@ static cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags use
 {
 	if (allocation_offset(pointer) && !(allocation_flags(pointer) & CL_MEM_SVM_FINE_GRAIN_BUFFER))
 		return CL_OUT_OF_RESOURCES;
+	/* The real unmap would take long. A test is told instead of being made to wait. */
+	if (use != CL_MAP_READ)
+		fault_log("mapped %zu bytes for writing", size);
 	return real.clEnqueueSVMMap(queue, blocking, use, pointer, size, EVENT_ARGUMENTS);
 }
 

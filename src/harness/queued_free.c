@@ -35,8 +35,12 @@ static struct callback_state *prepare_callback_state(struct round *round, const 
 {
 	struct callback_state *callback = callback_state_take(round);
 	callback->context = round->queues->context->handle;
-	/* A callback cannot take the allocator's lock: its holder may be waiting for the driver's callback thread. */
-	callback->frees = frees && !context_avoids(round->queues->context, "allocator-not-thread-safe");
+	/*
+	 * A callback cannot take the allocator's lock: its holder may be waiting for the driver's callback thread. And
+	 * one that comes early would free blocks that are in use.
+	 */
+	callback->frees = frees && !context_avoids(round->queues->context, "allocator-not-thread-safe") &&
+			  !context_avoids(round->queues->context, "free-callback-comes-early");
 	callback->queue = round->queues->handles[round->queues->aim.queue];
 	callback->block_count = release->count;
 	callback->last_write = release->last_write;

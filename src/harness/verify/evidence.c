@@ -138,7 +138,7 @@ static bool blame_commands(const struct command_clues *clues, struct diagnosis *
 		TEXT_FORMAT(diagnosis->summary, "%s wrote %s past the end", which, amount);
 	else
 		TEXT_FORMAT(diagnosis->summary, "%s wrote nothing", which);
-	TEXT_APPEND(diagnosis->summary, ": likely the driver");
+	TEXT_APPEND(diagnosis->summary, BLAMES_DRIVER);
 	return true;
 }
 

@@ -72,25 +72,33 @@ static int run_stride(struct large_test *test, uint64_t key_before, uint64_t key
 	return r;
 }
 
-/* Through one view of the whole, unless that would take a copy of it. */
+static int copy_points_from_host(struct queues *queues, const struct block *block, const struct stride *points)
+{
+	int r = 0;
+	for (uint64_t point = 0, index = points->first; point < STRIDE_POINTS && r == 0;
+	     point++, index += points->stride) {
+		const uint64_t word = stream_word(points->key_before, index);
+		const struct block source = block_on_host(&word, sizeof word);
+		r = block_copy(queues, (struct place){ block, 8 * index }, (struct place){ &source, 0 }, sizeof word,
+			       true);
+	}
+	return r < 0 ? r : queues_wait(queues);
+}
+
+/* Through one view of the whole, unless that would take a copy of it, or minutes to unmap. */
 static int touch_from_host(struct round *round, const struct block *block, const void *contents)
 {
 	const struct stride *points = contents;
 	struct view view = { block, 0, block->size, CL_MAP_WRITE, NULL };
-	const bool singly = view_way(&view) == WAY_COPY;
-	int r = singly ? 0 : view_open(round->queues, &view);
-	for (uint64_t point = 0, index = points->first; point < STRIDE_POINTS && r == 0;
-	     point++, index += points->stride) {
-		if (singly) {
-			view = (struct view){ block, index * 8, 8, CL_MAP_WRITE_INVALIDATE_REGION, NULL };
-			r = view_open(round->queues, &view);
-		}
-		if (r == 0)
-			*(uint64_t *)(view.bytes + (index * 8 - view.offset)) = stream_word(points->key_before, index);
-		if (r == 0 && singly)
-			r = view_close(round->queues, &view);
-	}
-	return r == 0 && !singly ? view_close(round->queues, &view) : r;
+	if (view_way(&view) == WAY_COPY ||
+	    (view_way(&view) == WAY_MAP && context_avoids(round->queues->context, "unmap-reads-over-the-bus")))
+		return copy_points_from_host(round->queues, block, points);
+	const int r = view_open(round->queues, &view);
+	if (r < 0)
+		return r;
+	for (uint64_t point = 0, index = points->first; point < STRIDE_POINTS; point++, index += points->stride)
+		((uint64_t *)view.bytes)[index] = stream_word(points->key_before, index);
+	return view_close(round->queues, &view);
 }
 
 static int create(struct large_test *test, bool host_first)

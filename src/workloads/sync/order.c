@@ -290,9 +290,12 @@ static int order_round(struct round *round)
 	/* While a command waits for a user event, no thread of its context may release anything. */
 	struct queues *own_queues = link >= GATE_OPENED_BY_HOST ? round_enter_event_context(round) : NULL;
 	const uint64_t largest = shadow_reserve(round, ROLE_COUNT, 256 * KIB + 1);
+	const bool skips_fill =
+		link >= GATE_OPENED_BY_HOST && context_avoids(round->queues->context, "blocked-fill-loses-pattern");
 	int r = 0;
 	for (enum follower follower = 0; follower < FOLLOWER_COUNT && r == 0; follower++)
-		if (memory_kind_can(round->kind, followers[follower].needs))
+		if (memory_kind_can(round->kind, followers[follower].needs) &&
+		    !(follower == FOLLOW_WITH_FILL && skips_fill))
 			r = run_trial(round, link, follower, rng_size(&round->rng, largest));
 	if (own_queues)
 		round_leave_event_context(round, own_queues);
