@@ -19,7 +19,9 @@
 
 #define LAYER_NAME "svmsoak-faults.so"
 
-/* Those that work through OpenCL calls alone, and so on any device. */
+#define MATRIX_FAULT "wrong-matrix-unit"
+
+/* Those that work on any device, but for MATRIX_FAULT. */
 static const struct trial {
 	const char *fault;
 	const char *at;
@@ -31,6 +33,14 @@ static const struct trial {
 	{ "stuck-bit", "20", "0", "sweep", "miscompare" },
 	{ "skipped-kernel", "30", "0", "sweep", "miscompare" },
 	{ "truncated-kernel", "30", "0", "heat", "miscompare" },
+	{ "rarely-wrong-unit", "1", "1", "compute", "miscompare" },
+	{ "imprecise-rsqrt", "1", "1", "compute", "miscompare" },
+	{ MATRIX_FAULT, "1", "1", "compute", "miscompare" },
+	{ "dropped-long-read", "1", "1", "compute", "miscompare" },
+	{ "idle-units", "1", "1", "sram", "degraded" },
+	{ "flipped-local-bit", "1", "1", "sram", "miscompare" },
+	{ "flipped-register-bit", "1", "1", "sram", "miscompare" },
+	{ "flipped-cache-bit", "1", "1", "sram", "miscompare" },
 	{ "wrong-fill", "100", "0", "fill", "miscompare" },
 	{ "dropped-fill", "100", "0", "fill", "miscompare" },
 	{ "short-unaligned-copy", "1", "1", "copy", "miscompare" },
@@ -50,6 +60,7 @@ struct selftest {
 	char fault_log[PATH_MAX];
 	json_t *results;
 	bool as_json;
+	bool lacks_matrix_units;
 	enum verdict verdict;
 };
 
@@ -104,6 +115,10 @@ static const json_t *find_failure(const json_t *run, const char *class_name)
 
 static void try_fault(struct selftest *test, const struct trial *trial)
 {
+	if (test->lacks_matrix_units && strcmp(trial->fault, MATRIX_FAULT) == 0) {
+		note_result(test, trial->fault, "skipped", "no matrix units are tested on this device", VERDICT_PASS);
+		return;
+	}
 	unlink(test->fault_log);
 	setenv("FAULT", trial->fault, true);
 	setenv("FAULT_AT", trial->at, true);
@@ -139,6 +154,10 @@ static bool try_without_fault(struct selftest *test)
 	const char *reason = run ? element_text(json_object_get(run, "reasons"), 0) : "svmsoak run gave no result";
 	const bool passed = member_is(run, "verdict", "pass");
 	const bool loaded = access(test->fault_log, F_OK) == 0;
+	const json_t *notes = json_object_get(json_array_get(json_object_get(run, "devices"), 0), "notes");
+	test->lacks_matrix_units = false;
+	for (size_t i = 0; i < json_array_size(notes); i++)
+		test->lacks_matrix_units |= strstr(element_text(notes, i), "matrix units (") != NULL;
 	if (!passed)
 		note_result(test, "none", "did not pass", reason,
 			    member_is(run, "verdict", "fail") ? VERDICT_FAIL : VERDICT_INCOMPLETE);
