@@ -172,7 +172,7 @@ static cl_mem_alloc_flags_intel usm_flags(const struct block *block)
 	return combines && pick_variant(block, 4) == 0 ? CL_MEM_ALLOC_WRITE_COMBINED_INTEL : 0;
 }
 
-static cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_alloc_flags_intel flags)
+cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_alloc_flags_intel flags)
 {
 	static const char *const calls[] = { [USM_DEVICE] = "clDeviceMemAllocINTEL",
 					     [USM_HOST] = "clHostMemAllocINTEL",

@@ -14,6 +14,9 @@ enum {
 /* The list, ending in zero, that the block is allocated with. Returns its length, which is 0 if none is given. */
 size_t unified_properties(const struct target *target, const struct block *block, cl_properties *properties);
 
+/* Leaves the result in the block's pointer, and the status unchecked. */
+cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_alloc_flags_intel flags);
+
 /* Round whatever allocates or frees in a driver that must do so one thread at a time. */
 void allocator_enter(const struct queues *queues);
 void allocator_leave(const struct queues *queues);
