@@ -19,9 +19,7 @@
 
 #define LAYER_NAME "svmsoak-faults.so"
 
-#define MATRIX_FAULT "wrong-matrix-unit"
-
-/* Those that work on any device, but for MATRIX_FAULT. */
+/* Those that work on any device. */
 static const struct trial {
 	const char *fault;
 	const char *at;
@@ -35,7 +33,6 @@ static const struct trial {
 	{ "truncated-kernel", "30", "0", "heat", "miscompare" },
 	{ "rarely-wrong-unit", "1", "1", "compute", "miscompare" },
 	{ "imprecise-rsqrt", "1", "1", "compute", "miscompare" },
-	{ MATRIX_FAULT, "1", "1", "compute", "miscompare" },
 	{ "dropped-long-read", "1", "1", "compute", "miscompare" },
 	{ "idle-units", "1", "1", "sram", "degraded" },
 	{ "flipped-local-bit", "1", "1", "sram", "miscompare" },
@@ -54,13 +51,17 @@ static const struct trial {
 	{ "hang", "100", "0", "fill", "hang" },
 };
 
+/* These need what a device may lack, and are skipped if they never fire. Each must show in the first rounds. */
+static const struct trial optional_trials[] = {
+	{ "wrong-matrix-unit", "1", "1", "compute", "miscompare" },
+};
+
 struct selftest {
 	const char *device;
 	char folder[PATH_MAX];
 	char fault_log[PATH_MAX];
 	json_t *results;
 	bool as_json;
-	bool lacks_matrix_units;
 	enum verdict verdict;
 };
 
@@ -113,25 +114,24 @@ static const json_t *find_failure(const json_t *run, const char *class_name)
 	return NULL;
 }
 
-static void try_fault(struct selftest *test, const struct trial *trial)
+static void try_fault(struct selftest *test, const struct trial *trial, bool is_optional)
 {
-	if (test->lacks_matrix_units && strcmp(trial->fault, MATRIX_FAULT) == 0) {
-		note_result(test, trial->fault, "skipped", "no matrix units are tested on this device", VERDICT_PASS);
-		return;
-	}
 	unlink(test->fault_log);
 	setenv("FAULT", trial->fault, true);
 	setenv("FAULT_AT", trial->at, true);
 	setenv("FAULT_EVERY", trial->every, true);
-	json_auto_t *run =
-		run_svmsoak(test->device, trial->workload, "20s", strcmp(trial->fault, "hang") == 0 ? "3s" : "60s");
+	json_auto_t *run = run_svmsoak(test->device, trial->workload, is_optional ? "1s" : "20s",
+				       strcmp(trial->fault, "hang") == 0 ? "3s" : "60s");
 	const json_t *record = find_failure(run, trial->expected_class);
 	const char *diagnosis = member_text(json_object_get(record, "diagnosis"), "summary");
 	char detail[SENTENCE_SIZE];
 	TEXT_FORMAT(detail, "%s (%s)%s%s", trial->expected_class, member_text(record, "check"), *diagnosis ? ": " : "",
 		    diagnosis);
 
-	if (access(test->fault_log, F_OK) < 0)
+	const bool fired = access(test->fault_log, F_OK) == 0;
+	if (!fired && is_optional && member_is(run, "verdict", "pass"))
+		note_result(test, trial->fault, "skipped", "the device lacks what it breaks", VERDICT_PASS);
+	else if (!fired)
 		note_result(test, trial->fault, "not injected", "the layer never reached it", VERDICT_FAIL);
 	else if (record && member_is(run, "verdict", "fail"))
 		note_result(test, trial->fault, "caught", detail, VERDICT_PASS);
@@ -154,10 +154,6 @@ static bool try_without_fault(struct selftest *test)
 	const char *reason = run ? element_text(json_object_get(run, "reasons"), 0) : "svmsoak run gave no result";
 	const bool passed = member_is(run, "verdict", "pass");
 	const bool loaded = access(test->fault_log, F_OK) == 0;
-	const json_t *notes = json_object_get(json_array_get(json_object_get(run, "devices"), 0), "notes");
-	test->lacks_matrix_units = false;
-	for (size_t i = 0; i < json_array_size(notes); i++)
-		test->lacks_matrix_units |= strstr(element_text(notes, i), "matrix units (") != NULL;
 	if (!passed)
 		note_result(test, "none", "did not pass", reason,
 			    member_is(run, "verdict", "fail") ? VERDICT_FAIL : VERDICT_INCOMPLETE);
@@ -182,7 +178,9 @@ static void try_devices(struct selftest *test, const struct run *chosen)
 		if (!try_without_fault(test))
 			continue;
 		for (size_t i = 0; i < COUNT_OF(trials); i++)
-			try_fault(test, &trials[i]);
+			try_fault(test, &trials[i], false);
+		for (size_t i = 0; i < COUNT_OF(optional_trials); i++)
+			try_fault(test, &optional_trials[i], true);
 	}
 	for (size_t i = 0; i < json_array_size(chosen->incomplete_reasons); i++) {
 		log_error("%s", element_text(chosen->incomplete_reasons, i));

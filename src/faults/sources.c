@@ -102,11 +102,15 @@ static const struct {
 	{ "uncounted-mismatches", REPLACE("atomic_inc", "(p)", "0") },
 };
 
+/* This thread's newest program with an insertion. The fault fires only if the driver builds it. */
+static _Thread_local cl_program changed_program;
+static _Thread_local const char *changed_by;
+
 static const struct insertion *find_insertion(cl_uint count, const char **strings, const size_t *lengths)
 {
 	for (const struct insertion *row = insertions; row < insertions + COUNT_OF(insertions); row++)
 		for (cl_uint i = 0; i < count && !lengths; i++)
-			if (fault_is(row->name) && strstr(strings[i], row->before) && fault_fires(row->name))
+			if (fault_is(row->name) && strstr(strings[i], row->before))
 				return row;
 	return NULL;
 }
@@ -149,10 +153,23 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 	fclose(text);
 	cl_program program = driver->clCreateProgramWithSource(context, 1, (const char **)&source, &length, status);
 	free(source);
+	changed_program = insertion ? program : NULL;
+	changed_by = insertion ? insertion->name : NULL;
 	return program;
+}
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+			    void(CL_CALLBACK *notify)(cl_program, void *), void *user_data)
+{
+	const cl_int status = driver->clBuildProgram(program, count, devices, options, notify, user_data);
+	if (status == CL_SUCCESS && program == changed_program)
+		fault_fires(changed_by);
+	changed_program = NULL;
+	return status;
 }
 
 void install_source_faults(cl_icd_dispatch *table)
 {
 	table->clCreateProgramWithSource = create_program;
+	table->clBuildProgram = build_program;
 }

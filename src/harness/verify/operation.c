@@ -167,6 +167,7 @@ static int verify(struct round *round, const struct operation_launch *launch, co
 	if (check_agreement(round, launch, results) < 0 || check_samples(round, launch, results) < 0)
 		return -EBADMSG;
 	round->tally.operations++;
+	round->tally.bytes_moved += launch->tiles * sizeof(struct tile_result);
 	round->tally.bytes_verified += launch->tiles * sizeof(uint64_t);
 	round->tally.giga_operations += work_of(round, launch) / BILLION;
 	return 0;

@@ -108,9 +108,12 @@ static int test_storage(struct round *round, const struct storage *storage, cons
 			r = judge(round, storage, &job);
 		if (r < 0)
 			return r;
-		const uint64_t words = storage->kernel == &register_kernel ? REGISTER_WORDS * job.words : job.words;
+		/* Bytes count only for the kind's memory, so that a run's totals stay those of the memory under test.
+		 */
+		const uint64_t bytes = storage->kernel == &cache_kernel ? block->size * job.passes : 0;
 		round->tally.operations++;
-		round->tally.bytes_verified += 8 * words * tiles * job.passes;
+		round->tally.bytes_moved += 2 * bytes;
+		round->tally.bytes_verified += bytes;
 		r = coverage_add(round, &coverage, storage->name, results, tiles);
 	}
 	return r;
@@ -164,5 +167,6 @@ const struct workload workload_sram = {
 	.min_pool = 8 * MAX_RESULT_TILES,
 	.alone_usec = 200 * MSEC,
 	.kernels = { kernels },
+	.is_unsteady = true,
 	.run = sram_round,
 };
