@@ -122,6 +122,17 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 							       transfer.size, EVENT_ARGUMENTS));
 }
 
+/* A kernel of several work-groups is over before the host can race it. */
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+		     const size_t *grid, const size_t *group, EVENT_PARAMETERS)
+{
+	const cl_int status =
+		inner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
+	const bool blocks =
+		status == CL_SUCCESS && group && *grid > *group && may_block() && fault_fires("blocking-launch");
+	return blocks ? driver->clFinish(queue) : status;
+}
+
 /* All of a CPU device's buffers are in host memory. */
 static cl_mem create_buffer_nv(cl_context context, cl_mem_flags flags, cl_bitfield location, size_t size, void *host,
 			       cl_int *status)
@@ -154,6 +165,7 @@ void install_pinned_faults(cl_icd_dispatch *table)
 	table->clEnqueueWriteBuffer = write_buffer;
 	table->clEnqueueReadBuffer = read_buffer;
 	table->clEnqueueSVMMemcpy = svm_copy;
+	table->clEnqueueNDRangeKernel = launch;
 	if (fault_setting("DISGUISE_PINNED", 0)) {
 		table->clGetExtensionFunctionAddressForPlatform = find_function;
 		table->clGetDeviceInfo = get_device_info;

@@ -3,21 +3,26 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "base/clock.h"
 #include "kernels/pinned.h"
 
 enum {
-	TRIES = 5,
-	/* Each is a few tenths of a second, in case the host's thread has to wait for a core. */
-	CPU_MAX_SPINS = 1 << 29,
-	GPU_MAX_SPINS = 1 << 18,
+	MIN_TRIES = 3,
+	FIRST_MAX_SPINS = 1 << 16,
 };
 
+/* The host's thread may have to wait for a core, so the kernel's spins grow until a try lasts this long. */
+#define LONG_TRY (50 * MSEC)
+#define TRIAL_TIMEOUT SECOND
+
 static const char header_text[] = {
+#include "base/clock.h"
 #include "kernels/pinned.h.inc"
 	0
 };
 
 static const char body_text[] = {
+#include "base/clock.h"
 #include "kernels/pinned.cl.inc"
 	0
 };
@@ -27,11 +32,9 @@ static const struct program_source program = { header_text, body_text, .dialect 
 static const struct kernel_source trial_kernel = { .program = &program, "pinned_trial", sizeof(struct pinned_trial) };
 
 /* Returns 1 if the answer is right. The host asks only once the kernel runs, so no copy made at its launch can pass. */
-static int ask_kernel(struct queues *queues, const struct block *block, uint32_t question)
+static int ask_kernel(struct queues *queues, const struct block *block, struct pinned_trial trial, uint32_t question)
 {
 	struct pinned_mailbox *mailbox = (struct pinned_mailbox *)block->pointer;
-	const struct pinned_trial trial = { device_is_cpu(&queues->context->target->device) ? CPU_MAX_SPINS
-											    : GPU_MAX_SPINS };
 	*mailbox = (struct pinned_mailbox){ 0 };
 	if (kernel_launch(queues, &trial_kernel, block, &trial, 1) < 0 || queues_flush(queues, queues_last(queues)) < 0)
 		return -EIO;
@@ -45,14 +48,28 @@ static int ask_kernel(struct queues *queues, const struct block *block, uint32_t
 	return r < 0 ? r : mailbox->answered && mailbox->answer == pinned_answer(question);
 }
 
+static int ask_repeatedly(struct queues *queues, const struct block *block)
+{
+	const uint64_t deadline = clock_usec() + TRIAL_TIMEOUT;
+	struct pinned_trial trial = { FIRST_MAX_SPINS };
+	int r = 0;
+	for (uint32_t tries = 0; r == 0 && (tries < MIN_TRIES || clock_usec() < deadline); tries++) {
+		const uint64_t began = clock_usec();
+		r = ask_kernel(queues, block, trial, tries + 1);
+		if (clock_usec() - began < LONG_TRY)
+			trial.max_spins = (uint32_t)smaller(8 * (uint64_t)trial.max_spins, INT32_MAX);
+	}
+	return r;
+}
+
 int pinned_trial_run(struct queues *queues, const struct memory_kind *kind, const char **skip_reason)
 {
 	struct block block = { .kind = kind, .size = 4 * KIB };
 	int r = kernel_prepare(queues, &trial_kernel);
 	if (r == 0)
 		r = block_allocate(queues, &block);
-	for (uint32_t attempt = 0; attempt < TRIES && r == 0; attempt++)
-		r = ask_kernel(queues, &block, attempt + 1);
+	if (r == 0)
+		r = ask_repeatedly(queues, &block);
 	if (!block.pointer)
 		*skip_reason = "the driver refused a buffer in host memory";
 	else if (((const struct pinned_mailbox *)block.pointer)->has_no_fence)
