@@ -30,6 +30,7 @@ const struct kind_summary kind_summaries[] = {
 	{ "usm-host", "Intel's host USM", NULL, REACHABLE_USM },
 	{ "usm-shared", "Intel's shared USM", NULL, REACHABLE_USM },
 	{ "buffer", "Plain buffers, for the memory that SVM cannot cover", NULL, BUFFER },
+	{ "pinned", "Host memory from cl_nv_create_buffer, which the host reaches while a kernel runs", NULL, PINNED },
 	{ NULL },
 };
 
@@ -182,4 +183,8 @@ void kind_list_find(struct kind_list *list, const struct target *target)
 	add_usm_kind(list, target, USM_HOST, "usm-host");
 	add_usm_kind(list, target, USM_SHARED, "usm-shared");
 	add_kind(list, target, plain_buffer);
+	add_kind(list, target,
+		 (struct memory_kind){ "pinned",
+				       target->clCreateBufferNV ? NULL : "the driver has no cl_nv_create_buffer",
+				       PINNED, .granule = 1, .allocator = &pinned_allocator });
 }

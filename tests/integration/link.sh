@@ -90,12 +90,12 @@ test_pinned_races_host_and_device_and_covers_nothing_of_a_card() {
 }
 
 test_pinned_without_overlap_is_inconclusive() {
+	need_two_cores
 	offer_pinned
-	for workload in atomics litmus share; do
-		inject lazy-kernel 3 1
-		soak 0 --workloads "$workload" --kinds pinned --threads 1 --duration 1ms
-		expect_json out '.devices[0].workloads[0] | .mode != "concurrent" and .overlaps == 0 and .inconclusive > 0'
-	done
+	inject blocking-launch 1 1
+	soak 0 --kinds pinned --threads 1 --duration 1ms
+	expect_json out "$PINNED_PAIRS"' | map(select(.name == "atomics" or .name == "litmus")) | length == 2
+		and all(.state == "ran" and .mode != "concurrent" and .overlaps == 0 and .operations == 0 and .inconclusive > 0)'
 }
 
 # With one thread the device cannot disturb itself, so only the watching host can tell.
@@ -108,6 +108,7 @@ test_pinned_with_a_torn_atomic() {
 }
 
 test_pinned_with_a_lost_atomic() {
+	need_two_cores
 	offer_pinned
 	inject lost-atomic 1 1
 	expect_finding atomics pinned atomicity atomics.final
@@ -122,6 +123,7 @@ test_pinned_with_a_weakened_fence() {
 }
 
 test_pinned_with_a_wait_that_returns_early() {
+	need_two_cores
 	offer_pinned
 	inject unblocked-finish 1 1
 	expect_finding share pinned miscompare share.exchange
