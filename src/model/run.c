@@ -65,6 +65,7 @@ struct run_device *run_add_device(struct run *run, const struct device *device, 
 		TEXT_COPY(pair->kind, member_text(offer, "kind"));
 		TEXT_COPY(pair->reason, member_text(offer, "reason"));
 		pair->skipped = *pair->reason;
+		pair->was_offered = !pair->skipped;
 		pair->races_host = *member_text(offer, "mode");
 	}
 	return added;

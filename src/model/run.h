@@ -23,6 +23,7 @@ struct pair {
 	char workload[NAME_SIZE];
 	char kind[NAME_SIZE];
 	char reason[256]; /* why it is skipped or set aside */
+	bool was_offered; /* by the device, though its worker may skip it later */
 	bool skipped;
 	bool set_aside;
 	bool races_host; /* so it has a mode */

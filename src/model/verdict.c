@@ -25,18 +25,21 @@ static void add_unmet_names(struct reasons *reasons, const struct run_device *de
 			    enum reason_kind kind)
 {
 	for (uint32_t n = 0; n < list->count; n++) {
-		struct reason reason = { kind, .name = list->names[n], .text = "the device does not offer it" };
-		bool runs = strcmp(reason.name, "all") == 0;
-		for (size_t i = device->pair_count; i > 0; i--) {
-			const struct pair *pair = &device->pairs[i - 1];
-			if (!pair_is_background(pair) &&
-			    strcmp(kind == REASON_KIND_UNMET ? pair->kind : pair->workload, reason.name) == 0) {
-				runs |= !pair->skipped;
-				reason.text = pair->reason;
-			}
+		const char *name = list->names[n];
+		const struct pair *telling = NULL;
+		bool runs = strcmp(name, "all") == 0;
+		for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++) {
+			if (pair_is_background(pair) ||
+			    strcmp(kind == REASON_KIND_UNMET ? pair->kind : pair->workload, name) != 0)
+				continue;
+			runs |= !pair->skipped;
+			/* Why a pair that should have run did not says most. */
+			telling = !telling || pair->was_offered > telling->was_offered ? pair : telling;
 		}
 		if (!runs)
-			add(reasons, device, reason);
+			add(reasons, device,
+			    (struct reason){ kind, .name = name,
+					     .text = telling ? telling->reason : "the device does not offer it" });
 	}
 }
 

@@ -76,6 +76,8 @@ static void print_limit(const json_t *devices, const struct figure *figure, uint
 		lowest = value ? fmin(lowest, json_number_value(value)) : lowest;
 		highest = value ? fmax(highest, json_number_value(value)) : highest;
 	}
+	if (count == 0 && figure == &figures[MEASURE_SWEEP])
+		fputs("# These runs did not measure the sweep, so the memory's speed has no limit.\n", out);
 	if (count == 0)
 		return;
 	const bool is_maximum = figure->unit == UNIT_CELSIUS;

@@ -12,7 +12,7 @@
 /* A bare rate below this was surely meant in GB/s or the like, and as a minimum it could never fail. */
 #define MIN_BARE_AMOUNT 1e6
 
-static const struct notation_of_unit {
+static const struct {
 	const char *symbols; /* each between blanks, in lower case */
 	const char *example;
 } notations[] = {
@@ -64,16 +64,22 @@ static double parse_amount(enum figure_unit unit, const char *text)
 
 static int refuse_key(const char *typed, const char *key, struct error *error)
 {
-	char nearest[NAME_SIZE] = "";
-	for (size_t i = 0; i < 2 * (size_t)FIGURE_COUNT; i++) {
-		char candidate[NAME_SIZE];
-		TEXT_FORMAT(candidate, "%s_%s", i % 2 == (figures[i / 2].unit == UNIT_CELSIUS) ? "min" : "max",
-			    figures[i / 2].key);
-		/* Even candidates come first, so a key without its side is offered the usual one. */
-		if (!*nearest || text_distance(key, candidate) < text_distance(key, nearest))
-			TEXT_COPY(nearest, candidate);
-	}
-	return error_set(error, -EINVAL, "unknown limit '%.80s'; did you mean %s?", typed, nearest);
+	const bool has_side = strncmp(key, "min_", 4) == 0 || strncmp(key, "max_", 4) == 0;
+	const char *name = has_side ? key + 4 : key;
+	const struct figure *nearest = figures;
+	for (const struct figure *figure = figures; figure < figures + FIGURE_COUNT; figure++)
+		if (text_distance(name, figure->key) < text_distance(name, nearest->key))
+			nearest = figure;
+	const char *side = has_side ? key : nearest->unit == UNIT_CELSIUS ? "max_" : "min_";
+	return error_set(error, -EINVAL, "unknown limit '%.80s'; did you mean %.4s%s?", typed, side, nearest->key);
+}
+
+/* Figures and names that are copied from a data sheet bring no-break spaces. */
+static char *with_plain_blanks(char *text)
+{
+	for (char *blank = strstr(text, "\u00a0"); blank; blank = strstr(blank, "\u00a0"))
+		*(char *)memmove(blank, blank + 1, strlen(blank)) = ' ';
+	return text_trim(text);
 }
 
 static int on_entry(void *limits, const char *section, const char *typed, const char *value, struct error *error)
@@ -82,7 +88,7 @@ static int on_entry(void *limits, const char *section, const char *typed, const 
 	const bool is_quoted = length > 1 && strchr("\"'", *section) && section[length - 1] == *section;
 	char model[SENTENCE_SIZE];
 	TEXT_FORMAT(model, "%.*s", (int)length - 2 * is_quoted, section + is_quoted);
-	if (!*text_trim(model))
+	if (!*with_plain_blanks(model))
 		return error_set(error, -EINVAL,
 				 "limits belong under the [name of a model], as 'svmsoak devices' gives it");
 	if (!limits_of_model(limits, model))
@@ -97,11 +103,12 @@ static int on_entry(void *limits, const char *section, const char *typed, const 
 	const struct figure *figure = limit_figure(key);
 	if (!figure)
 		return refuse_key(typed, key, error);
-	const double amount = parse_amount(figure->unit, value);
+	char text[SENTENCE_SIZE];
+	TEXT_COPY(text, value);
+	const double amount = parse_amount(figure->unit, with_plain_blanks(text));
 	if (isnan(amount))
-		return error_set(error, -EINVAL, "bad %s '%.80s': expected a number and its unit, such as %s%s", key,
-				 value, notations[figure->unit].example,
-				 strstr(value, "\u00a0") ? "; it holds a no-break space" : "");
+		return error_set(error, -EINVAL, "bad %s '%.80s': expected a number and its unit, such as %s", key,
+				 value, notations[figure->unit].example);
 	json_object_set_new(limits_of_model(limits, model), key, json_real(amount));
 	return limits_check(limits, error);
 }

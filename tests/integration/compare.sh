@@ -12,6 +12,20 @@ node() { # NAME SPEED WARMTH [FILTER]
 		| .samples[9].sensors.core_celsius = 75 + $3 | ${4:-.}"
 }
 
+test_measures_are_shown_and_a_low_one_is_marked() {
+	local pair
+	for pair in a:55 b:54 c:55 narrow:13; do
+		node "${pair%:*}" 1 0 ".devices[0].measured.link_to_host_bytes_per_second = ${pair#*:}000000000"
+	done
+	node unmeasured 1 0
+	node check 1 0 '.check = true'
+	expect_status 2 svmsoak compare {a,b,c,narrow,unmeasured,check}.json
+	expect_text out 'link to host: median 54.5 GB/s; lowest 13 GB/s, on narrow GPU 0'
+	expect_text out 'left out: check.json is a check only'
+	expect_status 0 svmsoak compare {a,b,c,narrow,unmeasured}.json --json
+	expect_json out "($MARKED) == [[\"narrow\", \"low link to host\"]]"
+}
+
 test_slow_and_hot_devices_are_marked_and_no_others() {
 	node a 1.00 0
 	node b 1.02 1

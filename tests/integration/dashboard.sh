@@ -46,7 +46,7 @@ screenshot() { # NAME
 	[[ -z ${SCREENSHOTS-} ]] || page shot "$SCREENSHOTS/$1.png"
 }
 
-test_a_run_is_started_watched_and_steered() {
+test_a_run_is_started_watched_and_controlled() {
 	open_browser
 	pose_as_card_with_sensors
 	DISGUISE_NAME=$AWKWARD_TEXT start_daemon --no-autostart "${ONE_PAIR[@]}" --kinds all
@@ -118,6 +118,10 @@ test_off_loopback_it_asks_for_the_token_and_then_shows_the_failure() {
 	expect_shown '#run h2' 'FAIL Run 1: secret'
 	expect_shown '#failures' "$(jq -r '.failures[0].message' out)"
 	expect_shown '#failures .diagnosis' "$(jq -r '.failures[0].diagnosis.summary' out)"
+	expect_shown '#run .action' 'Replace the card'
+	expect_shown '.device .action' 'Replace the card'
+	expect_shown '#run' "Not watched:"
+	expect_shown '#run' "$(jq -r '.devices[0].unwatched[0].advice' out)"
 	page await "find('td.fail') && find('.mark') && document.title === 'svmsoak: fail'"
 	page await 'innerWidth === 360 && document.documentElement.scrollWidth === 360'
 	local lightness='parseInt(getComputedStyle(document.body).backgroundColor.slice(4))'

@@ -27,6 +27,8 @@ test_metrics_agree_with_the_run() {
 	expect_metric 'last_failed_run_id 1'
 	expect_metric "device_verdict{$device,verdict=\"fail\"} 1"
 	expect_metric "device_verdict{$device,verdict=\"pass\"} 0"
+	expect_metric "device_action{$device,action=\"report_driver\"} 1"
+	expect_metric "device_unwatched{$device} $(jq '.devices[0].unwatched | length' out)"
 	expect_metric "findings_total{$device,class=\"miscompare\",severity=\"failure\"} $(jq '.devices[0].failures' out)"
 	expect_metric "moved_bytes_total{$device,workload=\"fill\",kind=\"coarse\"} $(jq '.devices[0].workloads[0].bytes_moved' out)"
 	expect_no_text answer 'svmsoak_core_celsius{'

@@ -76,6 +76,34 @@ test_every_format_has_the_diagnosis_and_keeps_text_as_text() {
 	expect_xpath 'substring-before(//dt[.="Label"]/../dd, "?")' "rack 4$AWKWARD_TEXT" --html
 }
 
+test_every_format_says_what_to_do_and_what_was_not_watched() {
+	local format text
+	for format in "${FORMATS[@]}"; do
+		render "$format" '.devices[0] += {unwatched: [{what: "ECC errors", advice: "switch ECC on"}],
+			measured: {link_to_host_bytes_per_second: 55100000000}} | .failures[0].known_issue = "a-quirk"'
+		for text in 'ECC errors: switch ECC on' 'Replace the card: a cell of its memory is stuck.' a-quirk; do
+			expect_text out "$text"
+		done
+		case $format in
+		text | html) expect_text out '55.1 GB/s' ;;
+		ocp) expect_text out '"name":"link_to_host_bytes_per_second","value":55100000000' ;;
+		esac
+		render "$format" '.check = true | .devices[].workloads = []'
+		expect_text out 'check only: no load was applied'
+		expect_no_text out 'OPERATIONS'
+	done
+	render text '.failures[-1].stderr = "one\n\u001b[2Jtwo\n"'
+	expect_text out 'stderr: one'
+	expect_text out 'stderr: ?[2Jtwo'
+}
+
+test_warning_that_fail_on_names_fails_its_case() {
+	render junit '.plan.fail_on = ["degraded"]'
+	grep -q 'name="args on coarse"><system-out>' out
+	render junit '.plan.fail_on = ["conformance"]'
+	grep -q 'name="args on coarse"><failure' out
+}
+
 test_html_puts_the_failure_first_and_marks_it() {
 	need xmllint libxml2-utils
 	make_up_run run.json

@@ -33,6 +33,7 @@ static void values_as_people_type_them(void **state)
 		{ "min_link_to_host_bytes_per_second=2 GiB/s", "min_link_to_host_bytes_per_second", 2.0 * GIB },
 		{ "max_bytes_per_second = 2.7e+12 # bare", "max_bytes_per_second", 2.7e12 },
 		{ "min_fp32_per_second = 45 TFLOPS", "min_fp32_per_second", 45e12 },
+		{ "min_fp64_per_second =\u00a03.5\u00a0TFLOP/s", "min_fp64_per_second", 3.5e12 },
 		{ "min_heat_watts = 650W", "min_heat_watts", 650 },
 		{ "max_core_celsius = 70\nmax_core_celsius = 85 \u00b0C", "max_core_celsius", 85 },
 		{ "min_memory_bytes = 79.5 GiB", "min_memory_bytes", 79.5 * GIB },

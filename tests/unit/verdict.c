@@ -130,6 +130,18 @@ static void named_kind_that_cannot_run(void **state)
 	assert_verdict(VERDICT_INCOMPLETE, "no fine grain");
 }
 
+static void named_workload_that_its_worker_skipped(void **state)
+{
+	struct pair *pairs = run->devices[0].pairs;
+	const struct pair never_offered = pairs[2];
+	pairs[2] = pairs[1];
+	pairs[1] = never_offered;
+	pairs[2].skipped = true;
+	TEXT_COPY(pairs[2].reason, "its trial failed");
+	set_option("workloads", "sweep, fill");
+	assert_verdict(VERDICT_INCOMPLETE, "cannot run: its trial failed");
+}
+
 static void no_device(void **state)
 {
 	run->device_count = 0;
@@ -324,6 +336,7 @@ int main(void)
 					    verdict_test(pair_without_verified_work),
 					    verdict_test(last_data_unverified),
 					    verdict_test(named_kind_that_cannot_run),
+					    verdict_test(named_workload_that_its_worker_skipped),
 					    verdict_test(no_device),
 					    verdict_test(fail_on_fails_only_the_named_classes),
 					    verdict_test(decisive_error_comes_first_and_names_the_card),
