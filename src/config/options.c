@@ -68,7 +68,7 @@ const struct option_row option_rows[] = {
 	  .fallback = "none", .keyword = "none", .max = PATH_MAX - 64,
 	  .help = "A file of acceptance limits, as 'svmsoak baseline' prints it; a device outside them fails" },
 	{ .name = "avoid_known_bugs", RUN(avoid_known_bugs), .type = &option_boolean, .fallback = "true",
-	  .help = "On drivers with known bugs, allocate from one thread at a time and only warn of their faults" },
+	  .help = "Work round the driver's known bugs, and only warn of their exact symptoms" },
 	{ .name = "label", RUN(label), .type = &option_text, .fallback = "", .max = MAX_LABEL, .for_check = true,
 	  .help = "Free text kept with the run, up to 256 bytes" },
 
