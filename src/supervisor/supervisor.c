@@ -10,6 +10,7 @@
 #include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "model/limits.h"
 #include "model/verdict.h"
 #include "supervisor/device_selection.h"
 #include "supervisor/device_supervisor.h"
@@ -17,8 +18,19 @@
 
 #define LISTING_INTERVAL (2 * SECOND)
 
+static void hold_to_limits(struct recorder *recorder, struct run_device *device)
+{
+	struct failure records[FIGURE_COUNT];
+	const size_t count = limits_judge(&recorder->run->plan, device, records);
+	for (size_t i = 0; i < count; i++)
+		recorder_failure(recorder, device, &records[i]);
+}
+
 static void end_run(struct supervisor *supervisor)
 {
+	struct run *run = supervisor->recorder.run;
+	for (size_t i = 0; i < run->device_count && !run->is_check; i++)
+		hold_to_limits(&supervisor->recorder, &run->devices[i]);
 	recorder_end(&supervisor->recorder);
 	supervisor->changed(supervisor->owner);
 }
