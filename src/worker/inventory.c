@@ -29,7 +29,7 @@ json_t *inventory_catalog(void)
 	for (const struct workload *const *workload = workloads; *workload; workload++) {
 		json_t *kinds = json_array();
 		for (const struct kind_summary *kind = kind_summaries; kind->name; kind++)
-			if ((kind->capabilities & (*workload)->needs) == (*workload)->needs)
+			if (!workload_unmet_need(*workload, kind->capabilities))
 				json_array_append_new(kinds, json_string(kind->name));
 		json_array_append_new(all_workloads, json_pack("{ssssso}", "name", (*workload)->name, "summary",
 							       (*workload)->summary, "kinds", kinds));
@@ -48,7 +48,8 @@ static json_t *describe_offer(const struct target *target, const struct workload
 	json_t *offer = json_pack("{ssssss}", "name", workload->name, "kind", kind->name, "state",
 				  skip_reason ? "skipped" : "ready");
 	member_set_text(offer, "reason", skip_reason);
-	if (!skip_reason && workload->host_role != HOST_APART && can_race_host(kind, target))
+	if (!skip_reason && (memory_kind_can(kind, CAN_HOST_WATCH) ||
+			     (workload->host_role != HOST_APART && can_race_host(kind, target))))
 		member_set_text(offer, "mode", "concurrent");
 	else if (!skip_reason && workload->host_role == HOST_RACES_OR_RELAYS)
 		member_set_text(offer, "mode", "relay");
