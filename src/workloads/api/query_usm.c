@@ -2,6 +2,7 @@
 
 #include "harness/verify/conformance.h"
 #include "harness/verify/shadow_buffer.h"
+#include "opencl/allocators.h"
 
 enum {
 	MAX_BLOCK_BYTES = 4096
@@ -43,21 +44,11 @@ static int expect_description(struct round *round, const char *check, const void
 static int expect_refusal(struct round *round, const char *check, size_t size, cl_uint alignment, cl_int expected,
 			  const char *request)
 {
-	const struct context *context = round->queues->context;
-	const struct usm_offer *usm = usm_of(round);
-	cl_int status = CL_SUCCESS;
-	void *pointer = NULL;
-	if (round->kind->selector == USM_HOST)
-		pointer = CONFORMANCE_CALL_VIA(round, usm, clHostMemAllocINTEL, context->handle, NULL, size, alignment,
-					       &status);
-	else if (round->kind->selector == USM_DEVICE)
-		pointer = CONFORMANCE_CALL_VIA(round, usm, clDeviceMemAllocINTEL, context->handle,
-					       context->target->handle, NULL, size, alignment, &status);
-	else
-		pointer = CONFORMANCE_CALL_VIA(round, usm, clSharedMemAllocINTEL, context->handle,
-					       context->target->handle, NULL, size, alignment, &status);
-	conformance_status(round, check, expected, status, request);
-	return pointer ? QUEUES_CALL_VIA(round->queues, usm, clMemBlockingFreeINTEL, context->handle, pointer) : 0;
+	struct block block = { .kind = round->kind, .size = size, .alignment = alignment };
+	conformance_status(round, check, expected, call_usm_allocator(round->queues, &block, 0), request);
+	return block.pointer ? QUEUES_CALL_VIA(round->queues, usm_of(round), clMemBlockingFreeINTEL,
+					       round->queues->context->handle, block.pointer)
+			     : 0;
 }
 
 int query_usm(struct round *round)
