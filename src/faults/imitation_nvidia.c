@@ -42,7 +42,7 @@ static void CL_CALLBACK do_nothing(cl_command_queue queue, cl_uint count, void *
 {
 }
 
-/* The callback comes when the command is submitted, which only a user event delays. Its event waits as it should. */
+/* The callback comes when the command is submitted, which only a user event delays. */
 static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void *pointers[], free_callback *callback,
 			   void *user_data, EVENT_PARAMETERS)
 {

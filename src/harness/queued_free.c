@@ -80,7 +80,7 @@ static void check_callback(struct round *round, const struct callback_state *cal
 	if (callback->came_early) {
 		struct failure failure = failure_make(
 			"callback.early", "the callback of clEnqueueSVMFree came before the work ahead of it");
-		/* The known bug hurries only the callback: by the time that the event is complete, the work is over. */
+		/* Only if the work has been done since. If it never is, an early callback is not what went wrong. */
 		if (*callback->last_write != callback->value_before)
 			context_excuse(round->queues->context, "free-callback-comes-early", &failure);
 		queues_report(round->queues, &failure);
@@ -101,9 +101,9 @@ static int await_callback(struct round *round, struct callback_state *callback)
 	const int r = callback_state_await(round, callback, "clEnqueueSVMFree");
 	if (r < 0)
 		return r;
-	check_callback(round, callback);
 	if (callback->came_early && queues_wait(round->queues) < 0)
 		return -EIO;
+	check_callback(round, callback);
 	for (uint32_t i = 0; i < callback->block_count && !callback->frees; i++)
 		callback->blocks[i].kind->allocator->release(round->queues, &callback->blocks[i]);
 	return 0;

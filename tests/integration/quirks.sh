@@ -57,6 +57,8 @@ test_only_exact_symptoms_of_queued_frees_are_excused() {
 	inject garbled-free-pointers 1 1
 	expect_failure free callback.pointers
 	inject free-overtakes-queue 1 1
+	expect_failure order order.free
+	inject dropped-copy 1 1
 	expect_failure free callback.early
 }
 
