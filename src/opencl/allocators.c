@@ -10,15 +10,20 @@
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
+bool allocator_is_serialized(const struct queues *queues)
+{
+	return context_avoids(queues->context, "allocator-not-thread-safe");
+}
+
 void allocator_enter(const struct queues *queues)
 {
-	if (context_avoids(queues->context, "allocator-not-thread-safe"))
+	if (allocator_is_serialized(queues))
 		activity_lock(queues->activity, &turn);
 }
 
 void allocator_leave(const struct queues *queues)
 {
-	if (context_avoids(queues->context, "allocator-not-thread-safe"))
+	if (allocator_is_serialized(queues))
 		pthread_mutex_unlock(&turn);
 }
 

@@ -18,6 +18,7 @@ size_t unified_properties(const struct target *target, const struct block *block
 cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_alloc_flags_intel flags);
 
 /* Round whatever allocates or frees in a driver that must do so one thread at a time. */
+bool allocator_is_serialized(const struct queues *queues);
 void allocator_enter(const struct queues *queues);
 void allocator_leave(const struct queues *queues);
 

@@ -1,11 +1,15 @@
 /* Every allocation is checked for alignment and overlap as it is made (opencl/memory.c). This adds the churn. */
+#include "base/clock.h"
 #include "harness/verify/oracle.h"
 #include "harness/workload.h"
+#include "opencl/allocators.h"
 
 enum {
 	MAX_ALIVE = 32,
 	LONG_LIVED = 8, /* these slots stay as they are for the whole round, to show damage from the churn */
 	ALLOCATIONS = 96,
+	ALLOCATIONS_IN_A_BURST = 32,
+	HANDOVER_USEC = 100, /* for a waiting thread to wake up */
 };
 
 #define MAX_ORDINARY (256 * KIB + 1)
@@ -14,6 +18,31 @@ struct slot {
 	struct block block;
 	struct image image;
 };
+
+static pthread_mutex_t burst_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/*
+ * A driver that allocates for one thread at a time is a quarter slower while other threads make calls. There threads
+ * allocate in bursts, one after the other, except in one round of 32.
+ */
+static bool goes_in_bursts(const struct round *round)
+{
+	return allocator_is_serialized(round->queues) && round->number % 32 != 3;
+}
+
+static void begin_burst(struct round *round)
+{
+	if (goes_in_bursts(round))
+		activity_lock(round->queues->activity, &burst_lock);
+}
+
+static void end_burst(struct round *round)
+{
+	if (!goes_in_bursts(round))
+		return;
+	pthread_mutex_unlock(&burst_lock);
+	clock_sleep(HANDOVER_USEC);
+}
 
 static int allocate_slot(struct round *round, struct slot *slot, uint64_t size)
 {
@@ -44,6 +73,10 @@ static int churn(struct round *round, struct slot *slots, uint64_t largest, uint
 	for (uint32_t made = 1; made < ALLOCATIONS && r == 0 && !round->state->stopping; made++) {
 		struct slot *slot =
 			&slots[made < MAX_ALIVE ? made : LONG_LIVED + rng_below(rng, MAX_ALIVE - LONG_LIVED)];
+		if (made % ALLOCATIONS_IN_A_BURST == 0) {
+			end_burst(round);
+			begin_burst(round);
+		}
 		r = verify_and_free(round, slot);
 		if (r == 0)
 			r = allocate_slot(round, slot, rng_one_in(rng, 3) ? common_size : rng_size(rng, largest));
@@ -64,12 +97,14 @@ static int alloc_round(struct round *round)
 	round_reserve(round, ordinary_bytes + first_size);
 
 	struct slot slots[MAX_ALIVE] = { 0 };
+	begin_burst(round);
 	int r = churn(round, slots, largest, first_size);
 	/* Whatever went wrong, those that are left are verified before they are freed. */
 	for (size_t i = MAX_ALIVE; i > 0; i--) {
 		const int verified = verify_and_free(round, &slots[i - 1]);
 		r = r < 0 ? r : verified;
 	}
+	end_burst(round);
 	return r;
 }
 
