@@ -110,6 +110,20 @@ static double copy_small_ranges(void)
 	return FILLS_IN_BATCH;
 }
 
+/* The routes of `copy`, in its proportions: four parts within the device, four from the heap and one to it. */
+static double copy_along_routes(void)
+{
+	static uint8_t heap[FILLS_IN_BATCH * SMALL_BYTES];
+	for (size_t part = 0; part < 9; part++)
+		for (size_t i = 0; i < FILLS_IN_BATCH; i++) {
+			uint8_t *on_device = bench.block + i * SMALL_BYTES;
+			uint8_t *other = part < 4 ? on_device + FILL_BYTES : heap + i * SMALL_BYTES;
+			require(clEnqueueSVMMemcpy(bench.queue, CL_FALSE, part < 8 ? on_device : other,
+						   part < 8 ? other : on_device, FILL_BYTES, 0, NULL, NULL));
+		}
+	return 9 * FILLS_IN_BATCH;
+}
+
 static double churn(size_t alive)
 {
 	void *blocks[MAX_ALIVE];
@@ -187,6 +201,7 @@ static const struct baseline {
 	{ "rewrite", rewrite_block },
 	{ "fills", fill_small_ranges },
 	{ "copies", copy_small_ranges },
+	{ "copies_along_routes", copy_along_routes },
 	{ "allocations", allocate_singly },
 	{ "allocations_many_alive", allocate_many },
 	{ "atomics", scatter_atomics },

@@ -28,7 +28,8 @@ worker_ticks() {
 # Rates are differences between two moments of a run, after it has settled, so set-up is in none of them.
 soak() { # WORKLOAD MEMORY [FLAG]...
 	local began=$EPOCHREALTIME ticks
-	start_daemon --devices "$(jq -r .id <<<"$device")" --workloads "$1" --kinds coarse,buffer --memory "$2" "${@:3}"
+	start_daemon --devices "$(jq -r .id <<<"$device")" --workloads "$1" --kinds coarse,buffer --memory "$2" \
+		--background-load false "${@:3}"
 	await '.state == "idle" or ([.run.devices[]?.workloads[].bytes_verified // 0] | add > 0)'
 	keep "$1.first_byte" "$(jq -n "$EPOCHREALTIME - $began")"
 	await '.state == "idle" or .run.tested_seconds >= '"${SETTLE:-3}"
@@ -83,7 +84,7 @@ measure_all() {
 	! wanted sweep || { bare "$block_mib" verify rewrite; soak sweep "$whole"; }
 	! wanted heat || soak heat "$whole"
 	! wanted fill || { bare 4 fills; soak fill 1GiB --kinds coarse --max-size 1KiB; }
-	! wanted copy || { bare 4 copies; soak copy 1GiB --kinds coarse --max-size 1KiB; }
+	! wanted copy || { bare 4 copies copies_along_routes; soak copy 1GiB --kinds coarse --max-size 1KiB; }
 	! wanted alloc || { bare 4 allocations allocations_many_alive; soak alloc 1GiB --kinds coarse --max-size 4KiB; }
 	! wanted atomics || { bare 4 atomics; soak atomics 1GiB --kinds coarse; }
 	! wanted link || { bare 4 link_{to_device,to_host,both_ways}; soak link 1GiB; }
@@ -115,7 +116,8 @@ row '' 1 heat.watts gpu_burn gpu-burn
 row '' 1 heat.watts gpu_burn_tensor 'gpu-burn with tensor cores'
 row "memory covered with memory = $whole, %" 1 sweep.covered
 row 'verified fills of up to 1 KiB, a second' 1 fill.operations baseline.fills 'unverified'
-row 'verified copies of up to 1 KiB, a second' 1 copy.operations baseline.copies 'unverified'
+row 'verified copies of up to 1 KiB, a second' 1 copy.operations baseline.copies 'unverified, all within the device'
+row '' 1 copy.operations baseline.copies_along_routes 'from and to the heap as well'
 row 'allocations of up to 4 KiB, a second' 1 alloc.operations baseline.allocations 'with one alive at a time'
 row '' 1 alloc.operations baseline.allocations_many_alive 'with up to 32 alive'
 row 'verified atomics, billions a second' 1e9 atomics.operations baseline.atomics 'unverified, scattered over a million words'

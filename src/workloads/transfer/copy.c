@@ -154,7 +154,10 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 {
 	const uint32_t count = transfer->batch.image.overlay_count;
 	int r = 0;
-	batch_begin_commands(&transfer->batch, round);
+	/* A card's driver waits for each copy to the heap, and other threads can enqueue meanwhile. */
+	const bool goes_alone = transfer->destination.kind != &host_memory;
+	if (goes_alone)
+		batch_begin_commands(&transfer->batch, round);
 	for (uint32_t i = 0; i < count && r == 0; i++) {
 		const struct overlay *copy = &transfer->batch.overlays[i];
 		const struct step step = describe_copy(transfer, round, i);
@@ -166,8 +169,16 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 		round->tally.operations++;
 		round->tally.bytes_moved += 2 * copy->length;
 	}
-	batch_end_commands(&transfer->batch, round);
+	if (goes_alone)
+		batch_end_commands(&transfer->batch, round);
 	return r;
+}
+
+/* On a card a copy to the heap takes three times as long as any other, so the other routes get twice as many. */
+static uint32_t count_repeats(const struct round *round, struct route route)
+{
+	const bool is_quick = route.to != &host_memory && !round->queues->context->target->device.in_host_memory;
+	return batch_repeats(round) * (is_quick && batch_size_class(round) == SMALL_COMMANDS ? 2 : 1);
 }
 
 static int copy_along(struct round *round, struct route route)
@@ -180,7 +191,7 @@ static int copy_along(struct round *round, struct route route)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
 	if (r == 0 && route.from == &host_pages)
 		block_seal(&transfer.own_source);
-	for (uint32_t repeat = 0; repeat < batch_repeats(round) && r == 0; repeat++) {
+	for (uint32_t repeat = 0; repeat < count_repeats(round, route) && r == 0; repeat++) {
 		if (repeat > 0) {
 			r = batch_reuse_block(&transfer.batch, round, &transfer.destination);
 			choose_sources(&transfer, &round->rng);
