@@ -5,8 +5,9 @@
 #include "kernels/scalar.h"
 
 static const char header_text[] = {
-#include "kernels/matrix.h.inc"
 #include "kernels/operation.h.inc"
+/* This needs the one above. */
+#include "kernels/matrix.h.inc"
 	0
 };
 
