@@ -54,6 +54,7 @@ static const struct trial {
 /* These need what a device may lack, and are skipped if they never fire. Each must show in the first rounds. */
 static const struct trial optional_trials[] = {
 	{ "wrong-matrix-unit", "1", "1", "compute", "miscompare" },
+	{ "garbled-after-migration", "1", "1", "order", "ordering" },
 };
 
 struct selftest {
