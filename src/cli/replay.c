@@ -84,7 +84,8 @@ static int find_device(const struct replay *replay, const json_t *saved, struct 
 }
 
 /* The budget and the number of threads shape a round's sizes, so they have to be the run's own. */
-static int copy_plan(const struct replay *replay, const json_t *saved, struct rerun *rerun, struct error *error)
+static int copy_plan(const struct replay *replay, const json_t *saved, struct assignment *assignment,
+		     struct error *error)
 {
 	json_auto_t *plan = json_deep_copy(json_object_get(replay->run, "plan"));
 	if (member_count(saved, "budget_bytes"))
@@ -92,16 +93,17 @@ static int copy_plan(const struct replay *replay, const json_t *saved, struct re
 	struct settings settings;
 	settings_init(&settings, false);
 	const int r = plan_from_json(&settings.plan, plan, error);
-	rerun->assignment.plan = settings.plan;
+	assignment->plan = settings.plan;
 	if (r == 0 && !settings.plan.seed.fixed)
 		return error_set(error, -EINVAL, "the run's plan has no seed");
 	return r;
 }
 
-static void shrink_first_that_can_be(struct replay *replay, const struct rerun *rerun, const struct round_list *list)
+static void shrink_first_that_can_be(struct replay *replay, const struct assignment *assignment,
+				     const struct round_list *list)
 {
 	for (size_t i = 0; i < list->count && !replay->smallest; i++)
-		shrink_round(rerun, &list->rounds[i], &replay->smallest, &replay->why_not_shrunk);
+		shrink_round(assignment, &list->rounds[i], &replay->smallest, &replay->why_not_shrunk);
 	if (!replay->smallest)
 		sentences_add(replay->reasons, replay->why_not_shrunk.message);
 }
@@ -110,24 +112,23 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 {
 	struct device device;
 	struct device_lock lock = { 0 };
-	struct rerun rerun = { .assignment.device_id = device.id,
-			       .assignment.host_share = member_count(replay->inventory, "host_available_bytes") /
-							json_array_size(json_object_get(replay->run, "devices")),
-			       .is_strict = saved_run_is_strict(replay->run) };
+	struct assignment assignment = { .device_id = device.id,
+					 .host_share = member_count(replay->inventory, "host_available_bytes") /
+						       json_array_size(json_object_get(replay->run, "devices")) };
 	struct rerun_result result = { 0 };
-	int r = copy_plan(replay, saved, &rerun, error);
+	int r = copy_plan(replay, saved, &assignment, error);
 	if (r == 0)
 		r = find_device(replay, saved, &device, error);
 	if (r == 0 && !device_is_cpu(&device))
 		r = device_lock(&device, replay->inventory, &lock, error);
 	if (r == 0)
-		r = rerun_rounds(&rerun, list->rounds, list->count, &result, error);
+		r = rerun_rounds(&assignment, list->rounds, list->count, &result, error);
 	for (size_t i = 0; i < json_array_size(result.failures); i++)
 		member_set_text(json_array_get(result.failures, i), "device", device.id);
 	json_array_extend(replay->failures, result.failures);
 	json_array_extend(replay->reasons, result.incomplete_reasons);
 	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
-		shrink_first_that_can_be(replay, &rerun, list);
+		shrink_first_that_can_be(replay, &assignment, list);
 	rerun_result_clear(&result);
 	device_unlock(&lock);
 	return r;

@@ -1,10 +1,11 @@
 #include "cli/rerun.h"
 
 #include "base/json_util.h"
+#include "model/run.h"
 #include "supervisor/child.h"
 
 struct collector {
-	const struct rerun *rerun;
+	const struct plan *plan;
 	struct rerun_result *result;
 };
 
@@ -12,7 +13,7 @@ static void take_failure(const struct collector *collector, struct failure failu
 {
 	failure.time = time(NULL);
 	failure.id = json_array_size(collector->result->failures) + 1;
-	if (!failure_is_warning(&failure) || collector->rerun->is_strict)
+	if (plan_fails_on(collector->plan, &failure))
 		json_array_append_new(collector->result->failures, failure_to_json(&failure));
 }
 
@@ -39,16 +40,16 @@ static void on_ended(void *owner, const struct child_ending *ending)
 		take_failure(collector, ending->failure);
 }
 
-int rerun_rounds(const struct rerun *rerun, struct replay_round *rounds, size_t count, struct rerun_result *result,
-		 struct error *error)
+int rerun_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
+		 struct rerun_result *result, struct error *error)
 {
 	static const struct child_listener listener = { on_message, on_ended, NULL };
 	*result = (struct rerun_result){ json_array(), json_array(), NULL, 0 };
-	struct message message = { MESSAGE_ASSIGNMENT, .assignment = rerun->assignment };
+	struct message message = { MESSAGE_ASSIGNMENT, .assignment = *assignment };
 	message.assignment.replay = rounds;
 	message.assignment.replay_count = count;
-	return child_run("soak", rerun->assignment.plan.hang_timeout_usec, &message, &listener,
-			 &(struct collector){ rerun, result }, error);
+	return child_run("soak", assignment->plan.hang_timeout_usec, &message, &listener,
+			 &(struct collector){ &assignment->plan, result }, error);
 }
 
 void rerun_result_clear(struct rerun_result *result)

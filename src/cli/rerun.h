@@ -4,11 +4,6 @@
 #include "base/error.h"
 #include "protocol/message.h"
 
-struct rerun {
-	struct assignment assignment; /* with the budget that the run had, since that shapes its rounds */
-	bool is_strict;
-};
-
 struct rerun_result {
 	json_t *failures;           /* the records that fail a run */
 	json_t *incomplete_reasons; /* sentences on what could not be repeated */
@@ -16,6 +11,6 @@ struct rerun_result {
 	uint64_t step_count;
 };
 
-int rerun_rounds(const struct rerun *rerun, struct replay_round *rounds, size_t count, struct rerun_result *result,
-		 struct error *error);
+int rerun_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
+		 struct rerun_result *result, struct error *error);
 void rerun_result_clear(struct rerun_result *result);

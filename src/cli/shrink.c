@@ -9,7 +9,7 @@
 #include "base/log.h"
 
 struct search {
-	const struct rerun *rerun;
+	const struct assignment *assignment;
 	const struct replay_round *round;
 	char *keep; /* '1' or '0' for each step */
 	uint64_t kept;
@@ -22,7 +22,7 @@ static int ask_worker(const struct search *search, const char *keep, bool descri
 	round.as_script = true;
 	round.keep = keep;
 	round.describe = describe;
-	const int r = rerun_rounds(search->rerun, &round, 1, result, search->error);
+	const int r = rerun_rounds(search->assignment, &round, 1, result, search->error);
 	if (r == 0 && json_array_size(result->incomplete_reasons) > 0)
 		return error_set(search->error, -ESRCH, "%s", element_text(result->incomplete_reasons, 0));
 	return r;
@@ -84,9 +84,10 @@ static int narrow_down(struct search *search)
 	return r < 0 ? r : 0;
 }
 
-int shrink_round(const struct rerun *rerun, const struct replay_round *round, json_t **smallest, struct error *error)
+int shrink_round(const struct assignment *assignment, const struct replay_round *round, json_t **smallest,
+		 struct error *error)
 {
-	struct search search = { .rerun = rerun, .round = round, .error = error };
+	struct search search = { .assignment = assignment, .round = round, .error = error };
 	struct rerun_result result;
 	int r = describe(&search, "", &result);
 	const uint64_t count = search.kept = result.step_count;

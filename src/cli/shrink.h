@@ -4,4 +4,5 @@
 #include "cli/rerun.h"
 
 /* Gives what `replay --json` prints as `minimized`. -ESRCH, with the reason, if the steps do not fail on their own. */
-int shrink_round(const struct rerun *rerun, const struct replay_round *round, json_t **smallest, struct error *error);
+int shrink_round(const struct assignment *assignment, const struct replay_round *round, json_t **smallest,
+		 struct error *error);
