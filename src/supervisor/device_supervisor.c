@@ -112,10 +112,11 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	}
 }
 
+/* The background load is left out: it runs only beside other pairs. */
 static bool any_pair(const struct run_device *device, bool (*matches)(const struct pair *pair))
 {
 	for (size_t i = 0; i < device->pair_count; i++)
-		if (matches(&device->pairs[i]))
+		if (!pair_is_background(&device->pairs[i]) && matches(&device->pairs[i]))
 			return true;
 	return false;
 }

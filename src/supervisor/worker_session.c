@@ -19,6 +19,9 @@ static void take_progress(struct worker_session *session, const struct progress_
 		if (!pair)
 			continue;
 		counters_add(&pair->counters, &added->counters);
+		/* A worker that gets nothing else done has not tested the device. */
+		if (pair_is_background(pair))
+			continue;
 		session->has_verified |= added->counters.bytes_verified > 0;
 		if (added->counters.rounds > 0) {
 			session->has_completed_round = true;
