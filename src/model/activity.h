@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/bounds.h"
+#include "base/clock.h"
 #include "base/macros.h"
 
 enum activity_state {
@@ -26,6 +27,8 @@ struct activity {
 	_Atomic uint32_t state;
 	_Atomic uint64_t bulk_bytes; /* how much memory the present step handles */
 	_Atomic bool killed_process;
+	_Atomic int shortage; /* the last errno that told of a lack of memory or descriptors, and when */
+	_Atomic uint64_t shortage_usec;
 	uint64_t round;
 	char workload[ACTIVITY_NAME_SIZE];
 	char kind[ACTIVITY_NAME_SIZE];
@@ -70,11 +73,21 @@ static inline void activity_enter_round(struct activity *activity, const char *w
 static inline void activity_enter_call(struct activity *activity, const char *call)
 {
 	activity_set_name(activity->call, call);
-	errno = 0; /* so that a crash is not put down to an earlier call's lack of memory */
+	errno = 0;
+}
+
+/* Drivers seldom say that they have hit a limit of the host, but they leave errno behind. */
+static inline void activity_note_errno(struct activity *activity, int number)
+{
+	if (number != ENOMEM && number != EMFILE && number != ENFILE)
+		return;
+	activity->shortage = number;
+	activity->shortage_usec = clock_usec();
 }
 
 static inline void activity_leave_call(struct activity *activity)
 {
+	activity_note_errno(activity, errno);
 	activity->call[0] = '\0';
 	activity_tick(activity);
 }

@@ -23,5 +23,4 @@ struct heartbeat {
 	_Atomic uint64_t
 		supervisor_seen_usec; /* the supervisor writes the monotonic clock here several times a second */
 	_Atomic bool is_frozen;       /* the worker has stopped itself for lack of that, and needs SIGCONT */
-	_Atomic bool lacked_memory;   /* errno was ENOMEM in the thread that ended the process */
 };

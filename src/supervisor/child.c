@@ -40,7 +40,7 @@ struct child {
 	struct hang_detector detector;
 	uint64_t hang_timeout_usec;
 	uint64_t last_poll;
-	uint64_t cpu_ticks;
+	struct process_usage usage; /* at the last poll */
 	bool is_soaking;
 	bool stopping;
 	uint64_t stopping_since;
@@ -98,10 +98,11 @@ static bool is_host_trouble(struct child *child, struct failure *failure, bool g
 	worker_output_read(&child->output, child->process.output);
 	const struct host_evidence evidence = {
 		.recent_output = worker_output_recent(&child->output),
-		.lacked_memory = child->process.heartbeat->lacked_memory,
+		.heartbeat = child->process.heartbeat,
+		.address_space = child->usage.address_space,
 		.got_sigkill = got_sigkill,
 		.oom_kills_at_start = child->oom_kills_at_start,
-		.cpu_seconds = got_sigkill ? spawned_cpu_ticks(&child->process) / (uint64_t)sysconf(_SC_CLK_TCK) : 0,
+		.cpu_seconds = spawned_usage(&child->process).cpu_ticks / (uint64_t)sysconf(_SC_CLK_TCK),
 	};
 	/* The fresh context that follows a failed call meets the same limit. */
 	if (child->has_host_trouble && strcmp(failure->check, "device.fresh_context") == 0)
@@ -116,18 +117,28 @@ static void end(struct child *child, struct child_ending *ending)
 	child->ended = true;
 	child->ended_clean = ending->end.clean;
 	sd_event_source_set_enabled(child->on_readable, SD_EVENT_OFF);
-	worker_output_read(&child->output, child->process.output);
-	worker_output_lines(&child->output, ending->failure.standard_error, sizeof ending->failure.standard_error);
 	ending->highest_round = hang_detector_highest_round(&child->detector);
 	child->listener->ended(child->owner, ending);
 }
 
+static void end_with_failure(struct child *child, struct child_ending ending, int slot, bool got_sigkill)
+{
+	struct failure explained = ending.failure;
+	ending.is_host_trouble = is_host_trouble(child, &explained, got_sigkill);
+	if (got_sigkill)
+		TEXT_APPEND(ending.failure.message, ", perhaps for want of host memory");
+	hang_detector_describe(&child->detector, slot, &ending.failure);
+	/* Where the threads were says nothing of a limit, and would make each death's reason a new one. */
+	if (ending.is_host_trouble)
+		TEXT_COPY(ending.failure.message, explained.message);
+	kill_process(child);
+	worker_output_lines(&child->output, ending.failure.standard_error, sizeof ending.failure.standard_error);
+	end(child, &ending);
+}
+
 static void end_by_force(struct child *child, enum child_fate fate, int slot, struct failure failure)
 {
-	struct child_ending ending = { .fate = fate, .failure = failure };
-	hang_detector_describe(&child->detector, slot, &ending.failure);
-	kill_process(child);
-	end(child, &ending);
+	end_with_failure(child, (struct child_ending){ .fate = fate, .failure = failure }, slot, false);
 }
 
 static void end_for_bad_message(struct child *child)
@@ -197,7 +208,7 @@ static void end_for_exit(struct child *child, const siginfo_t *info)
 	const int signal = exited ? 0 : info->si_status;
 	/* Batch systems end a job by signalling all of its processes at once. */
 	const bool stopped_with_us = child->stopping && signal != SIGKILL && is_sent_from_outside(signal);
-	struct child_ending ending = {
+	const struct child_ending ending = {
 		.fate = stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED,
 		.failure = exited ? failure_make("worker.exit", "the worker exited unasked, with status %d",
 						 info->si_status)
@@ -205,16 +216,7 @@ static void end_for_exit(struct child *child, const siginfo_t *info)
 						 strsignal(signal)),
 		.killed_from_outside = is_sent_from_outside(signal),
 	};
-	ending.is_host_trouble = is_host_trouble(child, &ending.failure, signal == SIGKILL);
-	struct failure described = ending.failure;
-	if (signal == SIGKILL)
-		TEXT_APPEND(described.message, ", perhaps for want of host memory");
-	hang_detector_describe(&child->detector, hang_detector_find_culprit(&child->detector), &described);
-	/* Where the threads were says nothing of a limit, and would make each death's reason a new one. */
-	if (ending.is_host_trouble)
-		TEXT_COPY(described.message, ending.failure.message);
-	ending.failure = described;
-	end(child, &ending);
+	end_with_failure(child, ending, hang_detector_find_culprit(&child->detector), signal == SIGKILL);
 }
 
 static int on_exited(sd_event_source *source, const siginfo_t *info, void *userdata)
@@ -244,10 +246,12 @@ static void end_for_hang(struct child *child, int slot)
 
 static void check_for_hang(struct child *child, uint64_t elapsed)
 {
-	const uint64_t ticks_before = child->cpu_ticks;
-	if (hang_detector_sees_compiler(&child->detector) && !child->stopping)
-		child->cpu_ticks = spawned_cpu_ticks(&child->process);
-	hang_detector_poll(&child->detector, elapsed, child->hang_timeout_usec, child->cpu_ticks != ticks_before);
+	const struct process_usage before = child->usage;
+	child->usage = spawned_usage(&child->process);
+	child->usage.address_space = child->usage.address_space ? child->usage.address_space : before.address_space;
+	const bool is_compiling = hang_detector_sees_compiler(&child->detector) && !child->stopping &&
+				  child->usage.cpu_ticks != before.cpu_ticks;
+	hang_detector_poll(&child->detector, elapsed, child->hang_timeout_usec, is_compiling);
 
 	const int hung = hang_detector_find_hung(&child->detector, child->hang_timeout_usec);
 	const bool stop_is_overdue = child->stopping && clock_usec() >= child->stopping_since + STOP_TIMEOUT;

@@ -9,11 +9,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "supervisor/worker_output.h"
 
+#define ADDRESS_SPACE_CAUSE "the host limits the address space (ulimit -v)"
 #define NO_MEMORY                                                                                                      \
 	"(out of|not enough) memory|bad_alloc|Cannot allocate memory|CL_OUT_OF_HOST_MEMORY|failed to map segment"
 /* A compiler that has failed may have removed the files that filled the disk. */
 #define NEARLY_FULL (64 * MIB)
+/* A new thread takes about so much address space, for its stack and its heap. */
+#define ADDRESS_SPACE_MARGIN (128 * MIB)
 
 enum {
 	NO_RESOURCE = -1
@@ -27,7 +31,7 @@ static const struct {
 	const char *cause;
 } symptoms[] = {
 	{ "File too large|File size limit exceeded", RLIMIT_FSIZE, "the host limits the size of files (ulimit -f)" },
-	{ NO_MEMORY, RLIMIT_AS, "the host limits the address space (ulimit -v)" },
+	{ NO_MEMORY, RLIMIT_AS, ADDRESS_SPACE_CAUSE },
 	{ NO_MEMORY, RLIMIT_DATA, "the host limits the data segment (ulimit -d)" },
 	{ "Too many open files", RLIMIT_NOFILE, "the host limits open files (ulimit -n)" },
 	{ "CPU time limit exceeded", RLIMIT_CPU, "the host limits processor time (ulimit -t)" },
@@ -47,9 +51,13 @@ static bool is_said(const char *pattern, const struct host_evidence *evidence, c
 	regex_t regex;
 	if (regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB) != 0)
 		return false;
-	const bool found = regexec(&regex, evidence->recent_output, 0, NULL, 0) == 0 ||
-			   regexec(&regex, failure->message, 0, NULL, 0) == 0 ||
-			   (evidence->lacked_memory && strcmp(pattern, NO_MEMORY) == 0);
+	bool found = regexec(&regex, evidence->recent_output, 0, NULL, 0) == 0 ||
+		     regexec(&regex, failure->message, 0, NULL, 0) == 0;
+	for (size_t i = 0; i < SLOT_COUNT; i++) {
+		const struct activity *slot = &evidence->heartbeat->slots[i];
+		found |= slot->shortage && clock_usec() < slot->shortage_usec + RECENT_TROUBLE &&
+			 regexec(&regex, strerror(slot->shortage), 0, NULL, 0) == 0;
+	}
 	regfree(&regex);
 	return found;
 }
@@ -94,9 +102,14 @@ static const char *find_limit(const struct host_evidence *evidence, const struct
 	/* The kernel counts processor time more coarsely than /proc shows it. */
 	if (evidence->got_sigkill && evidence->cpu_seconds + 1 >= limit_of(RLIMIT_CPU))
 		return "the host limits processor time (ulimit -t)";
+	/* Drivers that cannot allocate crash without a word, or deadlock. No other limit explains a hang. */
+	if (evidence->address_space + ADDRESS_SPACE_MARGIN > limit_of(RLIMIT_AS))
+		return ADDRESS_SPACE_CAUSE;
+	if (failure->category == CLASS_HANG)
+		return NULL;
 	/* The loader drops a driver that it cannot map without a word, and a soak needs more room than a listing. */
 	if (strcmp(failure->check, "device.listed") == 0)
-		return limit_of(RLIMIT_AS) == RLIM_INFINITY ? NULL : "the host limits the address space (ulimit -v)";
+		return limit_of(RLIMIT_AS) == RLIM_INFINITY ? NULL : ADDRESS_SPACE_CAUSE;
 	for (size_t i = 0; i < COUNT_OF(symptoms); i++)
 		if ((symptoms[i].resource == NO_RESOURCE || limit_of(symptoms[i].resource) != RLIM_INFINITY) &&
 		    is_said(symptoms[i].pattern, evidence, failure))
@@ -106,13 +119,13 @@ static const char *find_limit(const struct host_evidence *evidence, const struct
 
 bool host_trouble_explain(const struct host_evidence *evidence, struct failure *failure)
 {
-	/* No limit explains wrong data or a hang. */
-	if (failure->category != CLASS_CRASH && strncmp(failure->check, "cl", 2) != 0 &&
-	    strcmp(failure->check, "device.listed") != 0)
+	/* No limit explains wrong data. */
+	if (failure->category != CLASS_CRASH && failure->category != CLASS_HANG &&
+	    strncmp(failure->check, "cl", 2) != 0 && strcmp(failure->check, "device.listed") != 0)
 		return false;
 	const char *limit = find_limit(evidence, failure);
 	const char *folder = NULL;
-	if (is_said("No space left on device", evidence, failure))
+	if (failure->category != CLASS_HANG && is_said("No space left on device", evidence, failure))
 		folder = find_full_folder(NEARLY_FULL);
 	else if (strcmp(failure->check, "clBuildProgram") == 0) /* some compilers do not say why */
 		folder = find_full_folder(MIB);

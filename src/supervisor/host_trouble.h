@@ -5,11 +5,13 @@
 #pragma once
 
 #include "model/failure.h"
+#include "protocol/heartbeat.h"
 
-/* What is known of a worker at the moment of a crash or a failed call. */
+/* What is known of a worker at the moment of a crash, a hang or a failed call. */
 struct host_evidence {
 	const char *recent_output; /* its standard error of the last few seconds */
-	bool lacked_memory;        /* errno was ENOMEM in the thread that ended it */
+	const struct heartbeat *heartbeat;
+	uint64_t address_space; /* in use at the last look */
 	bool got_sigkill;
 	uint64_t oom_kills_at_start;
 	uint64_t cpu_seconds;

@@ -110,24 +110,28 @@ void spawned_release(struct spawned *spawned)
 		munmap(spawned->heartbeat, sizeof *spawned->heartbeat);
 }
 
-uint64_t spawned_cpu_ticks(const struct spawned *spawned)
+struct process_usage spawned_usage(const struct spawned *spawned)
 {
 	enum {
 		FIRST_TIME_FIELD = 14,
-		LAST_TIME_FIELD = 17
+		LAST_TIME_FIELD = 17,
+		ADDRESS_SPACE_FIELD = 23,
 	};
 	char line[1024];
 	TEXT_FORMAT(line, "/proc/%d/stat", spawned->pid);
 	FILE *file = fopen(line, "re");
+	struct process_usage usage = { 0 };
 	if (!file)
-		return 0;
+		return usage;
 	char *rest = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
 	fclose(file);
 
-	uint64_t ticks = 0;
-	for (int field = 2; rest && field <= LAST_TIME_FIELD; field++) {
-		const char *text = strsep(&rest, " ");
-		ticks += field >= FIRST_TIME_FIELD ? strtoull(text, NULL, 10) : 0;
+	for (int field = 2; rest && field <= ADDRESS_SPACE_FIELD; field++) {
+		const uint64_t number = strtoull(strsep(&rest, " "), NULL, 10);
+		if (field >= FIRST_TIME_FIELD && field <= LAST_TIME_FIELD)
+			usage.cpu_ticks += number;
+		if (field == ADDRESS_SPACE_FIELD)
+			usage.address_space = number;
 	}
-	return ticks;
+	return usage;
 }

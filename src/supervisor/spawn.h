@@ -21,5 +21,10 @@ void spawn_find_private_file(const char *name, char path[PATH_MAX]);
 int spawn_worker(const char *mode, struct spawned *spawned, struct error *error);
 /* Closes the socket, the pipe and the heartbeat page. The process is the caller's to reap. */
 void spawned_release(struct spawned *spawned);
-/* The processor time that it and its finished children have used, in clock ticks. */
-uint64_t spawned_cpu_ticks(const struct spawned *spawned);
+
+struct process_usage {
+	uint64_t cpu_ticks;     /* with those of its finished children */
+	uint64_t address_space; /* 0 once it has died */
+};
+
+struct process_usage spawned_usage(const struct spawned *spawned);

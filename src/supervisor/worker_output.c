@@ -4,10 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 
-#define RECENT (5 * SECOND)
 #define PIPE_CAPACITY (64 * KIB)
 
 bool worker_output_read(struct worker_output *output, int pipe)
@@ -35,7 +33,7 @@ bool worker_output_read(struct worker_output *output, int pipe)
 
 const char *worker_output_recent(const struct worker_output *output)
 {
-	return clock_usec() - output->printed_at < RECENT ? output->tail : "";
+	return clock_usec() - output->printed_at < RECENT_TROUBLE ? output->tail : "";
 }
 
 void worker_output_lines(const struct worker_output *output, char *lines, size_t size)

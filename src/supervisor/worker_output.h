@@ -3,7 +3,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+
+#include "base/clock.h"
+
+/* How long before a failure a sign of trouble may have come, and still be taken for its cause. */
+#define RECENT_TROUBLE (5 * SECOND)
 
 struct worker_output {
 	char tail[1000]; /* what it printed last, without a long silence in between */

@@ -2,18 +2,28 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/macros.h"
+
+#define ROOM_TO_WORK (64 * MIB) /* of address space: what malloc reserves for a thread */
 
 static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE };
 static struct sigaction earlier_actions[NSIG];
 static struct heartbeat *page;
 static _Thread_local struct activity *this_thread;
 
+static bool has_address_space(void)
+{
+	void *probe = mmap(NULL, ROOM_TO_WORK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return probe != MAP_FAILED && munmap(probe, ROOM_TO_WORK) == 0;
+}
+
 static void mark_this_thread(void)
 {
-	if (errno == ENOMEM)
-		page->lacked_memory = true;
+	/* A driver that ignores a failed malloc crashes without a word, and its own handler may have changed errno. */
+	const int number = errno;
+	activity_note_errno(&page->slots[0], has_address_space() ? number : ENOMEM);
 	if (this_thread)
 		atomic_store(&this_thread->killed_process, true);
 }

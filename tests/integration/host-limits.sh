@@ -23,6 +23,11 @@ start_long_run() { # FLAG...; sets $worker
 	worker=$(worker_of "$started")
 }
 
+# A driver's own handler may swallow the first signal.
+crash() { # ID
+	is_gone "$1" || ! kill -SEGV "$1"
+}
+
 test_file_size() {
 	soak_under 3 prlimit --fsize=$((256 << 10))
 	expect_host_blamed 'ulimit -f'
@@ -37,6 +42,20 @@ test_address_space() {
 		soak_under 3 prlimit --as=$((mib << 20))
 		expect_host_blamed 'ulimit -v'
 	done
+}
+
+test_silent_crash_with_no_address_space_left() {
+	need_address_space_limit
+	inject hang 20
+	in_background prlimit --as=$((64 << 30)) svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 60s >out 2>run.log
+	eventually test -s fault
+	worker=$(worker_of "$started")
+	prlimit --pid "$worker" --as=$((1 << 20))
+	eventually crash "$worker"
+	eventually grep -q 'ulimit -v' run.log
+	kill -TERM "$started"
+	expect_exit 3 "$started"
+	expect_host_blamed 'ulimit -v'
 }
 
 test_open_files() {

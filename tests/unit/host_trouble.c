@@ -7,10 +7,16 @@
 #include "supervisor/worker_output.h"
 #include "unit.h"
 
+#define LARGE_LIMIT (UINT64_C(1) << 60)
+
+static struct heartbeat heartbeat;
+static struct host_evidence evidence = { .heartbeat = &heartbeat };
+
 static bool is_excused(const char *check, const char *message, const char *output)
 {
 	struct failure failure = failure_make(check, "%s", message);
-	return host_trouble_explain(&(struct host_evidence){ .recent_output = output }, &failure);
+	evidence.recent_output = output;
+	return host_trouble_explain(&evidence, &failure);
 }
 
 static void set_limit(int resource, rlim_t value)
@@ -31,20 +37,36 @@ static void it_takes_both_a_limit_and_its_symptom(void **state)
 	assert_false(is_excused("clCreateContext", "CL_OUT_OF_HOST_MEMORY", ""));
 	assert_false(is_excused("device.listed", "", ""));
 
-	set_limit(RLIMIT_AS, RLIM_INFINITY - 1);
+	set_limit(RLIMIT_AS, LARGE_LIMIT);
 	assert_true(is_excused("worker.signal", "", "LLVM ERROR: out of memory\n"));
 	assert_true(is_excused("clCreateContext", "CL_OUT_OF_HOST_MEMORY", ""));
 	assert_true(is_excused("device.listed", "", ""));
 	assert_false(is_excused("worker.signal", "", "an assertion failed\n"));
 	assert_false(is_excused("clWaitForEvents", "CL_OUT_OF_RESOURCES", ""));
 
-	struct failure failure = failure_make("worker.signal", "a crash");
-	assert_true(
-		host_trouble_explain(&(struct host_evidence){ .recent_output = "", .lacked_memory = true }, &failure));
-	assert_string_equal(failure.message, "the host limits the address space (ulimit -v): a crash");
+	assert_false(is_excused("worker.progress", "", "out of memory\n"));
+	evidence.address_space = LARGE_LIMIT - MIB;
+	assert_true(is_excused("worker.progress", "", ""));
+	assert_false(is_excused("sweep.pattern", "", ""));
+	evidence.address_space = 0;
 }
 
-static void no_limit_explains_wrong_data_or_a_hang(void **state)
+static void errno_counts_only_of_a_recent_call(void **state)
+{
+	struct activity *slot = &heartbeat.slots[2];
+	errno = EMFILE;
+	activity_enter_call(slot, "clCreateContext");
+	activity_leave_call(slot);
+	assert_false(is_excused("clCreateContext", "", ""));
+	activity_enter_call(slot, "clCreateContext");
+	errno = EMFILE;
+	activity_leave_call(slot);
+	assert_true(is_excused("clCreateContext", "", ""));
+	slot->shortage_usec -= RECENT_TROUBLE;
+	assert_false(is_excused("clCreateContext", "", ""));
+}
+
+static void lack_of_files_explains_neither_wrong_data_nor_a_hang(void **state)
 {
 	const char *const said = "ld: Too many open files\n";
 	assert_true(is_excused("worker.exit", "", said));
@@ -87,7 +109,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_takes_both_a_limit_and_its_symptom),
-		cmocka_unit_test(no_limit_explains_wrong_data_or_a_hang),
+		cmocka_unit_test(lack_of_files_explains_neither_wrong_data_nor_a_hang),
+		cmocka_unit_test(errno_counts_only_of_a_recent_call),
 		cmocka_unit_test(busy_card_is_no_lack_of_threads),
 		cmocka_unit_test(output_is_kept_as_clean_lines_and_grows_stale),
 	};
