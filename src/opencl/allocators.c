@@ -225,14 +225,17 @@ static bool takes_whole_pages(const struct block *block)
 static int malloc_allocate(struct queues *queues, struct block *block)
 {
 	void *pointer = NULL;
-	if (takes_whole_pages(block))
+	if (takes_whole_pages(block)) {
 		pointer = mmap(NULL, block->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	else if (block->alignment && block->alignment <= sizeof(uint64_t))
+		if (pointer == MAP_FAILED)
+			return -ENOMEM;
+	} else if (block->alignment && block->alignment <= sizeof(uint64_t)) {
 		pointer = malloc(block->size);
-	else if (posix_memalign(&pointer, block->alignment ? block->alignment : WIDEST_ALIGNMENT, block->size) != 0)
-		pointer = NULL;
-	block->pointer = pointer == MAP_FAILED ? NULL : pointer;
-	return block->pointer ? 0 : -ENOMEM;
+	} else if (posix_memalign(&pointer, block->alignment ? block->alignment : WIDEST_ALIGNMENT, block->size) != 0) {
+		return -ENOMEM;
+	}
+	block->pointer = pointer;
+	return pointer ? 0 : -ENOMEM;
 }
 
 void allocator_free_plainly(cl_context context, const struct block *block)
