@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-/* A card's plain buffers stand in for SVM that the host could not back, so freeing them makes no room for SVM. */
+/* Freeing a card's plain buffer makes room for SVM only if the budget has host memory to back that much SVM. */
 static bool can_lend(const struct chunk *chunk, const struct target *target)
 {
-	return target->device.in_host_memory ||
+	return target->device.in_host_memory || chunk->moves_to ||
 	       (block_can(&chunk->block, CAN_BE_POINTED_AT) && !block_can(&chunk->block, LIVES_ON_HOST));
 }
 

@@ -9,7 +9,8 @@
 #define MAX_CHUNK_BYTES (MAX_GROUPS * CHUNK_GRAIN)
 
 struct chunk {
-	struct block block; /* not allocated while it is lent, or if it could not be had again */
+	struct block block;                 /* not allocated while it is lent, or if it could not be had again */
+	const struct memory_kind *moves_to; /* of a plain buffer that stands in for SVM until it is moved; else NULL */
 	uint32_t number;
 	const char *owner; /* the workload that is named when the chunk is allocated, checked or freed between rounds */
 	pthread_mutex_t lock;

@@ -48,7 +48,7 @@ static int sweep_locked(struct round *round, struct chunk *chunk, const struct p
 int chunk_sweep(struct round *round, struct chunk *chunk, const struct pass *passes, uint32_t count)
 {
 	activity_lock(round->queues->activity, &chunk->lock);
-	int r = chunk->is_lent ? -EBUSY : 0;
+	int r = chunk->is_lent || chunk->block.kind != round->kind ? -EBUSY : 0;
 	if (r == 0 && !is_allocated(chunk))
 		r = allocate_and_pattern(round, chunk);
 	if (r == 0)
@@ -115,8 +115,16 @@ int chunk_take_back(struct round *round, struct chunk *chunk)
 	return r;
 }
 
+void chunk_change_kind(struct resident_set *resident, struct chunk *chunk, const struct memory_kind *kind)
+{
+	pthread_mutex_lock(&resident->kinds_lock);
+	chunk->block.kind = kind;
+	pthread_mutex_unlock(&resident->kinds_lock);
+}
+
 void resident_init(struct resident_set *resident, uint64_t max_chunks)
 {
+	pthread_mutex_init(&resident->kinds_lock, NULL);
 	resident->chunks = heap_zeroed(max_chunks + 1, sizeof *resident->chunks);
 }
 
@@ -155,8 +163,12 @@ uint32_t resident_count_chunks(const struct resident_set *resident, const struct
 
 struct chunk *resident_chunk(const struct round *round)
 {
-	struct chunk *chunk = round->state->resident->chunks;
-	for (uint32_t passed = 0; chunk->block.kind != round->kind || passed++ < round->part;)
+	struct resident_set *resident = round->state->resident;
+	struct chunk *chunk = resident->chunks;
+	const struct chunk *last = &resident->chunks[resident->count - 1];
+	pthread_mutex_lock(&resident->kinds_lock);
+	for (uint32_t passed = 0; chunk < last && (chunk->block.kind != round->kind || passed++ < round->part);)
 		chunk++;
+	pthread_mutex_unlock(&resident->kinds_lock);
 	return chunk;
 }

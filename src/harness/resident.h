@@ -12,6 +12,7 @@ struct resident_set {
 	uint32_t count;
 	uint64_t bytes;
 	_Atomic uint64_t covered_bytes;
+	pthread_mutex_t kinds_lock; /* for changing a chunk's kind, and for looking chunks up by it */
 };
 
 void resident_init(struct resident_set *resident, uint64_t max_chunks);
@@ -22,14 +23,14 @@ void resident_clear(struct resident_set *resident);
 void resident_shrink(struct resident_set *resident);
 
 uint32_t resident_count_chunks(const struct resident_set *resident, const struct memory_kind *kind);
-/* The chunk that the round's kind and part name. */
+/* The chunk that the round's kind and part name. If that has just been moved, it is one of another kind or part. */
 struct chunk *resident_chunk(const struct round *round);
 
 /* A pattern of this style for the chunk, with a canary. */
 struct canary_pattern chunk_pattern(const struct chunk *chunk, struct rng *rng, enum pattern_style style);
 /*
  * Runs up to QUEUES_MAX_LAUNCHES passes as the chunk's only user, and then checks a sample on the host. -EBUSY if the
- * chunk is lent.
+ * chunk is lent, or not of the round's kind.
  */
 int chunk_sweep(struct round *round, struct chunk *chunk, const struct pass *passes, uint32_t count);
 
@@ -45,3 +46,5 @@ int chunk_release(struct round *round, struct chunk *chunk);
 /* Verifies it and frees its memory, for another round to use. */
 int chunk_lend(struct round *round, struct chunk *chunk);
 int chunk_take_back(struct round *round, struct chunk *chunk);
+/* Has a lent chunk come back as another kind. */
+void chunk_change_kind(struct resident_set *resident, struct chunk *chunk, const struct memory_kind *kind);

@@ -16,16 +16,18 @@ static int on_chunk(struct worker *worker, struct chunk *chunk, int (*action)(st
 	return r == -EBADMSG ? 0 : r;
 }
 
-static int add_chunk(struct worker *worker, const struct memory_kind *kind, uint64_t size)
+static int add_chunk(struct worker *worker, const struct memory_kind *kind, const struct memory_kind *stand_in,
+		     uint64_t size)
 {
 	struct resident_set *resident = worker->state.resident;
 	device_state_rest(&worker->state, worker->queues.activity);
 	if (!device_state_has_room(&worker->state, worker->queues.activity, size + worker->state.pool.size))
 		return -ENOMEM;
 	struct chunk *chunk = &resident->chunks[resident->count];
-	*chunk = (struct chunk){ .block = { .kind = kind, .size = size },
+	*chunk = (struct chunk){ .block = { .kind = stand_in ? stand_in : kind, .size = size },
+				 .moves_to = stand_in ? kind : NULL,
 				 .number = resident->count,
-				 .owner = workload_selection_chunk_owner(worker, kind)->name,
+				 .owner = workload_selection_chunk_owner(worker, stand_in ? stand_in : kind)->name,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .last_round = worker->assignment.first_round };
 	const int r = on_chunk(worker, chunk, chunk_add);
@@ -39,7 +41,9 @@ static int grow_each_kind(struct memory_setup *setup, bool *grew)
 	for (size_t k = 0; k < setup->request.resident_kind_count && !setup->worker->state.stopping; k++) {
 		uint64_t *left = &setup->budget.resident[k];
 		const uint64_t size = smaller(*left, setup->budget.chunk_size);
-		const int r = size ? add_chunk(setup->worker, setup->request.resident_kinds[k], size) : 0;
+		const int r = size ? add_chunk(setup->worker, setup->request.resident_kinds[k],
+					       k == 0 ? setup->stand_in : NULL, size)
+				   : 0;
 		if (r == -EIO)
 			return r;
 		setup->was_refused |= r < 0;
@@ -141,8 +145,22 @@ int memory_setup_first_chunks(struct memory_setup *setup)
 	return grow_each_kind(setup, &grew);
 }
 
-int memory_setup_other_chunks(struct memory_setup *setup)
+/* Both kinds must have a chunk already, so that each keeps one whether the move never begins or goes to its end. */
+static const struct memory_kind *find_stand_in(const struct memory_setup *setup)
 {
+	if (setup->request.resident_kind_count < 2 || setup->request.target->device.in_host_memory)
+		return NULL;
+	const struct memory_kind *bulk = setup->request.resident_kinds[0];
+	const struct memory_kind *last = setup->request.resident_kinds[setup->request.resident_kind_count - 1];
+	const bool fits = memory_kind_is(last, FAMILY_BUFFER) && !memory_kind_can(bulk, LIVES_ON_HOST);
+	return fits && resident_count_chunks(&setup->resident, bulk) && resident_count_chunks(&setup->resident, last)
+		       ? last
+		       : NULL;
+}
+
+int memory_setup_other_chunks(struct memory_setup *setup, bool may_stand_in)
+{
+	setup->stand_in = may_stand_in ? find_stand_in(setup) : NULL;
 	stats_set_phase(&setup->worker->stats, PHASE_ALLOCATING);
 	for (bool grew = true; grew;)
 		if (grow_each_kind(setup, &grew) < 0)
@@ -152,6 +170,52 @@ int memory_setup_other_chunks(struct memory_setup *setup)
 	if (!setup->worker->state.stopping)
 		tell_what_is_missing(setup);
 	return 0;
+}
+
+/* The buffer is verified before it goes, and the SVM at both polarities when it has come. */
+static int move_chunk(struct memory_setup *setup, struct schedule *schedule, struct chunk *chunk)
+{
+	struct worker *worker = setup->worker;
+	if (on_chunk(worker, chunk, chunk_lend) < 0)
+		return -EIO;
+	chunk_change_kind(&setup->resident, chunk, chunk->moves_to);
+	schedule_move_chunk(schedule, setup->stand_in, chunk->moves_to);
+	chunk->owner = workload_selection_chunk_owner(worker, chunk->moves_to)->name;
+	chunk->moves_to = NULL;
+	const int r = on_chunk(worker, chunk, chunk_take_back);
+	if (r == -ENOMEM)
+		channel_send_sentence(MESSAGE_INCOMPLETE,
+				      "%s on %s memory was refused an allocation of %s again and again", chunk->owner,
+				      chunk->block.kind->name, units_size(chunk->block.size).text);
+	return r < 0 ? r : on_chunk(worker, chunk, chunk_invert);
+}
+
+int memory_setup_move_to_svm(struct memory_setup *setup, struct schedule *schedule)
+{
+	struct worker *worker = setup->worker;
+	uint64_t left = 0;
+	int r = 0;
+	for (struct chunk *chunk = setup->resident.chunks; chunk < setup->resident.chunks + setup->resident.count;
+	     chunk++) {
+		if (r == 0)
+			device_state_rest(&worker->state, worker->queues.activity);
+		if (r == 0 && chunk->moves_to && !worker->state.stopping &&
+		    stats_read_clock(&worker->stats) < schedule->setup_share)
+			r = move_chunk(setup, schedule, chunk);
+		left += chunk->moves_to ? chunk->block.size : 0;
+	}
+	if (left && r == 0)
+		channel_send_sentence(MESSAGE_NOTE,
+				      "%s were tested as plain buffers only: a longer run moves them to SVM too",
+				      units_size(left).text);
+	return r == -EIO ? r : 0;
+}
+
+bool memory_setup_leaves_room(const struct memory_setup *setup)
+{
+	const uint64_t card_bytes = setup->request.target->device.memory_bytes;
+	const struct maybe card_free = setup->request.card_free;
+	return setup->budget.total + card_bytes / 16 <= (card_free.known ? card_free.value : card_bytes);
 }
 
 int memory_setup_verify_resident(struct memory_setup *setup)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "harness/borrow.h"
 #include "harness/repro/script.h"
+#include "model/run.h"
 #include "worker/channel.h"
 #include "worker/workload_selection.h"
 
@@ -82,6 +83,8 @@ static int run_entry(struct worker *worker, const struct workload *workload, con
 static const char *find_skip_reason(const struct worker *worker, const struct workload *workload,
 				    const struct memory_kind *kind, const struct replay_round *entry)
 {
+	if (strcmp(entry->workload, BACKGROUND_WORKLOAD) == 0)
+		return "the length of its kernels follows the card; run the workload compute instead";
 	if (!workload || !kind || !workload_selection_includes(worker, workload, kind))
 		return "this device or this build of svmsoak does not offer it";
 	if (entry->as_script && !workload->write_script)

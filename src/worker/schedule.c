@@ -11,6 +11,8 @@
 #define FAVOURED_FOR (2 * SECOND)
 /* A measurement lets the card cool, so the gaps between them start at this and double. */
 #define MIN_ALONE_GAP (30 * SECOND)
+/* A fifth leaves a minute's run enough time to find a leak afterwards, and to free the SVM that it has got. */
+#define SETUP_SHARE_DIVISOR 5
 
 void schedule_init(struct schedule *schedule, uint64_t first_round)
 {
@@ -51,6 +53,7 @@ void schedule_start(struct schedule *schedule, uint64_t duration_usec, enum emph
 		entry->turn_usec = entry->workload->covers_resident ? resident_weight * unit : unit;
 	schedule->mixed_turn_usec = unit;
 	schedule->deadline = duration_usec ? duration_usec : UINT64_MAX;
+	schedule->setup_share = schedule->deadline / SETUP_SHARE_DIVISOR;
 }
 
 void schedule_favour(struct schedule *schedule, const char *workload, uint64_t now)
@@ -65,17 +68,16 @@ void schedule_favour(struct schedule *schedule, const char *workload, uint64_t n
 	pthread_mutex_unlock(&schedule->lock);
 }
 
-/* A workload that runs alone must wait for its own last round, and for a move, as it may borrow chunks. */
-static bool must_wait(const struct schedule *schedule, const struct scheduled_workload *entry)
+static bool must_wait(const struct scheduled_workload *entry)
 {
-	return entry->workload->runs_alone && (entry->running || schedule->is_moving);
+	return entry->workload->runs_alone && entry->running;
 }
 
 /* NULL in the mixed turn. */
 static struct scheduled_workload *entry_in_turn(struct schedule *schedule)
 {
 	const size_t place = schedule->turn % (schedule->entry_count + 1);
-	return place < schedule->entry_count && !schedule->is_moving ? &schedule->entries[place] : NULL;
+	return place < schedule->entry_count ? &schedule->entries[place] : NULL;
 }
 
 /* Once the run has failed, one try is enough: the driver may never let a round succeed. */
@@ -98,7 +100,7 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 		if (!needs_a_round(entry, failed))
 			continue;
 		*chosen = entry;
-		if (!must_wait(schedule, entry))
+		if (!must_wait(entry))
 			return SCHEDULE_WORK;
 		answer = SCHEDULE_WAIT;
 	}
@@ -112,8 +114,7 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 static bool turn_is_over(struct schedule *schedule, uint64_t now)
 {
 	const struct scheduled_workload *entry = entry_in_turn(schedule);
-	if (schedule->is_moving ||
-	    (entry && schedule->has_background && (now < entry->alone_until || entry->running_alone)))
+	if (entry && schedule->has_background && (now < entry->alone_until || entry->running_alone))
 		return false;
 	if (entry && entry->workload->runs_alone)
 		return entry->running || schedule->turn_parts_issued > 0 || now < schedule->suspect_until;
@@ -131,20 +132,20 @@ static struct scheduled_workload *choose_in_mixed_turn(struct schedule *schedule
 		if (!entry->workload->runs_alone)
 			return entry;
 	}
-	return must_wait(schedule, schedule->entries) ? NULL : schedule->entries;
+	return must_wait(schedule->entries) ? NULL : schedule->entries;
 }
 
 static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint64_t now, uint32_t thread,
 						 uint64_t *own_turn)
 {
-	bool is_shared = schedule->is_moving;
+	bool is_shared = false;
 	for (struct scheduled_workload *entry = schedule->entries; entry < schedule->entries + schedule->entry_count;
 	     entry++) {
 		/* Once begun, it goes straight on until each of its kinds has had a round. */
-		if (entry->workload->runs_alone && !must_wait(schedule, entry) && entry->parts_issued > 0 &&
+		if (entry->workload->runs_alone && !must_wait(entry) && entry->parts_issued > 0 &&
 		    entry->parts_issued < entry->parts)
 			return entry;
-		is_shared |= must_wait(schedule, entry);
+		is_shared |= must_wait(entry);
 	}
 	if (now < schedule->suspect_until && now / SECOND % 2 == 0 && !is_shared) {
 		*own_turn = UINT64_MAX - now / SECOND;
@@ -160,7 +161,7 @@ static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint
 	if (!entry)
 		return choose_in_mixed_turn(schedule, now, thread);
 	*own_turn = is_shared ? 0 : schedule->turn + 1;
-	return must_wait(schedule, entry) ? NULL : entry;
+	return must_wait(entry) ? NULL : entry;
 }
 
 static void assign(const struct schedule *schedule, struct scheduled_workload *entry, struct task *task)
@@ -194,7 +195,12 @@ static void share_device(struct schedule *schedule, struct task *task, uint64_t 
 	/* Beside `large` the load helps `heat` over the long allocations, but it would fill the gaps of `pulse`. */
 	const bool sets_power =
 		workload->sets_power && (task->own_turn || (workload->is_unsteady && entry == entry_in_turn(schedule)));
-	schedule->background_rests = !schedule->has_background || entry->running_alone || sets_power;
+	if (!schedule->has_background || entry->running_alone || sets_power)
+		schedule->background = BACKGROUND_RESTS;
+	else if (workload->alone_usec && (task->own_turn || schedule->phase == SCHEDULE_COMPILING))
+		schedule->background = BACKGROUND_BESIDE;
+	else
+		schedule->background = BACKGROUND_APART;
 }
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
@@ -204,7 +210,10 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	struct scheduled_workload *entry = NULL;
 	uint64_t own_turn = 0;
 	enum schedule_answer answer = SCHEDULE_OVER;
-	if (now < schedule->deadline && schedule->entry_count > 0) {
+	if (schedule->phase != SCHEDULE_IN_LAPS) {
+		entry = schedule->entries;
+		answer = SCHEDULE_WORK;
+	} else if (now < schedule->deadline && schedule->entry_count > 0) {
 		entry = choose_in_turn(schedule, now, thread, &own_turn);
 		answer = entry ? SCHEDULE_WORK : SCHEDULE_WAIT;
 	} else {
@@ -213,10 +222,10 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	if (answer == SCHEDULE_WORK) {
 		assign(schedule, entry, task);
 		/* With one workload, the mixed turn is its own too. */
-		task->own_turn = schedule->entry_count == 1 ? !schedule->is_moving : own_turn;
+		task->own_turn = schedule->entry_count == 1 ? schedule->phase == SCHEDULE_IN_LAPS : own_turn;
 		share_device(schedule, task, now);
 	} else if (answer == SCHEDULE_OVER) {
-		schedule->background_rests = false;
+		schedule->background = BACKGROUND_APART;
 	}
 	pthread_mutex_unlock(&schedule->lock);
 	return answer;
@@ -228,8 +237,7 @@ bool schedule_finish(struct schedule *schedule, struct task *task, bool verified
 	schedule->running--;
 	task->entry->running--;
 	task->entry->running_alone -= task->is_alone;
-	task->is_alone &=
-		task->switches == schedule->switches && (schedule->background_rests || !schedule->has_background);
+	task->is_alone &= task->switches == schedule->switches && schedule->background == BACKGROUND_RESTS;
 	const bool whole = verified && ++task->pair->parts_verified >= task->pair->parts;
 	if (whole) {
 		task->pair->parts_verified = 0;
@@ -248,17 +256,18 @@ bool schedule_give_up(struct schedule *schedule, const struct task *task)
 	return first;
 }
 
-bool schedule_begin_move(struct schedule *schedule)
+void schedule_set_phase(struct schedule *schedule, enum schedule_phase phase, uint64_t now)
 {
 	pthread_mutex_lock(&schedule->lock);
-	bool may = schedule->turn > schedule->entry_count;
-	for (size_t i = 0; i < schedule->entry_count; i++)
-		may &= !must_wait(schedule, &schedule->entries[i]) && !schedule->entries[i].running_alone;
-	schedule->is_moving = may;
-	if (may)
-		schedule->background_rests = false;
+	if (phase == SCHEDULE_IN_LAPS && schedule->phase != phase) {
+		schedule->turn_began = now;
+		schedule->deadline = add_saturating(schedule->deadline, subtract_or_zero(now, schedule->setup_share));
+	}
+	schedule->phase = phase;
+	/* The threads may be held up by the first move before they ask again. */
+	if (phase == SCHEDULE_MOVING)
+		schedule->background = BACKGROUND_APART;
 	pthread_mutex_unlock(&schedule->lock);
-	return may;
 }
 
 void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *from, const struct memory_kind *to)
@@ -271,12 +280,5 @@ void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *fr
 			entry->pairs[k].parts += (uint32_t)change;
 			entry->parts += (uint64_t)change;
 		}
-	pthread_mutex_unlock(&schedule->lock);
-}
-
-void schedule_end_move(struct schedule *schedule)
-{
-	pthread_mutex_lock(&schedule->lock);
-	schedule->is_moving = false;
 	pthread_mutex_unlock(&schedule->lock);
 }

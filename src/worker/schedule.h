@@ -1,7 +1,7 @@
 /*
  * A sweep that saturates the card starves all else. So the workloads take turns, each on all threads, and then all run
  * mixed; that is one lap. Within a workload, rounds go through the memory kinds in order. The schedule also decides
- * when the background load rests, and when the resident set may move to SVM.
+ * where the background load runs.
  */
 #pragma once
 
@@ -28,6 +28,19 @@ struct scheduled_workload {
 	uint64_t alone_again; /* when it is due the next */
 };
 
+/* Where the background load runs. */
+enum background_mode {
+	BACKGROUND_APART,  /* in a context of its own, which no allocation holds up; contexts take turns on the card */
+	BACKGROUND_BESIDE, /* in the workloads' context, at the same time as kernels that fill the card */
+	BACKGROUND_RESTS,
+};
+
+enum schedule_phase {
+	SCHEDULE_IN_LAPS,
+	SCHEDULE_COMPILING, /* the kernels of the workloads that work in the pool */
+	SCHEDULE_MOVING,    /* chunks from plain buffers to SVM */
+};
+
 struct schedule {
 	pthread_mutex_t lock;
 	struct scheduled_workload entries[MAX_WORKLOADS];
@@ -43,9 +56,10 @@ struct schedule {
 	uint32_t running;
 	const struct scheduled_workload *last_assigned;
 	uint64_t switches; /* how often a task has followed one of another workload */
-	bool is_moving;
-	bool has_background; /* set it before the start; without it the load rests until the schedule is over */
-	_Atomic bool background_rests;
+	_Atomic enum schedule_phase phase;
+	uint64_t setup_share; /* the time that those phases may take from the laps; any more makes the run longer */
+	bool has_background;  /* set it before the start; without it the load rests until the schedule is over */
+	_Atomic enum background_mode background;
 };
 
 /* A round, or one part of it, for one thread. */
@@ -85,9 +99,8 @@ bool schedule_finish(struct schedule *schedule, struct task *task, bool verified
 bool schedule_give_up(struct schedule *schedule, const struct task *task);
 
 /*
- * Moving chunks to SVM holds up every thread, so meanwhile the workloads run mixed and nothing borrows. Returns false
- * if it cannot begin yet: in the first lap, beside a round that may borrow, or during a measurement.
+ * For the set-up that is left when the threads have started. Until the phase is SCHEDULE_IN_LAPS again they all run the
+ * first workload, which must cover the resident set, and the time cannot be up.
  */
-bool schedule_begin_move(struct schedule *schedule);
+void schedule_set_phase(struct schedule *schedule, enum schedule_phase phase, uint64_t now);
 void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *from, const struct memory_kind *to);
-void schedule_end_move(struct schedule *schedule);

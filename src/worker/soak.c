@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "harness/callback_state.h"
 #include "opencl/quirk_probes.h"
 #include "opencl/target_list.h"
+#include "worker/background_load.h"
 #include "worker/channel.h"
 #include "worker/control_thread.h"
 #include "worker/memory_setup.h"
@@ -15,9 +17,13 @@
 #include "worker/thread_pool.h"
 #include "worker/workload_selection.h"
 
+#define MIN_DURATION_TO_COMPILE_IN (30 * SECOND)
+
 /* Static, since other threads use them until the process ends. */
 static struct memory_setup memory;
 static struct schedule schedule;
+static struct thread_pool thread_pool;
+static struct background_load background;
 
 static int find_target(struct worker *worker, struct activity *activity)
 {
@@ -38,7 +44,24 @@ static int find_target(struct worker *worker, struct activity *activity)
 	return -ENODEV;
 }
 
-/* The first chunks are tested before the other kernels compile. The rest come after, as those take memory too. */
+/* The threads sweep meanwhile. Compiling and SVM take host memory, which the supervisor must not take for a leak. */
+static int finish_setup(struct worker *worker, bool compiles, uint64_t lendable)
+{
+	worker->stats.resident_is_growing = true;
+	if (compiles && workload_selection_prepare(worker, false, lendable) < 0)
+		return -EIO;
+	schedule_set_phase(&schedule, SCHEDULE_MOVING, 0);
+	if (memory_setup_move_to_svm(&memory, &schedule) < 0)
+		return -EIO;
+	worker->stats.resident_is_growing = false;
+	schedule_set_phase(&schedule, SCHEDULE_IN_LAPS, stats_read_clock(&worker->stats));
+	return 0;
+}
+
+/*
+ * The first chunks are tested before the other kernels compile. The rest come after, as those take memory too, unless
+ * the card has room to spare and the run is long enough to compile them in.
+ */
 static int run_workloads(struct worker *worker)
 {
 	const int r = memory_setup_plan(&memory, worker);
@@ -48,15 +71,29 @@ static int run_workloads(struct worker *worker)
 	const uint64_t lendable = memory.budget.total - memory.budget.pool;
 	if ((has_resident &&
 	     (workload_selection_prepare(worker, true, lendable) < 0 || memory_setup_first_chunks(&memory) < 0)) ||
-	    workload_selection_prepare(worker, false, lendable) < 0 ||
-	    (has_resident && memory_setup_other_chunks(&memory) < 0))
+	    workload_selection_try_kinds(worker) < 0)
+		return -EIO;
+
+	/* A plan of heavy workloads alone asks for their rates, so they share neither the card nor their time. */
+	const bool has_background = background.is_started && workload_selection_has_light(worker);
+	const bool starts_early = has_background && memory.resident.count > 0;
+	const uint64_t duration = worker->assignment.plan.duration_usec;
+	const bool compiles_late = starts_early && memory_setup_leaves_room(&memory) &&
+				   (!duration || duration >= MIN_DURATION_TO_COMPILE_IN);
+	if ((!compiles_late && workload_selection_prepare(worker, false, lendable) < 0) ||
+	    (has_resident && memory_setup_other_chunks(&memory, starts_early) < 0))
 		return -EIO;
 	if (worker->state.stopping)
 		return 0;
 	if (worker->assignment.replay)
 		return replay_run(worker);
+
 	workload_selection_schedule(worker, &schedule);
-	return thread_pool_run(worker, &schedule);
+	schedule.has_background = has_background;
+	schedule.phase = starts_early ? SCHEDULE_COMPILING : SCHEDULE_IN_LAPS;
+	thread_pool_start(&thread_pool, worker, &schedule);
+	return starts_early && finish_setup(worker, compiles_late, lendable) < 0 ? -EIO
+										 : thread_pool_wait(&thread_pool);
 }
 
 static int probe_quirks(struct worker *worker)
@@ -74,14 +111,15 @@ static int test_device(struct worker *worker, struct activity *activity)
 	workload_selection_choose_kinds(worker);
 	if (context_open(&worker->context, activity) < 0 ||
 	    queues_open(&worker->queues, &worker->context, activity) < 0 || probe_quirks(worker) < 0 ||
-	    run_workloads(worker) == -EIO || memory_setup_verify_resident(&memory) < 0)
+	    background_load_start(&background, worker, &schedule) < 0 || run_workloads(worker) == -EIO ||
+	    memory_setup_verify_resident(&memory) < 0)
 		return -EIO;
 	callback_state_audit(&worker->context);
 	stats_note_vacuous_pairs(&worker->stats);
 	stats_stop_clock(&worker->stats);
 	stats_set_phase(&worker->stats, PHASE_RELEASING);
-	if (memory_setup_release_resident(&memory) < 0 || workload_selection_close_event_context(worker) < 0 ||
-	    queues_close(&worker->queues) < 0)
+	if (memory_setup_release_resident(&memory) < 0 || background_load_stop(&background) < 0 ||
+	    workload_selection_close_event_context(worker) < 0 || queues_close(&worker->queues) < 0)
 		return -EIO;
 	return context_close(&worker->context, activity);
 }

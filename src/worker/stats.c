@@ -91,6 +91,7 @@ static void send_progress(struct stats *stats)
 		.covered_bytes = stats->resident_covered + stats->pool_covered,
 		.tested_usec = stats->tested_usec,
 		.measured = stats->measured,
+		.resident_is_growing = stats->resident_is_growing,
 		.added = heap_zeroed(stats->pair_count, sizeof *progress.added),
 	};
 	for (size_t i = 0; i < stats->pair_count; i++) {
@@ -129,6 +130,13 @@ void stats_add_round(struct stats *stats, const struct round *round, int result,
 		pair->has_rounds = true;
 		send_progress(stats);
 	}
+	pthread_mutex_unlock(&stats->lock);
+}
+
+void stats_add_background_round(struct stats *stats, const struct round *round)
+{
+	pthread_mutex_lock(&stats->lock);
+	counters_add(&find_pair(stats, round)->unsent, &round->tally);
 	pthread_mutex_unlock(&stats->lock);
 }
 

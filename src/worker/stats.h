@@ -43,6 +43,7 @@ struct stats {
 	uint64_t clock_read_at; /* 0 while the clock is stopped */
 	bool paused;
 	bool at_rest;
+	_Atomic bool resident_is_growing; /* during testing, which the supervisor must not take for a leak */
 	uint64_t elapsed_usec;
 	uint64_t tested_usec;
 	_Atomic bool failed;
@@ -73,6 +74,8 @@ void stats_set_pause(struct stats *stats, bool paused, bool at_rest);
  * `effort` is NULL if it says nothing of its workload's own rate.
  */
 void stats_add_round(struct stats *stats, const struct round *round, int result, const struct effort *effort);
+/* Counts a verified round of the background load, which adds nothing to tested time. */
+void stats_add_background_round(struct stats *stats, const struct round *round);
 /* Fits context.report. */
 void stats_add_failure(void *listener, const struct failure *failure);
 

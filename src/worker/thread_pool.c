@@ -1,7 +1,6 @@
 #include "worker/thread_pool.h"
 
 #include <errno.h>
-#include <semaphore.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -15,6 +14,7 @@ enum {
 };
 
 #define IDLE_SLEEP (2 * MSEC)
+#define STUCK_SLEEP (100 * MSEC)
 #define BYTES_WORTH_A_CALL_PER_WORK_ITEM (16 * KIB)
 
 struct worker_thread {
@@ -23,6 +23,7 @@ struct worker_thread {
 	sem_t *finished;
 	pthread_t thread;
 	uint32_t index;
+	struct progress_watch main_thread;
 	struct queues queues;
 };
 
@@ -85,19 +86,27 @@ static int run_task(struct worker_thread *self, struct task *task)
 	return r;
 }
 
-static bool next_task(const struct worker_thread *self, struct task *task)
+static bool next_task(struct worker_thread *self, struct task *task)
 {
 	struct worker *worker = self->worker;
 	for (;;) {
 		device_state_rest(&worker->state, self->queues.activity);
 		if (worker->state.stopping || worker->context.broken)
 			return false;
+		if (self->schedule->phase != SCHEDULE_IN_LAPS && worker_is_stuck(worker, 1, &self->main_thread)) {
+			self->queues.activity->state = ACTIVITY_IDLE;
+			clock_sleep(STUCK_SLEEP);
+			continue;
+		}
+		self->queues.activity->state = ACTIVITY_BUSY;
 		const enum schedule_answer answer = schedule_next(self->schedule, stats_read_clock(&worker->stats),
 								  self->index, worker->stats.failed, task);
 		if (answer == SCHEDULE_WORK)
 			return true;
-		if (answer == SCHEDULE_OVER)
+		if (answer == SCHEDULE_OVER) {
+			worker->is_schedule_over = true;
 			return false;
+		}
 		sleep_briefly(self->queues.activity);
 	}
 }
@@ -140,29 +149,32 @@ static uint32_t start_threads(struct worker_thread *threads, uint32_t wanted)
 	return started;
 }
 
-int thread_pool_run(struct worker *worker, struct schedule *schedule)
+void thread_pool_start(struct thread_pool *pool, struct worker *worker, struct schedule *schedule)
 {
-	static sem_t finished;
-	sem_init(&finished, 0, 0);
 	const uint32_t wanted = (uint32_t)worker->assignment.plan.threads;
-	struct worker_thread *threads = heap_zeroed(wanted, sizeof *threads);
+	*pool = (struct thread_pool){ .worker = worker, .threads = heap_zeroed(wanted, sizeof *pool->threads) };
+	sem_init(&pool->finished, 0, 0);
 	for (uint32_t i = 0; i < wanted; i++)
-		threads[i] = (struct worker_thread){ worker, schedule, &finished, .index = i };
+		pool->threads[i] = (struct worker_thread){ worker, schedule, &pool->finished, .index = i };
 
 	stats_set_phase(&worker->stats, PHASE_TESTING);
 	stats_start_clock(&worker->stats);
 	schedule_start(schedule, worker->assignment.plan.duration_usec, worker->assignment.plan.emphasis);
-	const uint32_t started = start_threads(threads, wanted);
+	pool->started = start_threads(pool->threads, wanted);
+}
 
+int thread_pool_wait(struct thread_pool *pool)
+{
+	struct worker *worker = pool->worker;
 	activity_set_state(worker->queues.activity, ACTIVITY_IDLE);
-	for (uint32_t ended = 0; ended < started && !worker->context.broken;)
-		ended += sem_wait(&finished) == 0;
+	for (uint32_t ended = 0; ended < pool->started && !worker->context.broken;)
+		ended += sem_wait(&pool->finished) == 0;
 	activity_set_state(worker->queues.activity, ACTIVITY_BUSY);
 	if (worker->context.broken)
-		return -EIO; /* NOLINT(clang-analyzer-unix.Malloc): the threads may still use their state */
+		return -EIO;
 
-	for (uint32_t i = 0; i < started; i++)
-		pthread_join(threads[i].thread, NULL);
-	free(threads);
+	for (uint32_t i = 0; i < pool->started; i++)
+		pthread_join(pool->threads[i].thread, NULL);
+	free(pool->threads);
 	return 0;
 }

@@ -12,4 +12,20 @@ struct worker {
 	struct queues queues; /* the main thread's, for set-up, replay and the last check */
 	struct device_state state;
 	struct stats stats;
+	_Atomic bool is_schedule_over; /* tells the normal end from a stop, as both set state.stopping */
 };
+
+/* A further context on the device, still to be opened. An error in it breaks the worker's own too. */
+struct context worker_extra_context(struct worker *worker);
+
+/* Starts as zero. */
+struct progress_watch {
+	uint64_t total;
+	uint64_t changed_at;
+};
+
+/*
+ * Whether the threads in the first so many slots have made no progress for a quarter of the hang timeout. Work that
+ * goes on beside them must then rest, since the supervisor takes its progress and its processor time for signs of life.
+ */
+bool worker_is_stuck(const struct worker *worker, size_t slot_count, struct progress_watch *watch);

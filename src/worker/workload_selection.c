@@ -8,11 +8,11 @@
 
 static struct kind_list kind_list;
 
-static bool is_set_aside(const struct worker *worker, const struct workload *workload, const struct memory_kind *kind)
+bool workload_selection_is_set_aside(const struct worker *worker, const char *workload, const char *kind)
 {
 	for (size_t i = 0; i < worker->assignment.set_aside_count; i++) {
 		const struct pair_message *pair = &worker->assignment.set_aside[i];
-		if (strcmp(pair->workload, workload->name) == 0 && strcmp(pair->kind, kind->name) == 0)
+		if (strcmp(pair->workload, workload) == 0 && strcmp(pair->kind, kind) == 0)
 			return true;
 	}
 	return false;
@@ -37,7 +37,7 @@ bool workload_selection_includes(const struct worker *worker, const struct workl
 {
 	return plan_selects(&worker->assignment.plan, workload->name, kind->name) &&
 	       !left_out_reason(worker, workload, kind) && !workload_skip_reason(workload, kind) &&
-	       !is_set_aside(worker, workload, kind);
+	       !workload_selection_is_set_aside(worker, workload->name, kind->name);
 }
 
 const struct workload *workload_selection_chunk_owner(const struct worker *worker, const struct memory_kind *kind)
@@ -66,6 +66,16 @@ bool workload_selection_needs_resident(const struct worker *worker)
 		if (((*workload)->covers_resident || (*workload)->runs_alone) &&
 		    will_run(&worker->assignment, *workload, NULL))
 			return true;
+	return false;
+}
+
+bool workload_selection_has_light(const struct worker *worker)
+{
+	for (const struct workload *const *workload = workloads; *workload; workload++)
+		for (size_t k = 0; k < worker->state.kind_count && !(*workload)->sets_power && !(*workload)->alone_usec;
+		     k++)
+			if (workload_selection_includes(worker, *workload, worker->state.kinds[k]))
+				return true;
 	return false;
 }
 
@@ -112,11 +122,7 @@ static int open_event_context(struct worker *worker)
 	struct event_context *event_context = &worker->state.event_context;
 	if (event_context->context.handle)
 		return 0;
-	event_context->context = (struct context){ .target = worker->context.target,
-						   .report = worker->context.report,
-						   .listener = worker->context.listener,
-						   .principal = &worker->context,
-						   .avoids_known_bugs = worker->context.avoids_known_bugs };
+	event_context->context = worker_extra_context(worker);
 	pthread_mutex_init(&event_context->lock, NULL);
 	struct activity *activity = worker->queues.activity;
 	return context_open(&event_context->context, activity) < 0
@@ -184,12 +190,17 @@ static int try_pinned_kind(struct worker *worker, struct memory_kind *kind)
 	return 0;
 }
 
+int workload_selection_try_kinds(struct worker *worker)
+{
+	for (struct memory_kind *kind = kind_list.kinds; kind < kind_list.kinds + kind_list.count; kind++)
+		if (!kind->skip_reason && memory_kind_can(kind, CAN_HOST_WATCH) && try_pinned_kind(worker, kind) < 0)
+			return -EIO;
+	return 0;
+}
+
 int workload_selection_prepare(struct worker *worker, bool covering_resident, uint64_t lendable)
 {
 	int r = 0;
-	for (struct memory_kind *kind = kind_list.kinds; kind < kind_list.kinds + kind_list.count; kind++)
-		if (!covering_resident && !kind->skip_reason && memory_kind_can(kind, CAN_HOST_WATCH))
-			r = try_pinned_kind(worker, kind);
 	for (const struct workload *const *workload = workloads; *workload && r == 0; workload++) {
 		if ((*workload)->covers_resident != covering_resident ||
 		    workload_selection_budget_skip_reason(worker, *workload, lendable))

@@ -13,10 +13,16 @@ const struct workload *workload_selection_chunk_owner(const struct worker *worke
 /* False for a replay whose rounds neither cover the resident set nor borrow from it, as it is slow to allocate. */
 bool workload_selection_needs_resident(const struct worker *worker);
 
+/* Whether a workload is selected that leaves the device mostly idle, so that the background load has a job. */
+bool workload_selection_has_light(const struct worker *worker);
+bool workload_selection_is_set_aside(const struct worker *worker, const char *workload, const char *kind);
+
 /* Why the budget rules the workload out, if it can borrow `lendable` bytes from the resident set; or NULL. */
 const char *workload_selection_budget_skip_reason(const struct worker *worker, const struct workload *workload,
 						  uint64_t lendable);
 
+/* Skips the kinds that need a trial and fail it. */
+int workload_selection_try_kinds(struct worker *worker);
 /* Compiles the kernels of the workloads that cover the resident set, or of all the others. */
 int workload_selection_prepare(struct worker *worker, bool covering_resident, uint64_t lendable);
 /* Schedules the pairs, but for those that the budget rules out, which it tells the supervisor to skip. */

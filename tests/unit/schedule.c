@@ -129,6 +129,119 @@ static void emphasis_sets_the_resident_sets_share_of_the_time(void **state)
 	assert_in_range(percent_on_resident(EMPHASIS_MEMORY), 86, 89);
 }
 
+static const struct workload measured = { .name = "measured", .alone_usec = 300 * MSEC };
+static const struct workload steady_heat = { .name = "heat", .sets_power = true };
+static const struct workload pulsing_heat = { .name = "pulse", .sets_power = true, .is_unsteady = true };
+
+static bool rests(void)
+{
+	return schedule.background == BACKGROUND_RESTS;
+}
+
+static void start_with_background(const struct workload *first, const struct workload *second)
+{
+	schedule_init(&schedule, 0);
+	schedule_add(&schedule, first, &kinds[0], 1);
+	schedule_add(&schedule, second, &kinds[0], 1);
+	schedule.has_background = true;
+	schedule_start(&schedule, 0, EMPHASIS_EVEN);
+}
+
+static void measurements_are_alone_and_ever_rarer(void **state)
+{
+	start_with_background(&measured, &in_pool);
+	uint64_t alone_usec = 0;
+	for (uint64_t now = 0; now < 10 * MINUTE; now += 10 * MSEC) {
+		const struct workload *workload = next(now, 0);
+		assert_int_equal(rests(), task.is_alone);
+		assert_true(workload == &measured || !task.is_alone);
+		assert_int_equal(schedule.background == BACKGROUND_APART, workload == &in_pool || !task.own_turn);
+		schedule_finish(&schedule, &task, true);
+		alone_usec += task.is_alone ? 10 * MSEC : 0;
+	}
+	/* At 0, 30, 60, 120, 240 and 480 s. */
+	assert_int_equal(alone_usec, 6 * measured.alone_usec);
+}
+
+static void measurement_waits_for_the_last_round_of_the_turn_before(void **state)
+{
+	start_with_background(&in_pool, &measured);
+	assert_ptr_equal(next(0, 0), &in_pool);
+	struct task straggler = task;
+	assert_ptr_equal(next(100 * MSEC, 1), &measured);
+	assert_false(task.is_alone);
+	schedule_finish(&schedule, &straggler, true);
+	assert_ptr_equal(next(110 * MSEC, 0), &measured);
+	assert_true(task.is_alone);
+
+	/* Neither the turn nor the rest of the background load ends under it. */
+	struct task long_round = task;
+	assert_ptr_equal(next(10 * SECOND, 1), &measured);
+	assert_true(rests());
+	schedule_finish(&schedule, &long_round, true);
+	assert_true(long_round.is_alone);
+}
+
+static void round_that_another_workload_joins_was_not_alone(void **state)
+{
+	start_with_background(&measured, &in_pool);
+	schedule.has_background = false;
+	assert_ptr_equal(next(0, 0), &measured);
+	struct task joined = task;
+	assert_true(joined.is_alone);
+	assert_ptr_equal(next(SECOND, 1), &in_pool);
+	schedule_finish(&schedule, &joined, true);
+	assert_false(joined.is_alone);
+}
+
+static void background_load_rests_for_heat_and_pulse(void **state)
+{
+	start_with_background(&steady_heat, &pulsing_heat);
+	for (uint64_t now = 0; now < 10 * SECOND; now += 10 * MSEC) {
+		next(now, 0);
+		assert_int_equal(rests(), task.own_turn != 0);
+		schedule_finish(&schedule, &task, true);
+	}
+
+	/* Beside a long round of another workload, it helps the steady heat only. */
+	start_with_background(&alone, &steady_heat);
+	next(0, 0);
+	assert_ptr_equal(next(0, 1), &steady_heat);
+	assert_false(rests());
+	start_with_background(&alone, &pulsing_heat);
+	next(0, 0);
+	assert_ptr_equal(next(0, 1), &pulsing_heat);
+	assert_true(rests());
+}
+
+static void first_workload_runs_during_setup_and_the_laps_keep_their_share(void **state)
+{
+	schedule.has_background = true;
+	schedule_set_phase(&schedule, SCHEDULE_MOVING, 0);
+	for (uint64_t now = 0; now < 2 * HOUR; now += MINUTE) {
+		assert_ptr_equal(next(now, 0), &on_resident);
+		assert_int_equal(task.own_turn, 0);
+		schedule_finish(&schedule, &task, true);
+	}
+	schedule_set_phase(&schedule, SCHEDULE_IN_LAPS, 2 * HOUR);
+	uint64_t now = 2 * HOUR;
+	for (; next(now, 0); now += SECOND)
+		schedule_finish(&schedule, &task, true);
+	assert_int_equal(now, 2 * HOUR + 48 * MINUTE);
+}
+
+static void moved_chunk_is_a_part_of_its_new_kind(void **state)
+{
+	schedule_move_chunk(&schedule, &kinds[0], &kinds[1]);
+	const struct memory_kind *due[] = { &kinds[0], &kinds[1], &kinds[1] };
+	for (uint32_t i = 0; i < COUNT_OF(due); i++) {
+		assert_ptr_equal(next(0, 0), &on_resident);
+		assert_ptr_equal(task.kind, due[i]);
+		assert_int_equal(task.part, i == 2);
+		assert_int_equal(schedule_finish(&schedule, &task, true), i != 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,6 +252,13 @@ int main(void)
 		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
 		cmocka_unit_test(lone_workload_waits_while_there_is_a_suspect),
 		cmocka_unit_test(emphasis_sets_the_resident_sets_share_of_the_time),
+		cmocka_unit_test(measurements_are_alone_and_ever_rarer),
+		cmocka_unit_test(measurement_waits_for_the_last_round_of_the_turn_before),
+		cmocka_unit_test(round_that_another_workload_joins_was_not_alone),
+		cmocka_unit_test(background_load_rests_for_heat_and_pulse),
+		cmocka_unit_test_setup(first_workload_runs_during_setup_and_the_laps_keep_their_share,
+				       start_two_workloads),
+		cmocka_unit_test_setup(moved_chunk_is_a_part_of_its_new_kind, start_two_workloads),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

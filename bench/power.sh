@@ -1,0 +1,37 @@
+#!/bin/bash
+# power.sh [FLAG...]: how hot `svmsoak run FLAG...` keeps the machine's first NVIDIA card, from start to exit.
+# With KEEP=FOLDER, the run's JSON and the power samples (seconds and watts) are left there.
+# shellcheck source=bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+card() { # FIELDS [FLAG...]
+	exec nvidia-smi --id=0 --format=csv,noheader,nounits --query-gpu="$1" "${@:2}"
+}
+
+limit=$(card enforced.power.limit)
+# lib.sh ends this process at the exit.
+card power.draw.instant -lms 100 > >(while read -r watts; do echo "$EPOCHREALTIME $watts"; done >"$scratch/log") &
+daemon=$!
+until [[ -s $scratch/log ]]; do
+	kill -0 "$daemon"
+	sleep 0.05
+done
+
+began=$EPOCHREALTIME
+svmsoak run --json --config /dev/null "$@" >"$scratch/run.json" || true
+ended=$EPOCHREALTIME
+end_daemon TERM
+
+awk -v began="$began" -v ended="$ended" '$1 >= began && $1 <= ended { printf "%.2f %s\n", $1 - began, $2 }' \
+	"$scratch/log" >"$scratch/power"
+[[ -z ${KEEP-} ]] || cp "$scratch/run.json" "$scratch/power" "$KEEP"
+jq -r '.devices[0] as $device | "\($device.name): \(.verdict), \($device.tested_seconds | floor) s tested, "
+	+ "\($device.covered_bytes * 1000 / $device.memory_bytes | floor / 10)% of its memory covered"' "$scratch/run.json"
+awk -v limit="$limit" -v began="$began" -v ended="$ended" '
+	{ sum += $2; hot += $2 > 0.9 * limit }
+	$2 > 0.5 * limit && !first { first = $1 " s" }
+	END {
+		printf "%.1f s of wall time, %.0f%% of it above 90%% of %d W, %.0f W on average\n", ended - began,
+			100 * hot / NR, limit, sum / NR
+		print first ? "first above half of the limit after " first : "never above half of the limit"
+	}' "$scratch/power"

@@ -1,0 +1,22 @@
+#include "worker/worker.h"
+
+#include "base/clock.h"
+
+struct context worker_extra_context(struct worker *worker)
+{
+	return (struct context){ .target = worker->context.target,
+				 .report = worker->context.report,
+				 .listener = worker->context.listener,
+				 .principal = &worker->context,
+				 .avoids_known_bugs = worker->context.avoids_known_bugs };
+}
+
+bool worker_is_stuck(const struct worker *worker, size_t slot_count, struct progress_watch *watch)
+{
+	uint64_t total = 0;
+	for (size_t slot = 0; slot < slot_count; slot++)
+		total += worker->heartbeat->slots[slot].progress;
+	if (total != watch->total)
+		*watch = (struct progress_watch){ total, clock_usec() };
+	return clock_usec() - watch->changed_at > worker->assignment.plan.hang_timeout_usec / 4;
+}
