@@ -8,7 +8,7 @@
 /* Loops over an array, which may be NULL and is evaluated at each step. The outer loop only declares the index. */
 #define FOR_EACH(element, array)                                                                                       \
 	for (size_t element##_index = 0; element##_index != SIZE_MAX; element##_index = SIZE_MAX)                      \
-		for (json_t * element; (element = json_array_get(array, element##_index)); element##_index++)
+		for (json_t * (element); ((element) = json_array_get(array, element##_index)); element##_index++)
 
 const char *text_of(const json_t *value);
 const char *member_text(const json_t *object, const char *key);

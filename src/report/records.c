@@ -88,7 +88,13 @@ json_t *records_summed(const json_t *records, const char *key)
 json_t *records_folded_warnings(const json_t *records)
 {
 	json_auto_t *warnings = elements_with(records, "severity", "warning");
-	return records_summed(warnings, "check");
+	json_auto_t *sums = records_summed(warnings, "check");
+	json_auto_t *of_conformance = json_array();
+	json_t *ordered = json_array();
+	FOR_EACH(record, sums)
+		json_array_append(member_is(record, "class", "conformance") ? of_conformance : ordered, record);
+	json_array_extend(ordered, of_conformance);
+	return ordered;
 }
 
 json_t *records_of_pair(const json_t *records, const json_t *pair)

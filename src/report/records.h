@@ -22,7 +22,8 @@ struct record_words record_sentence(const json_t *record);
 json_t *records_failures(const json_t *records);
 /* One record for each device, severity and value of `key`: the first, with the summed count. */
 json_t *records_summed(const json_t *records, const char *key);
-/* A driver may earn a warning in every round, so the first of each check stands for all, with their summed count. */
+/* A driver may earn a warning in every round, so the first of each check stands for all, with their summed count.
+ * Those of conformance come last. */
 json_t *records_folded_warnings(const json_t *records);
 /* With NULL, those of no workload. */
 json_t *records_of_pair(const json_t *records, const json_t *pair);

@@ -97,6 +97,11 @@ test_every_format_says_what_to_do_and_what_was_not_watched() {
 	expect_text out 'stderr: ?[2Jtwo'
 }
 
+test_conformance_warnings_come_last() {
+	render text '.failures += [.failures[0] + {class: "degraded", check: "rating.link"}]'
+	[[ $(grep -o 'warning: [a-z]*' out | cut -d ' ' -f 2 | uniq | xargs) == 'degraded conformance' ]] || fail "$(cat out)"
+}
+
 test_warning_that_fail_on_names_fails_its_case() {
 	render junit '.plan.fail_on = ["degraded"]'
 	grep -q 'name="args on coarse"><system-out>' out
