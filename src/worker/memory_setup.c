@@ -75,7 +75,7 @@ static void tell_what_is_missing(const struct memory_setup *setup)
 	/* Without a resident set nothing covers the budget, so `auto` has no amount to fall short of. */
 	if (had + CHUNK_GRAIN >= budget->wanted || (is_auto && setup->request.resident_kind_count == 0))
 		return;
-	channel_send_sentence(is_auto && had >= budget->wanted / 4 * 3 ? MESSAGE_NOTE : MESSAGE_INCOMPLETE,
+	channel_send_sentence(is_auto && had >= budget->wanted / 4 * 3 ? MESSAGE_NOTE : MESSAGE_HOST_TROUBLE,
 			      "%s of memory was asked for, and only %s was to be had", units_size(budget->wanted).text,
 			      units_size(had).text);
 }
@@ -129,7 +129,7 @@ int memory_setup_plan(struct memory_setup *setup, struct worker *worker)
 
 	struct error error;
 	if (budget_divide(&setup->request, &setup->budget, &error) < 0) {
-		channel_send_sentence(MESSAGE_INCOMPLETE, "%s", error.message);
+		channel_send_sentence(MESSAGE_HOST_TROUBLE, "%s", error.message);
 		return -ENOMEM;
 	}
 	const uint64_t resident_bytes = setup->budget.total - setup->budget.pool - setup->budget.overhead;
