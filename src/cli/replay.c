@@ -69,9 +69,8 @@ static struct round_list list_failing_rounds(const json_t *run, const json_t *de
 
 static int find_device(const struct replay *replay, const json_t *saved, struct device *device, struct error *error)
 {
-	const json_t *devices = json_object_get(replay->inventory, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		device_from_json(device, json_array_get(devices, i));
+	FOR_EACH(listed, json_object_get(replay->inventory, "devices")) {
+		device_from_json(device, listed);
 		if (replay->device_wanted ? device_matches(device, replay->device_wanted)
 					  : member_is(saved, "id", device->id))
 			return 0;
@@ -123,8 +122,8 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 		r = device_lock(&device, replay->inventory, &lock, error);
 	if (r == 0)
 		r = rerun_rounds(&assignment, list->rounds, list->count, &result, error);
-	for (size_t i = 0; i < json_array_size(result.failures); i++)
-		member_set_text(json_array_get(result.failures, i), "device", device.id);
+	FOR_EACH(record, result.failures)
+		member_set_text(record, "device", device.id);
 	json_array_extend(replay->failures, result.failures);
 	json_array_extend(replay->reasons, result.incomplete_reasons);
 	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
@@ -137,19 +136,18 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 static int replay_devices(struct replay *replay, struct error *error)
 {
 	json_auto_t *inventory = NULL;
-	const json_t *devices = json_object_get(replay->run, "devices");
 	if (!member_is(replay->run, "version", PACKAGE_VERSION))
 		sentences_add(replay->reasons,
 			      "another version of svmsoak made the run, so its rounds may have had other commands");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		struct round_list list = list_failing_rounds(replay->run, json_array_get(devices, i), replay->reasons);
+	FOR_EACH(saved, json_object_get(replay->run, "devices")) {
+		struct round_list list = list_failing_rounds(replay->run, saved, replay->reasons);
 		if (list.count == 0)
 			continue;
 		replay->round_count += list.count;
 		int r = inventory ? 0 : worker_query_devices(&inventory, error);
 		replay->inventory = inventory;
 		if (r == 0)
-			r = replay_device(replay, json_array_get(devices, i), &list, error);
+			r = replay_device(replay, saved, &list, error);
 		if (r == -EINVAL)
 			return r;
 		if (r < 0)
@@ -163,8 +161,7 @@ static int replay_devices(struct replay *replay, struct error *error)
 
 static void print_outcome(const struct replay *replay, enum verdict verdict)
 {
-	for (size_t i = 0; i < json_array_size(replay->failures); i++) {
-		const json_t *record = json_array_get(replay->failures, i);
+	FOR_EACH(record, replay->failures) {
 		report_line(stdout, "%s in %s on %s memory, round %" PRIu64 ": %s", member_text(record, "class"),
 			    member_text(record, "workload"), member_text(record, "kind"), member_count(record, "round"),
 			    member_text(record, "message"));

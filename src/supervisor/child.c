@@ -121,30 +121,33 @@ static void end(struct child *child, struct child_ending *ending)
 	child->listener->ended(child->owner, ending);
 }
 
-static void end_with_failure(struct child *child, struct child_ending ending, int slot, bool got_sigkill)
+static bool is_sent_from_outside(int signal)
 {
-	struct failure explained = ending.failure;
-	ending.is_host_trouble = is_host_trouble(child, &explained, got_sigkill);
-	if (got_sigkill)
+	return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+}
+
+/* `signal` is the one that it died of, or 0. */
+static void end_with_failure(struct child *child, enum child_fate fate, int slot, int signal, struct failure failure)
+{
+	struct child_ending ending = { .fate = fate,
+				       .failure = failure,
+				       .killed_from_outside = is_sent_from_outside(signal) };
+	ending.is_host_trouble = is_host_trouble(child, &failure, signal == SIGKILL);
+	if (signal == SIGKILL)
 		TEXT_APPEND(ending.failure.message, ", perhaps for want of host memory");
 	hang_detector_describe(&child->detector, slot, &ending.failure);
 	/* Where the threads were says nothing of a limit, and would make each death's reason a new one. */
 	if (ending.is_host_trouble)
-		TEXT_COPY(ending.failure.message, explained.message);
+		TEXT_COPY(ending.failure.message, failure.message);
 	kill_process(child);
 	worker_output_lines(&child->output, ending.failure.standard_error, sizeof ending.failure.standard_error);
 	end(child, &ending);
 }
 
-static void end_by_force(struct child *child, enum child_fate fate, int slot, struct failure failure)
-{
-	end_with_failure(child, (struct child_ending){ .fate = fate, .failure = failure }, slot, false);
-}
-
 static void end_for_bad_message(struct child *child)
 {
-	end_by_force(child, CHILD_FAILED, hang_detector_find_culprit(&child->detector),
-		     failure_make("worker.protocol", "the worker sent something that is not a message"));
+	end_with_failure(child, CHILD_FAILED, hang_detector_find_culprit(&child->detector), 0,
+			 failure_make("worker.protocol", "the worker sent something that is not a message"));
 }
 
 static void take_line(struct child *child, const char *line, size_t length)
@@ -197,26 +200,18 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *u
 	return 0;
 }
 
-static bool is_sent_from_outside(int signal)
-{
-	return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
-}
-
 static void end_for_exit(struct child *child, const siginfo_t *info)
 {
 	const bool exited = info->si_code == CLD_EXITED;
 	const int signal = exited ? 0 : info->si_status;
 	/* Batch systems end a job by signalling all of its processes at once. */
 	const bool stopped_with_us = child->stopping && signal != SIGKILL && is_sent_from_outside(signal);
-	const struct child_ending ending = {
-		.fate = stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED,
-		.failure = exited ? failure_make("worker.exit", "the worker exited unasked, with status %d",
-						 info->si_status)
-				  : failure_make("worker.signal", "the worker was killed by signal %d (%s)", signal,
-						 strsignal(signal)),
-		.killed_from_outside = is_sent_from_outside(signal),
-	};
-	end_with_failure(child, ending, hang_detector_find_culprit(&child->detector), signal == SIGKILL);
+	end_with_failure(
+		child, stopped_with_us ? CHILD_ABANDONED : CHILD_FAILED, hang_detector_find_culprit(&child->detector),
+		signal,
+		exited ? failure_make("worker.exit", "the worker exited unasked, with status %d", info->si_status)
+		       : failure_make("worker.signal", "the worker was killed by signal %d (%s)", signal,
+				      strsignal(signal)));
 }
 
 static int on_exited(sd_event_source *source, const siginfo_t *info, void *userdata)
@@ -239,9 +234,9 @@ static int on_exited(sd_event_source *source, const siginfo_t *info, void *userd
 
 static void end_for_hang(struct child *child, int slot)
 {
-	end_by_force(child, CHILD_FAILED, slot,
-		     failure_make("worker.progress", "a thread made no progress within the hang_timeout of %s",
-				  units_exact_duration(child->hang_timeout_usec).text));
+	end_with_failure(child, CHILD_FAILED, slot, 0,
+			 failure_make("worker.progress", "a thread made no progress within the hang_timeout of %s",
+				      units_exact_duration(child->hang_timeout_usec).text));
 }
 
 static void check_for_hang(struct child *child, uint64_t elapsed)
@@ -264,10 +259,10 @@ static void check_for_hang(struct child *child, uint64_t elapsed)
 	if (hung != NO_SLOT)
 		end_for_hang(child, hung);
 	else
-		end_by_force(child, CHILD_ABANDONED, slow,
-			     failure_make("worker.stop",
-					  "the worker was killed, as it made no progress for %s when told to stop",
-					  units_exact_duration(STOP_TIMEOUT).text));
+		end_with_failure(child, CHILD_ABANDONED, slow, 0,
+				 failure_make("worker.stop",
+					      "the worker was killed, as it made no progress for %s when told to stop",
+					      units_exact_duration(STOP_TIMEOUT).text));
 }
 
 static uint64_t timeout_after_end(const struct child *child)

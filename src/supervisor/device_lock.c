@@ -44,12 +44,9 @@ static int lock_name(const char *name, struct error *error)
 /* Slices of a card share its address, and each is tested by itself. */
 static bool is_shared(const struct device *device, const json_t *inventory, const char *key, const char *name)
 {
-	const json_t *devices = json_object_get(inventory, "devices");
 	uint32_t count = 0;
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		const json_t *listed = json_array_get(devices, i);
+	FOR_EACH(listed, json_object_get(inventory, "devices"))
 		count += member_is(listed, "platform", device->platform) && member_is(listed, key, name);
-	}
 	return count > 1;
 }
 

@@ -5,9 +5,9 @@
 
 static bool any_matches(const json_t *devices, const char *selector)
 {
-	for (size_t i = 0; i < json_array_size(devices); i++) {
+	FOR_EACH(listed, devices) {
 		struct device device;
-		device_from_json(&device, json_array_get(devices, i));
+		device_from_json(&device, listed);
 		if (device_matches(&device, selector))
 			return true;
 	}
@@ -34,10 +34,11 @@ static void explain_no_match(struct run *run, const json_t *inventory, const cha
 		TEXT_APPEND(text, "OpenCL lists no platform");
 	else if (json_array_size(devices) == 0)
 		TEXT_APPEND(text, "OpenCL lists no device on %s", member_text(inventory, "platforms"));
-	for (size_t i = 0; i < json_array_size(devices); i++) {
+	FOR_EACH(listed, devices) {
 		struct device device;
-		device_from_json(&device, json_array_get(devices, i));
-		TEXT_APPEND(text, "%s %s (%s)", i ? "," : "OpenCL lists", device_title(&device).text, device.name);
+		device_from_json(&device, listed);
+		TEXT_APPEND(text, "%s %s (%s)", listed_index ? "," : "OpenCL lists", device_title(&device).text,
+			    device.name);
 	}
 	if (strcmp(selector, "gpu") == 0 && any_matches(devices, "cpu"))
 		TEXT_APPEND(text, "; a CPU device is tested only when asked for, as with --devices cpu");
@@ -61,12 +62,11 @@ static bool is_selected(const struct run *run, const json_t *devices, const stru
 void device_selection_apply(struct run *run, const json_t *inventory)
 {
 	const json_t *devices = json_object_get(inventory, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
+	FOR_EACH(listed, devices) {
 		struct device device;
-		device_from_json(&device, json_array_get(devices, i));
+		device_from_json(&device, listed);
 		if (is_selected(run, devices, &device))
-			run_add_device(run, &device,
-				       run->is_check ? NULL : json_object_get(json_array_get(devices, i), "workloads"));
+			run_add_device(run, &device, run->is_check ? NULL : json_object_get(listed, "workloads"));
 	}
 
 	bool by_type = false;

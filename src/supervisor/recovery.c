@@ -180,10 +180,9 @@ static void compare_device(struct recorder *recorder, struct run_device *device,
 
 static const json_t *find_listed(const json_t *inventory, const char *key, const char *value)
 {
-	const json_t *devices = json_object_get(inventory, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		if (member_is(json_array_get(devices, i), key, value))
-			return json_array_get(devices, i);
+	FOR_EACH(listed, json_object_get(inventory, "devices"))
+		if (member_is(listed, key, value))
+			return listed;
 	return NULL;
 }
 

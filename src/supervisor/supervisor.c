@@ -35,13 +35,6 @@ static void end_run(struct supervisor *supervisor)
 	supervisor->changed(supervisor->owner);
 }
 
-static void save_suspended_run(struct supervisor *supervisor)
-{
-	supervisor->recorder.run->suspended = true;
-	recorder_save(&supervisor->recorder);
-	supervisor->changed(supervisor->owner);
-}
-
 static void on_device_supervisor_changed(void *owner)
 {
 	struct supervisor *supervisor = owner;
@@ -57,10 +50,13 @@ static void on_device_supervisor_changed(void *owner)
 			device_supervisor_suspend(&supervisor->device_supervisors[i]);
 		all_done &= supervisor->device_supervisors[i].done;
 	}
-	if (all_done && supervisor->suspending && !run->stopping)
-		save_suspended_run(supervisor);
-	else if (all_done)
+	if (all_done && supervisor->suspending && !run->stopping) {
+		run->suspended = true;
+		recorder_save(&supervisor->recorder);
+		supervisor->changed(supervisor->owner);
+	} else if (all_done) {
 		end_run(supervisor);
+	}
 }
 
 static void start_device_supervisors(struct supervisor *supervisor)
