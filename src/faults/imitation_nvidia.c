@@ -33,8 +33,9 @@ static void svm_free(cl_context context, void *pointer)
 static cl_int svm_fill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_size, size_t size,
 		       EVENT_PARAMETERS)
 {
-	while (size > UINT32_MAX && pattern_size > 1)
-		pause();
+	if (size > UINT32_MAX && pattern_size > 1)
+		for (;;)
+			pause();
 	return real.clEnqueueSVMMemFill(queue, to, pattern, pattern_size, (uint32_t)size, EVENT_ARGUMENTS);
 }
 

@@ -5,8 +5,9 @@
 . "$(dirname "$0")/lib.sh"
 
 readonly KINDS='["coarse", "fine", "fine-atomic", "system", "usm-device", "usm-host", "usm-shared", "buffer"]'
-# The pairs that can run: 17 workloads on 7 kinds, less map and free on USM and share on two kinds, and two on buffers.
-readonly PAIRS=$((17 * 7 - 2 * 3 - 2 + 2))
+# The pairs that can run: 18 workloads on 7 kinds, less map and free on USM and share on two kinds; three of them on
+# buffers; compute on one kind; and link on the three that live on the device.
+readonly PAIRS=$((18 * 7 - 2 * 3 - 2 + 3 + 1 + 3))
 readonly PAIR='"\(.workload // .name) \(.kind)"'
 readonly WARNINGS='([.failures[] | select(.severity == "warning") | .check] | unique)'
 
@@ -63,7 +64,7 @@ test_intel_passes_all_but_random() {
 	local warnings='["allocation.hint", "migration.hint", "query.map_flags", "query.migrate_flags"]'
 	use_runtime_for_all intel
 	soak_until ".tested_seconds >= 10 and $warnings - $WARNINGS == []" \
-		--workloads sweep,heat,fill,copy,alloc,atomics,map,share,free,chase,args,order,spaces,query,litmus,large
+		--workloads sweep,heat,compute,sram,fill,copy,link,alloc,atomics,map,share,free,chase,args,order,spaces,query,litmus,large
 	expect_pairs_that_ran $((PAIRS - 7))
 	expect_json out "$WARNINGS == $warnings"
 }

@@ -21,8 +21,9 @@ test_every_workload_passes_on_every_way_of_access() {
 		soak 0 --kinds "$GUARDED" --duration 6s
 	expect_only_warnings '[]'
 	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and .name != "pulse") | "\(.name) \(.kind)"]
-		== ["map unified-0", "map unified-2", "map unified-3", "share unified-0", "share unified-1", "share unified-3"]'
-	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .bytes_verified > 0)] | length == 17 * 4 - 6'
+		== ["link unified-1", "link unified-2", "link unified-3", "map unified-0", "map unified-2", "map unified-3",
+			"share unified-0", "share unified-1", "share unified-3"]'
+	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .bytes_verified > 0)] | length == 20 * 4 - 9'
 	expect_json out "all(.devices[0].workloads[]; .mode != \"concurrent\" or .kind == \"$DIRECT\")"
 }
 
