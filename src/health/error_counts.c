@@ -1,6 +1,7 @@
 #include "health/error_counts.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -11,17 +12,35 @@ static const struct {
 	const char *check;
 	const char *noun;
 	enum sensor sources[4]; /* END follows the last */
+	uint64_t tolerated;     /* in a run */
 } checks[COUNTER_CHECKS] = {
 	{ "card.ecc_uncorrected",
 	  "uncorrected ECC error",
-	  { SENSOR_ECC_UNCORRECTED, SENSOR_LIFETIME_ECC_UNCORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, END } },
-	{ "card.remap_failed", "failed row remapping", { SENSOR_REMAP_FAILED, END } },
-	{ "card.ecc_corrected", "corrected ECC error", { SENSOR_ECC_CORRECTED, SENSOR_LIFETIME_ECC_CORRECTED, END } },
+	  { SENSOR_ECC_UNCORRECTED, SENSOR_LIFETIME_ECC_UNCORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, END },
+	  0 },
+	{ "card.ecc_deferred", "deferred uncorrected ECC error", { SENSOR_ECC_DEFERRED, END }, 0 },
+	{ "card.pcie_fatal", "fatal PCIe error", { SENSOR_PCIE_FATAL, SENSOR_PCIE_FATAL_BY_CARD, END }, 0 },
+	{ "card.ecc_corrected",
+	  "corrected ECC error",
+	  { SENSOR_ECC_CORRECTED, SENSOR_LIFETIME_ECC_CORRECTED, END },
+	  0 },
 	{ "card.remapped",
-	  "row remapping",
-	  { SENSOR_ROWS_REMAPPED_CORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, SENSOR_REMAP_PENDING, END } },
-	{ "card.pcie_replays", "PCIe replay", { SENSOR_PCIE_REPLAYS, END } },
+	  "memory remapping",
+	  { SENSOR_ROWS_REMAPPED_CORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, SENSOR_PAGES_RETIRED, END },
+	  0 },
+	{ "card.pcie_replays", "PCIe replay", { SENSOR_PCIE_REPLAYS, END }, 0 },
+	{ "card.pcie_errors", "PCIe error", { SENSOR_PCIE_CORRECTED, SENSOR_PCIE_NONFATAL, END }, 0 },
+	/* The card may count a few each time that the link changes its speed. */
+	{ "card.pcie_errors", "corrected PCIe error", { SENSOR_PCIE_CORRECTED_BY_CARD, END }, 20 },
+	{ "card.nvlink_errors", "NVLink error", { SENSOR_NVLINK_ERRORS, END }, 0 },
+	{ "host.memory_uncorrected", "uncorrected memory error", { SENSOR_HOST_ECC_UNCORRECTED, END }, 0 },
+	{ "host.memory_corrected", "corrected memory error", { SENSOR_HOST_ECC_CORRECTED, END }, 0 },
 };
+
+bool check_is_of_host(const char *check)
+{
+	return strncmp(check, "host.", strlen("host.")) == 0;
+}
 
 /* A count that falls has started again from zero, so all that it holds is new. */
 static uint64_t follow(struct error_tracker *tracker, enum sensor sensor, struct maybe count)
@@ -42,11 +61,12 @@ size_t error_tracker_take(struct error_tracker *tracker, const struct reading *r
 		uint64_t total = 0;
 		for (const enum sensor *source = checks[c].sources; *source != END; source++)
 			total = larger(total, follow(tracker, *source, reading->of[*source]));
-		if (total == tracker->reported[c])
+		if (total == tracker->reported[c] || total <= checks[c].tolerated)
 			continue;
 		const uint64_t count = total - tracker->reported[c];
 		tracker->reported[c] = total;
-		failures[found] = failure_make(checks[c].check, "the card counted %" PRIu64 " new %s%s", count,
+		failures[found] = failure_make(checks[c].check, "the %s counted %" PRIu64 " new %s%s",
+					       check_is_of_host(checks[c].check) ? "host" : "card", count,
 					       checks[c].noun, text_plural(count));
 		failures[found++].count = count;
 	}
@@ -64,7 +84,7 @@ bool error_counts_describe_past(const struct reading *first, char sentence[SENTE
 		uint64_t count = 0;
 		for (const enum sensor *source = checks[c].sources; *source != END; source++)
 			count = larger(count, first->of[*source].value);
-		if (count)
+		if (count && !check_is_of_host(checks[c].check))
 			text_append(sentence, SENTENCE_SIZE, "%s %" PRIu64 " %s%s",
 				    *sentence ? "," : "before this run, the card had counted", count, checks[c].noun,
 				    text_plural(count));

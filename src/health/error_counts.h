@@ -4,7 +4,7 @@
 #include "model/failure.h"
 
 enum {
-	COUNTER_CHECKS = 5,
+	COUNTER_CHECKS = 11,
 	MAX_COUNTER_FAILURES = COUNTER_CHECKS + 1,
 };
 
@@ -23,3 +23,5 @@ size_t error_tracker_take(struct error_tracker *tracker, const struct reading *r
 bool error_counts_describe_past(const struct reading *first, char sentence[SENTENCE_SIZE]);
 /* Whether the reading has errors that fail a run, in a count whose first value would now become its baseline. */
 bool error_tracker_would_excuse(const struct error_tracker *tracker, const struct reading *reading);
+/* Whether its records are about the host, and so no fault of any card. */
+bool check_is_of_host(const char *check);

@@ -56,7 +56,8 @@ static enum thermal_action judge_under_load(struct thermal_limit *thermal, const
 
 static enum thermal_action judge_in_pause(struct thermal_limit *thermal, const struct part *part, uint64_t now)
 {
-	const uint64_t paused = now - thermal->pauses_began[(thermal->pause_count - 1) % MAX_PAUSES_PER_HOUR];
+	const uint64_t paused =
+		subtract_or_zero(now, thermal->pauses_began[(thermal->pause_count - 1) % MAX_PAUSES_PER_HOUR]);
 	const int64_t over = degrees_over(part);
 	const bool has_cooled = over != INT64_MIN && over <= -COOLED_BY_CELSIUS;
 	if (paused < (has_cooled ? MIN_PAUSE : MAX_PAUSE))

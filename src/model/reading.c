@@ -10,11 +10,18 @@ enum form {
 	FORM_THOUSANDTHS,
 	FORM_FLAG,
 	FORM_THROTTLE,
+	FORM_WORD,
 };
+
+static const char *const accesses[] = { "whole", "passed_through", "sliced", "virtual", NULL };
+static const char *const fabric_states[] = { "ready", "waiting", "failed", NULL };
+static const char *const recovery_actions[] = { "none",  "reset", "reboot", "drain_peer_traffic", "drain_and_reset",
+						"other", NULL };
 
 static const struct {
 	const char *key;
 	enum form form;
+	const char *const *words; /* the last also stands for any higher value */
 } members[SENSOR_COUNT] = {
 	[SENSOR_CORE_CELSIUS] = { "core_celsius", FORM_COUNT },
 	[SENSOR_CORE_LIMIT_CELSIUS] = { "core_limit_celsius", FORM_COUNT },
@@ -36,6 +43,38 @@ static const struct {
 	[SENSOR_REMAP_FAILED] = { "remap_failed", FORM_FLAG },
 	[SENSOR_PCIE_REPLAYS] = { "pcie_replays", FORM_COUNT },
 	[SENSOR_LOST] = { "lost", FORM_FLAG },
+	[SENSOR_ACCESS] = { "access", FORM_WORD, accesses },
+	[SENSOR_PROCESSES] = { "processes", FORM_COUNT },
+	[SENSOR_BUSY_PERCENT] = { "busy_percent", FORM_COUNT },
+	[SENSOR_POWER_DEFAULT_MILLIWATTS] = { "power_default_watts", FORM_THOUSANDTHS },
+	[SENSOR_CORE_MAX_MHZ] = { "core_max_mhz", FORM_COUNT },
+	[SENSOR_MEMORY_MAX_MHZ] = { "memory_max_mhz", FORM_COUNT },
+	[SENSOR_MEMORY_BUS_BITS] = { "memory_bus_bits", FORM_COUNT },
+	[SENSOR_ECC_ENABLED] = { "ecc_enabled", FORM_FLAG },
+	[SENSOR_ECC_ENABLED_BY_DEFAULT] = { "ecc_enabled_by_default", FORM_FLAG },
+	[SENSOR_ECC_DEFERRED] = { "ecc_deferred", FORM_COUNT },
+	[SENSOR_PAGES_RETIRED] = { "pages_retired", FORM_COUNT },
+	[SENSOR_PAGES_RETIRED_LIMIT] = { "pages_retired_limit", FORM_COUNT },
+	[SENSOR_PAGES_UNCERTAIN] = { "pages_uncertain", FORM_COUNT },
+	[SENSOR_REPAIR_PENDING] = { "repair_pending", FORM_FLAG },
+	[SENSOR_SRAM_THRESHOLD_EXCEEDED] = { "sram_threshold_exceeded", FORM_FLAG },
+	[SENSOR_INFOROM_CORRUPT] = { "inforom_corrupt", FORM_FLAG },
+	[SENSOR_RECOVERY_ACTION] = { "recovery_action", FORM_WORD, recovery_actions },
+	[SENSOR_PCIE_GENERATION] = { "pcie_generation", FORM_COUNT },
+	[SENSOR_PCIE_WIDTH] = { "pcie_width", FORM_COUNT },
+	[SENSOR_PCIE_MAX_GENERATION] = { "pcie_max_generation", FORM_COUNT },
+	[SENSOR_PCIE_MAX_WIDTH] = { "pcie_max_width", FORM_COUNT },
+	[SENSOR_PCIE_CORRECTED] = { "pcie_corrected", FORM_COUNT },
+	[SENSOR_PCIE_NONFATAL] = { "pcie_nonfatal", FORM_COUNT },
+	[SENSOR_PCIE_FATAL] = { "pcie_fatal", FORM_COUNT },
+	[SENSOR_PCIE_CORRECTED_BY_CARD] = { "pcie_corrected_by_card", FORM_COUNT },
+	[SENSOR_PCIE_FATAL_BY_CARD] = { "pcie_fatal_by_card", FORM_COUNT },
+	[SENSOR_NVLINKS] = { "nvlinks", FORM_COUNT },
+	[SENSOR_NVLINKS_DOWN] = { "nvlinks_down", FORM_COUNT },
+	[SENSOR_NVLINK_ERRORS] = { "nvlink_errors", FORM_COUNT },
+	[SENSOR_FABRIC] = { "fabric", FORM_WORD, fabric_states },
+	[SENSOR_HOST_ECC_CORRECTED] = { "host_ecc_corrected", FORM_COUNT },
+	[SENSOR_HOST_ECC_UNCORRECTED] = { "host_ecc_uncorrected", FORM_COUNT },
 	[SENSOR_WORKER_RESIDENT_BYTES] = { "worker_resident_bytes", FORM_COUNT },
 	[SENSOR_WORKER_DEVICE_BYTES] = { "worker_device_bytes", FORM_COUNT },
 	[SENSOR_WORKER_DESCRIPTORS] = { "worker_descriptors", FORM_COUNT },
@@ -71,9 +110,20 @@ static uint64_t throttle_from_json(const json_t *names)
 	return bits;
 }
 
-static json_t *value_to_json(enum form form, uint64_t value)
+const char *reading_word(const struct reading *reading, enum sensor sensor)
 {
-	switch (form) {
+	const char *const *word = members[sensor].words;
+	for (uint64_t left = reading->of[sensor].value; left > 0 && word[1]; left--)
+		word++;
+	return *word;
+}
+
+static json_t *value_to_json(const struct reading *reading, enum sensor sensor)
+{
+	const uint64_t value = reading->of[sensor].value;
+	switch (members[sensor].form) {
+	case FORM_WORD:
+		return json_string(reading_word(reading, sensor));
 	case FORM_THOUSANDTHS:
 		return json_real((double)value / 1000);
 	case FORM_FLAG:
@@ -85,8 +135,12 @@ static json_t *value_to_json(enum form form, uint64_t value)
 	}
 }
 
-static struct maybe value_from_json(enum form form, const json_t *value)
+static struct maybe value_from_json(enum sensor sensor, const json_t *value)
 {
+	const enum form form = members[sensor].form;
+	for (size_t i = 0; form == FORM_WORD && members[sensor].words[i]; i++)
+		if (strcmp(text_of(value), members[sensor].words[i]) == 0)
+			return known(i);
 	const double number = json_number_value(value);
 	if (form == FORM_COUNT && json_is_integer(value) && number >= 0)
 		return known((uint64_t)json_integer_value(value));
@@ -104,8 +158,7 @@ json_t *reading_to_json(const struct reading *reading)
 	json_t *object = json_object();
 	for (size_t i = 0; i < SENSOR_COUNT; i++)
 		if (reading->of[i].known)
-			json_object_set_new(object, members[i].key,
-					    value_to_json(members[i].form, reading->of[i].value));
+			json_object_set_new(object, members[i].key, value_to_json(reading, i));
 	return object;
 }
 
@@ -113,7 +166,7 @@ struct reading reading_from_json(const json_t *object)
 {
 	struct reading reading;
 	for (size_t i = 0; i < SENSOR_COUNT; i++)
-		reading.of[i] = value_from_json(members[i].form, json_object_get(object, members[i].key));
+		reading.of[i] = value_from_json(i, json_object_get(object, members[i].key));
 	return reading;
 }
 
@@ -126,10 +179,25 @@ void reading_write(const struct reading *reading, json_t *object, const char *ke
 
 bool reading_tells_of_card(const struct reading *reading)
 {
-	for (size_t i = 0; i < SENSOR_WORKER_RESIDENT_BYTES; i++)
+	for (size_t i = 0; i <= SENSOR_LOST; i++)
 		if (reading->of[i].known)
 			return true;
 	return false;
+}
+
+struct reading reading_for_sample(const struct reading *reading)
+{
+	struct reading brief = *reading;
+	for (size_t i = SENSOR_LOST + 1; i < SENSOR_WORKER_RESIDENT_BYTES; i++)
+		brief.of[i] = (struct maybe){ 0 };
+	return brief;
+}
+
+void reading_merge(struct reading *reading, const struct reading *more)
+{
+	for (size_t i = 0; i < SENSOR_COUNT; i++)
+		if (more->of[i].known)
+			reading->of[i] = more->of[i];
 }
 
 struct throttle_words reading_throttle_words(const struct reading *reading)

@@ -16,16 +16,21 @@ struct identity_message {
 	const char *serial;
 	const char *vbios;
 	bool has_kernel_log;
+	bool has_nvml;
 };
 
 struct reading_message {
 	struct reading reading;
-	uint64_t pid; /* of the worker that it describes, or 0 */
+	uint64_t pid;  /* of the worker that it describes, or 0 */
+	uint64_t usec; /* when it was taken, by the monotonic clock */
+	bool is_last;
+	bool log_is_behind; /* kernel messages came faster than they could be sent */
 };
 
 struct kernel_line_message {
 	const char *text;
 	uint64_t usec;
+	const char *ports; /* the addresses of those above the card, with blanks between */
 };
 
 extern const struct field sensor_assignment_fields[], follow_fields[], identity_fields[], reading_fields[],

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "sensors/nvml_state.h"
 #include "sensors/sysfs.h"
 
 enum {
@@ -12,11 +13,12 @@ enum {
 
 void card_open(struct card *card, const struct device *device, const char *root)
 {
-	*card = (struct card){ .in_host_memory = device->in_host_memory };
+	*card = (struct card){ .root = root, .in_host_memory = device->in_host_memory };
 	if (device_is_cpu(device) && device->in_host_memory)
 		return;
 	if (*device->pci)
 		TEXT_FORMAT(card->sysfs_folder, "%s/sys/bus/pci/devices/%s", root, device->pci);
+	card->path = pci_path_find(root, device->pci);
 	nvml_open(&card->nvml, device);
 }
 
@@ -63,7 +65,19 @@ struct reading card_read(struct card *card)
 		sysfs_read(card->sysfs_folder, &reading);
 	}
 	drop_incredible_temperatures(&reading);
+	if (*card->sysfs_folder && !card->in_host_memory)
+		pci_read(card->root, &card->path, &reading);
+	reading_merge(&reading, &card->state);
 	return reading;
+}
+
+void card_read_state(struct card *card)
+{
+	card->state = (struct reading){ 0 };
+	if (card->nvml.library)
+		nvml_read_state(&card->nvml, &card->state);
+	else if (*card->sysfs_folder)
+		sysfs_read_state(card->root, card->sysfs_folder, &card->state);
 }
 
 struct card_power card_power(struct card *card)

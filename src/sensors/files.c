@@ -54,3 +54,21 @@ glob_t find_paths(const char *folder, const char *pattern)
 		glob(whole, GLOB_BRACE, NULL, &found);
 	return found;
 }
+
+struct maybe read_sum(const char *folder, const char *pattern, const char *key)
+{
+	glob_t found = find_paths(folder, pattern);
+	struct maybe sum = { .known = found.gl_pathc > 0 };
+	for (size_t i = 0; i < found.gl_pathc && sum.known; i++) {
+		const struct maybe part = read_number(found.gl_pathv[i], "", key);
+		sum = part.known ? known(sum.value + part.value) : part;
+	}
+	globfree(&found);
+	return sum;
+}
+
+const char *host_root(void)
+{
+	const char *setting = getenv("SVMSOAK_HOST_ROOT");
+	return setting ? setting : "";
+}

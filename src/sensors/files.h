@@ -13,3 +13,8 @@ struct maybe read_number(const char *folder, const char *name, const char *key);
 void read_text(const char *folder, const char *name, char *text, size_t size);
 /* The caller frees the result with globfree, also when it is empty. */
 glob_t find_paths(const char *folder, const char *pattern);
+/* With one file unread the sum is unknown: it would seem to fall, and then to rise with new errors. */
+struct maybe read_sum(const char *folder, const char *pattern, const char *key);
+
+/* The folder that holds the host's /sys, /proc and journal: "", unless SVMSOAK_HOST_ROOT names another. */
+const char *host_root(void);

@@ -87,3 +87,9 @@ uint64_t host_memory_available(const char *root)
 					   : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	return smaller(available, room_in_cgroups(root));
 }
+
+void host_memory_read_errors(const char *root, struct reading *reading)
+{
+	reading->of[SENSOR_HOST_ECC_CORRECTED] = read_sum(root, "sys/devices/system/edac/mc/mc*/ce_count", "");
+	reading->of[SENSOR_HOST_ECC_UNCORRECTED] = read_sum(root, "sys/devices/system/edac/mc/mc*/ue_count", "");
+}

@@ -75,6 +75,7 @@ void hwmon_read(const char *card_folder, struct reading *reading)
 	read_temperature(folder, memory_labels, &of[SENSOR_MEMORY_CELSIUS], &of[SENSOR_MEMORY_LIMIT_CELSIUS]);
 	of[SENSOR_CORE_MHZ] = read_item(folder, "freq", find_channel(folder, "freq", "sclk"), "input", 1000000);
 	of[SENSOR_MEMORY_MHZ] = read_item(folder, "freq", find_channel(folder, "freq", "mclk"), "input", 1000000);
+	of[SENSOR_POWER_DEFAULT_MILLIWATTS] = read_item(folder, "power", 1, "cap_default", 1000);
 }
 
 static struct maybe meter_power(struct energy_meter *meter, struct maybe microjoules, uint64_t now)

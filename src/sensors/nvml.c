@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 
 #include "base/text.h"
-#include "sensors/nvml_abi.h"
 
 enum {
-	MAX_PROCESSES = 512
+	MAX_PROCESSES = 512,
+	MIN_CREDIBLE_LIMIT_CELSIUS = 75,
 };
 
 static const struct maybe unknown;
@@ -50,41 +50,6 @@ static void ask_text(const struct nvml *nvml, const char *function, char text[NA
 	text_copy(text, NAME_SIZE, get && get(nvml->card, raw, sizeof raw - 1) == NVML_OK ? text_trim(raw) : "");
 }
 
-static struct maybe ask(const struct nvml *nvml, const char *function)
-{
-	int (*get)(void *card, uint32_t *value) = dlsym(nvml->library, function);
-	uint32_t value = 0;
-	return get && get(nvml->card, &value) == NVML_OK ? known(value) : unknown;
-}
-
-static struct maybe ask_about(const struct nvml *nvml, const char *function, uint32_t which)
-{
-	int (*get)(void *card, uint32_t which, uint32_t *value) = dlsym(nvml->library, function);
-	uint32_t value = 0;
-	return get && get(nvml->card, which, &value) == NVML_OK ? known(value) : unknown;
-}
-
-static struct maybe ask_field(const struct nvml *nvml, uint32_t id)
-{
-	int (*get)(void *card, int count, struct nvml_field *fields) = dlsym(nvml->library, "nvmlDeviceGetFieldValues");
-	struct nvml_field field = { .id = id };
-	if (!get || get(nvml->card, 1, &field) != NVML_OK || field.result != NVML_OK)
-		return unknown;
-	switch (field.type) {
-	case NVML_UINT32:
-		return known(field.value.uint32);
-	case NVML_ULONG:
-		return known(field.value.ulong);
-	case NVML_INT32:
-		return field.value.int32 < 0 ? unknown : known((uint64_t)field.value.int32);
-	case NVML_UINT64:
-	case NVML_INT64:
-		return field.value.int64 < 0 ? unknown : known((uint64_t)field.value.int64);
-	default:
-		return unknown;
-	}
-}
-
 static struct maybe ask_ecc(const struct nvml *nvml, uint32_t kind, uint32_t period)
 {
 	int (*get)(void *card, uint32_t kind, uint32_t period, uint64_t *count) =
@@ -95,7 +60,7 @@ static struct maybe ask_ecc(const struct nvml *nvml, uint32_t kind, uint32_t per
 
 static struct maybe ask_threshold(const struct nvml *nvml, uint32_t which)
 {
-	const struct maybe celsius = ask_about(nvml, "nvmlDeviceGetTemperatureThreshold", which);
+	const struct maybe celsius = nvml_ask_about(nvml, "nvmlDeviceGetTemperatureThreshold", which);
 	return celsius.value ? celsius : unknown;
 }
 
@@ -109,11 +74,12 @@ static struct maybe ask_core_limit(const struct nvml *nvml, struct maybe celsius
 	if (operating.known || slowdown.known)
 		return operating.known ? operating : slowdown;
 
-	int (*get)(void *card, struct nvml_margin *margin) = dlsym(nvml->library, "nvmlDeviceGetMarginTemperature");
 	struct nvml_margin margin = { .version = NVML_VERSION_OF(margin, 1) };
-	if (!celsius.value || !get || get(nvml->card, &margin) != NVML_OK)
+	if (!celsius.value || nvml_call(nvml, "nvmlDeviceGetMarginTemperature", &margin) != NVML_OK)
 		return unknown;
-	return known((uint64_t)((int64_t)celsius.value + margin.celsius));
+	/* Cool cards have been seen to give a negative margin, which would pause the load for good. */
+	const int64_t limit = (int64_t)celsius.value + margin.celsius;
+	return limit >= MIN_CREDIBLE_LIMIT_CELSIUS ? known((uint64_t)limit) : unknown;
 }
 
 static struct maybe ask_throttle(const struct nvml *nvml)
@@ -187,26 +153,35 @@ void nvml_identify(const struct nvml *nvml, struct identity *identity)
 /* On most cards the older function gives the mean of the last second. */
 void nvml_read_power(const struct nvml *nvml, struct reading *reading)
 {
-	const struct maybe instant = ask_field(nvml, NVML_INSTANT_POWER_FIELD);
-	reading->of[SENSOR_POWER_MILLIWATTS] = instant.value ? instant : ask(nvml, "nvmlDeviceGetPowerUsage");
-	reading->of[SENSOR_POWER_LIMIT_MILLIWATTS] = ask(nvml, "nvmlDeviceGetEnforcedPowerLimit");
+	const struct maybe instant = nvml_ask_field(nvml, NVML_INSTANT_POWER_FIELD, 0);
+	reading->of[SENSOR_POWER_MILLIWATTS] = instant.value ? instant : nvml_ask(nvml, "nvmlDeviceGetPowerUsage");
+	reading->of[SENSOR_POWER_LIMIT_MILLIWATTS] = nvml_ask(nvml, "nvmlDeviceGetEnforcedPowerLimit");
 }
 
 void nvml_read(const struct nvml *nvml, struct reading *reading)
 {
 	struct maybe *of = reading->of;
-	of[SENSOR_CORE_CELSIUS] = ask_about(nvml, "nvmlDeviceGetTemperature", NVML_CORE_SENSOR);
+	of[SENSOR_CORE_CELSIUS] = nvml_ask_about(nvml, "nvmlDeviceGetTemperature", NVML_CORE_SENSOR);
 	of[SENSOR_CORE_LIMIT_CELSIUS] = ask_core_limit(nvml, of[SENSOR_CORE_CELSIUS]);
-	of[SENSOR_MEMORY_CELSIUS] = ask_field(nvml, NVML_MEMORY_TEMPERATURE_FIELD);
+	of[SENSOR_MEMORY_CELSIUS] = nvml_ask_field(nvml, NVML_MEMORY_TEMPERATURE_FIELD, 0);
 	of[SENSOR_MEMORY_LIMIT_CELSIUS] = ask_threshold(nvml, NVML_MEMORY_THRESHOLD);
-	of[SENSOR_CORE_MHZ] = ask_about(nvml, "nvmlDeviceGetClockInfo", NVML_PROCESSOR_CLOCK);
-	of[SENSOR_MEMORY_MHZ] = ask_about(nvml, "nvmlDeviceGetClockInfo", NVML_MEMORY_CLOCK);
+	of[SENSOR_CORE_MHZ] = nvml_ask_about(nvml, "nvmlDeviceGetClockInfo", NVML_PROCESSOR_CLOCK);
+	of[SENSOR_MEMORY_MHZ] = nvml_ask_about(nvml, "nvmlDeviceGetClockInfo", NVML_MEMORY_CLOCK);
 	of[SENSOR_THROTTLE] = ask_throttle(nvml);
 	of[SENSOR_ECC_CORRECTED] = ask_ecc(nvml, NVML_CORRECTED, NVML_SINCE_LOAD);
 	of[SENSOR_ECC_UNCORRECTED] = ask_ecc(nvml, NVML_UNCORRECTED, NVML_SINCE_LOAD);
 	of[SENSOR_LIFETIME_ECC_CORRECTED] = ask_ecc(nvml, NVML_CORRECTED, NVML_LIFETIME);
 	of[SENSOR_LIFETIME_ECC_UNCORRECTED] = ask_ecc(nvml, NVML_UNCORRECTED, NVML_LIFETIME);
-	of[SENSOR_PCIE_REPLAYS] = ask(nvml, "nvmlDeviceGetPcieReplayCounter");
+	of[SENSOR_PCIE_REPLAYS] = nvml_ask(nvml, "nvmlDeviceGetPcieReplayCounter");
+	of[SENSOR_PCIE_CORRECTED_BY_CARD] = nvml_ask_field(nvml, NVML_PCIE_CORRECTED_FIELD, 0);
+	of[SENSOR_PCIE_FATAL_BY_CARD] = nvml_ask_field(nvml, NVML_PCIE_FATAL_FIELD, 0);
+	of[SENSOR_PCIE_GENERATION] = nvml_ask(nvml, "nvmlDeviceGetCurrPcieLinkGeneration");
+	of[SENSOR_PCIE_WIDTH] = nvml_ask(nvml, "nvmlDeviceGetCurrPcieLinkWidth");
+	of[SENSOR_PCIE_MAX_GENERATION] = nvml_ask(nvml, "nvmlDeviceGetMaxPcieLinkGeneration");
+	of[SENSOR_PCIE_MAX_WIDTH] = nvml_ask(nvml, "nvmlDeviceGetMaxPcieLinkWidth");
+	uint32_t core_and_memory_percent[2];
+	if (nvml_call(nvml, "nvmlDeviceGetUtilizationRates", core_and_memory_percent) == NVML_OK)
+		of[SENSOR_BUSY_PERCENT] = known(core_and_memory_percent[0]);
 	nvml_read_power(nvml, reading);
 	read_memory(nvml, reading);
 	read_remapping(nvml, reading);
@@ -218,7 +193,7 @@ struct maybe nvml_free_memory(const struct nvml *nvml)
 	return ask_memory(nvml, &memory) == NVML_OK ? known(memory.free) : unknown;
 }
 
-struct maybe nvml_process_memory(const struct nvml *nvml, pid_t pid)
+void nvml_read_processes(const struct nvml *nvml, pid_t worker, struct reading *reading)
 {
 	int (*list)(void *device, uint32_t *count, struct nvml_process *processes) = newer_or_older(
 		nvml, "nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2");
@@ -226,9 +201,9 @@ struct maybe nvml_process_memory(const struct nvml *nvml, pid_t pid)
 	struct nvml_process processes[2 * MAX_PROCESSES] = { 0 };
 	uint32_t count = MAX_PROCESSES;
 	if (!list || list(nvml->device, &count, processes) != NVML_OK)
-		return unknown;
+		return;
+	reading->of[SENSOR_PROCESSES] = known(count);
 	for (size_t i = 0; i < smaller(count, MAX_PROCESSES); i++)
-		if (processes[i].pid == (uint32_t)pid && processes[i].bytes != UINT64_MAX)
-			return known(processes[i].bytes);
-	return unknown;
+		if (processes[i].pid == (uint32_t)worker && processes[i].bytes != UINT64_MAX)
+			reading->of[SENSOR_WORKER_DEVICE_BYTES] = known(processes[i].bytes);
 }

@@ -5,12 +5,7 @@
 
 #include "model/device.h"
 #include "model/reading.h"
-
-struct nvml {
-	void *library; /* NULL unless it knows the device */
-	void *device;  /* may be a MIG slice, which knows only its memory and processes */
-	void *card;
-};
+#include "sensors/nvml_query.h"
 
 void nvml_open(struct nvml *nvml, const struct device *device);
 
@@ -19,4 +14,5 @@ void nvml_identify(const struct nvml *nvml, struct identity *identity);
 void nvml_read(const struct nvml *nvml, struct reading *reading);
 void nvml_read_power(const struct nvml *nvml, struct reading *reading);
 struct maybe nvml_free_memory(const struct nvml *nvml);
-struct maybe nvml_process_memory(const struct nvml *nvml, pid_t pid);
+/* How many processes use the card, and how much of its memory the worker holds. */
+void nvml_read_processes(const struct nvml *nvml, pid_t worker, struct reading *reading);

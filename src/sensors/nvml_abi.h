@@ -6,7 +6,9 @@
 enum {
 	NVML_OK = 0,
 	NVML_UNSUPPORTED = 3,
+	NVML_INFOROM_CORRUPT = 14,
 	NVML_CARD_LOST = 15,
+	NVML_RESET_REQUIRED = 16,
 };
 
 /* Arguments that choose what a function tells. */
@@ -26,8 +28,34 @@ enum {
 	NVML_SINCE_LOAD = 0,
 	NVML_LIFETIME = 1,
 
+	NVML_RETIRED_CORRECTED_FIELD = 29,
+	NVML_RETIRED_UNCORRECTED_FIELD = 30,
+	NVML_RETIREMENT_PENDING_FIELD = 31,
 	NVML_MEMORY_TEMPERATURE_FIELD = 82,
+	NVML_NVLINK_REPLAYS_FIELD = 161, /* these three take the link as their scope */
+	NVML_NVLINK_RECOVERIES_FIELD = 162,
+	NVML_NVLINK_CRC_ERRORS_FIELD = 163,
+	NVML_PCIE_CORRECTED_FIELD = 173,
+	NVML_PCIE_FATAL_FIELD = 180,
 	NVML_INSTANT_POWER_FIELD = 186,
+	NVML_RESET_REQUIRED_FIELD = 226,
+	NVML_DRAIN_REQUIRED_FIELD = 227,
+	NVML_RECOVERY_ACTION_FIELD = 230,
+};
+
+/* Answers. */
+enum {
+	NVML_PASSED_THROUGH = 1,
+	NVML_VGPU = 2,
+
+	NVML_RECOVER_BY_RESET = 1,
+	NVML_RECOVER_BY_DRAIN_AND_RESET = 4,
+
+	NVML_NO_FABRIC = 0,
+	NVML_FABRIC_COMPLETED = 3,
+	NVML_FABRIC_UNHEALTHY = 2,
+
+	NVML_MAX_NVLINKS = 36,
 };
 
 /* What holds the clocks down. */
@@ -82,6 +110,32 @@ struct nvml_memory_v2 {
 struct nvml_margin {
 	uint32_t version;
 	int32_t celsius;
+};
+
+struct nvml_sram_status {
+	uint32_t version;
+	uint64_t counts[11];
+	uint32_t threshold_exceeded;
+};
+
+struct nvml_repair_status {
+	uint32_t version;
+	uint32_t channel_pending;
+	uint32_t tpc_pending;
+};
+
+struct nvml_fabric {
+	uint8_t cluster[16];
+	int32_t result;
+	uint32_t clique;
+	uint8_t state;
+};
+
+struct nvml_fabric_v3 {
+	uint32_t version;
+	struct nvml_fabric fabric;
+	uint32_t health_mask;
+	uint8_t health;
 };
 
 /* For the _v2 and _v3 functions. */

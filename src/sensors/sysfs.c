@@ -60,17 +60,10 @@ static struct maybe read_intel_throttle(const char *folder)
 	return bits;
 }
 
-/* With one file unread the sum is unknown: it would seem to fall, and then to rise with new errors. */
-static struct maybe read_sum(const char *folder, const char *pattern, const char *key)
+/* Newer kernels name a block's file aca_BLOCK. */
+static struct maybe read_ras_count(const char *folder, const char *key)
 {
-	glob_t found = find_paths(folder, pattern);
-	struct maybe sum = { .known = found.gl_pathc > 0 };
-	for (size_t i = 0; i < found.gl_pathc && sum.known; i++) {
-		const struct maybe part = read_number(found.gl_pathv[i], "", key);
-		sum = part.known ? known(sum.value + part.value) : part;
-	}
-	globfree(&found);
-	return sum;
+	return read_sum(folder, "ras/{*_err_count,aca_*}", key);
 }
 
 void sysfs_identify(const char *folder, struct identity *identity)
@@ -89,9 +82,48 @@ void sysfs_read(const char *folder, struct reading *reading)
 	const struct maybe amd_throttle = read_amd_throttle(folder);
 	of[SENSOR_THROTTLE] = amd_throttle.known ? amd_throttle : read_intel_throttle(folder);
 	of[SENSOR_MEMORY_USED_BYTES] = read_number(folder, "mem_info_vram_used", "");
-	of[SENSOR_ECC_CORRECTED] = read_sum(folder, "ras/*_err_count", "ce:");
-	of[SENSOR_ECC_UNCORRECTED] = read_sum(folder, "ras/*_err_count", "ue:");
+	of[SENSOR_ECC_CORRECTED] = read_ras_count(folder, "ce:");
+	of[SENSOR_ECC_UNCORRECTED] = read_ras_count(folder, "ue:");
+	of[SENSOR_ECC_DEFERRED] = read_sum(folder, "ras/{umc_err_count,aca_*}", "de:");
+	of[SENSOR_BUSY_PERCENT] = read_number(folder, "gpu_busy_percent", "");
 	of[SENSOR_PCIE_REPLAYS] = read_number(folder, "pcie_replay_count", "");
+}
+
+/* Each line ends in R for a page that is retired, P for one that is about to be, or F if that failed. */
+static void read_bad_pages(const char *root, const char *folder, struct reading *reading)
+{
+	FILE *file = open_in(folder, "ras/gpu_vram_bad_pages");
+	if (!file)
+		return;
+	uint64_t retired = 0;
+	uint64_t pending = 0;
+	uint64_t failed = 0;
+	for (char line[NAME_SIZE]; fgets(line, sizeof line, file);) {
+		retired += strstr(line, ": R") != NULL;
+		pending += strstr(line, ": P") != NULL;
+		failed += strstr(line, ": F") != NULL;
+	}
+	fclose(file);
+
+	/* Older kernels look a page up by the wrong address, and so give F for all that they have retired. */
+	char release[NAME_SIZE];
+	read_text(root, "proc/sys/kernel/osrelease", release, sizeof release);
+	const bool is_credible = retired + pending > 0 || strverscmp(release, "6.12") >= 0;
+	reading->of[SENSOR_PAGES_RETIRED] = known(retired);
+	reading->of[SENSOR_PAGES_UNCERTAIN] = known(is_credible ? 0 : failed);
+	reading->of[SENSOR_REMAP_PENDING] = known(pending > 0);
+	reading->of[SENSOR_REMAP_FAILED] = known(is_credible && failed > 0);
+}
+
+void sysfs_read_state(const char *root, const char *folder, struct reading *reading)
+{
+	read_bad_pages(root, folder, reading);
+	char partitioning[NAME_SIZE];
+	read_text(folder, "current_compute_partition", partitioning, sizeof partitioning);
+	if (strstr(partitioning, "PX") && strcmp(partitioning, "SPX") != 0)
+		reading->of[SENSOR_ACCESS] = known(ACCESS_SLICED);
+	if (read_number(folder, "physfn/sriov_numvfs", "").known)
+		reading->of[SENSOR_ACCESS] = known(ACCESS_VIRTUAL);
 }
 
 struct maybe sysfs_free_memory(const char *folder)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "health/error_counts.h"
+#include "health/kernel_message.h"
 #include "health/leak.h"
+#include "health/rating.h"
 #include "health/slowdown.h"
 #include "health/thermal_limit.h"
 #include "supervisor/recorder.h"
@@ -18,7 +20,10 @@ struct health_monitor {
 	struct sensor_feed feed;
 	sd_event_source *silence; /* fires while no readings come */
 	struct error_tracker errors;
+	struct kernel_judge kernel;
+	struct rating_judge rating;
 	struct thermal_limit thermal;
+	uint32_t readings_without_temperature; /* in a row */
 	struct slowdown_detector *rates;
 	bool is_ready;        /* the load may begin: the first reading has come, or will not */
 	bool has_seen_load;   /* errors in a first reading may then be this run's */
@@ -27,6 +32,8 @@ struct health_monitor {
 	/* Of the present worker. */
 	struct leak_detector leaks;
 	uint64_t worker_tested_usec;
+	bool resident_is_growing;
+	enum rating_load load; /* the heaviest since the latest reading */
 };
 
 /* None of these calls `changed`. */
@@ -39,6 +46,9 @@ bool health_monitor_take_progress(struct health_monitor *monitor, const struct p
 void health_monitor_close(struct health_monitor *monitor);
 /* It must be closed, or never have started. */
 void health_monitor_clear(struct health_monitor *monitor);
+
+/* Records the inventory's missing cards against the run, since they are no fault of the cards that are tested. */
+void health_report_missing_cards(struct recorder *recorder, const json_t *inventory);
 
 static inline bool health_monitor_wants_pause(const struct health_monitor *monitor)
 {

@@ -11,14 +11,18 @@ enum {
 
 static void start_child(struct sensor_feed *feed);
 
-static void note_gap(const struct sensor_feed *feed, const char *cause)
+/* A reader that dies is replaced at once, and the card's counts cover that moment, so it is only noted. */
+static void note_gap(const struct sensor_feed *feed, bool has_hung, const char *cause)
 {
 	char note[SENTENCE_SIZE];
 	TEXT_FORMAT(note, "%s: %s",
 		    feed->is_closing ? "the sensors gave no last reading, so the card's latest errors are not known"
 				     : "the sensors were not read for a while",
 		    cause);
-	recorder_note(feed->device, note);
+	if (has_hung || feed->is_closing)
+		feed->gap(feed->owner, note);
+	else
+		recorder_note(feed->device, note);
 }
 
 static int on_back_off_over(sd_event_source *source, uint64_t now, void *feed)
@@ -48,9 +52,10 @@ static void on_ended(void *owner, const struct child_ending *ending)
 	struct sensor_feed *feed = owner;
 	/* Batch systems end a job by signalling all of its processes. */
 	feed->deserves_retry = feed->is_closing && ending->killed_from_outside && !feed->has_retried;
+	const bool has_hung = ending->failure.category == CLASS_HANG;
 	if (ending->fate != CHILD_FINISHED && !feed->deserves_retry)
-		note_gap(feed, ending->failure.category == CLASS_HANG ? "the process that reads them hung"
-								      : "the process that reads them died");
+		note_gap(feed, has_hung,
+			 has_hung ? "the process that reads them hung" : "the process that reads them died");
 	/* If the feed is closed before this child is gone, a new one must take the last reading. */
 	feed->deserves_retry |= !feed->is_closing;
 }
@@ -73,7 +78,7 @@ static void start_child(struct sensor_feed *feed)
 	static const struct child_listener listener = { on_message, on_ended, on_gone };
 	struct error error;
 	if (child_start(feed->loop, "sensors", SENSORS_TIMEOUT, &listener, feed, &feed->child, &error) < 0) {
-		note_gap(feed, error.message);
+		note_gap(feed, false, error.message);
 		replace_later(feed);
 		return;
 	}

@@ -1,4 +1,4 @@
-/* Keeps a child reading one device's sensors, and replaces it when it hangs or dies. That is no fault of the card's. */
+/* Keeps a child reading one device's sensors, and replaces it when it hangs or dies. */
 #pragma once
 
 #include "base/clock.h"
@@ -12,6 +12,7 @@ struct sensor_feed {
 	sd_event *loop;
 	struct run_device *device;
 	void (*message)(void *owner, const struct message *message);
+	void (*gap)(void *owner, const char *sentence); /* the sensors hung, or gave no last reading */
 	void (*child_gone)(void *owner);
 	void *owner;
 

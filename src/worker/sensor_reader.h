@@ -3,5 +3,5 @@
 
 #include "model/activity.h"
 
-/* Returns when it has been told to stop and has sent a last reading. docs/sensors.md has the messages. */
+/* Returns when it has been told to stop and has sent a last reading. */
 void sensor_reader_run(struct activity *activity);

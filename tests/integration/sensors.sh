@@ -1,54 +1,9 @@
 #!/bin/bash
-# A CPU device posing as a card, with the stand-in for NVML, a fake sysfs tree and real journal files.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# How sensors are read during a run: their counts, their gaps, restarts, and the temperature limit.
+# shellcheck source=tests/integration/lib-sensors.sh
+. "$(dirname "$0")/lib-sensors.sh"
 
 readonly RECORDS='[.failures[] | [.class, .severity, .check, .count]]'
-readonly JOURNAL_WRITER=/lib/systemd/systemd-journal-remote
-
-pose_as_card() {
-	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID SVMSOAK_HOST_ROOT=$PWD
-	export LD_LIBRARY_PATH=$BUILD_DIR/tests/nvml NVML_CARDS=$PWD/cards
-}
-
-# The bus is this test's own, as a card is locked under its address.
-pose_as_card_on_a_bus() { # sets $bus, such as 0000:3b:00
-	pose_as_card
-	printf -v DRIFT_BUS %02x $((BASHPID % 255 + 1))
-	export OPENCL_LAYERS=$OPENCL_LAYERS:$BUILD_DIR/tests/drift/drift.so DRIFT_BUS
-	bus=0000:$DRIFT_BUS:00
-}
-
-set_files() { # FOLDER NAME=VALUE...
-	local setting
-	mkdir -p "$1"
-	for setting in "${@:2}"; do
-		echo "${setting#*=}" >new
-		mv new "$1/${setting%%=*}"
-	done
-}
-
-set_card() { # NAME=VALUE...
-	set_files cards/1 "$@"
-}
-
-# NVML lists another card first.
-pose_as_nvidia_card() { # NAME=VALUE...
-	pose_as_card
-	expect_status 0 svmsoak devices --json
-	set_files cards/0 uuid=GPU-another core_celsius=99 core_limit_celsius=90 ecc_uncorrected=0 serial=theirs
-	set_card "uuid=GPU-$(jq -r '.devices[0].uuid' out)" free_bytes=$((512 << 20)) core_celsius=50 core_limit_celsius=90 \
-		ecc_uncorrected=0 ecc_corrected=0 serial=S1 vbios=96.00 "$@"
-}
-
-log_from_kernel() { # SECONDS-SINCE-BOOT TEXT
-	local folder=$PWD/var/log/journal/0123456789abcdef0123456789abcdef
-	mkdir -p "$folder"
-	printf '__REALTIME_TIMESTAMP=%s\n__MONOTONIC_TIMESTAMP=%s000000\n_BOOT_ID=%s\n_TRANSPORT=kernel\nMESSAGE=%s\n\n' \
-		"${EPOCHREALTIME/[.,]/}" "$1" "$(tr -d - </proc/sys/kernel/random/boot_id)" "$2" >entry
-	SYSTEMD_LOG_LEVEL=err "$JOURNAL_WRITER" --output="$folder/system.journal" entry
-}
 
 reader_of() { # ID
 	pgrep -P "$1" -f 'svmsoak-worker sensors'
@@ -70,7 +25,7 @@ test_saved_run_shows_this_cards_sensors_and_its_past() {
 test_card_without_sensors_passes_and_says_so() {
 	pose_as_card
 	soak 0 "${ONE_PAIR[@]}" --max-temperature 1
-	expect_json out '.devices[0] | (.notes | any(contains("no sensors were found"))) and ([.serial, .sensors_at_start] == [null, null])'
+	expect_json out '.devices[0] | (.unwatched | any(.what == "ECC errors" and (.advice | contains("no sensors were found")))) and ([.serial, .sensors_at_start] == [null, null])'
 	expect_json out '[.. | objects | select(has("core_celsius"))] == []'
 }
 
@@ -138,6 +93,16 @@ test_reader_that_hangs_holds_up_no_verdict() {
 	kill -STOP "$(reader_of "$daemon")"
 	client 0 stop --json
 	expect_json out '.verdict == "pass" and .failures == [] and (.devices[0].notes | any(contains("no last reading")))'
+	stop_daemon
+}
+
+test_card_whose_reader_gives_no_last_reading_gets_a_warning() {
+	pose_as_nvidia_card
+	start_daemon "${ONE_PAIR[@]}"
+	await_testing
+	kill -STOP "$(reader_of "$daemon")"
+	client 0 stop --json
+	expect_json out "$RECORDS"' == [["hardware", "warning", "sensors.lost", 1]]'
 	stop_daemon
 }
 

@@ -1,6 +1,7 @@
 /*
  * A stand-in for NVML. Each folder in NVML_CARDS is a card, and each file in it one answer, read anew on every call.
- * A missing file means "not supported", and a file `lost` makes every call fail.
+ * A missing file means "not supported", and one that holds !N makes the call fail with status N. A file `lost` makes
+ * every call fail.
  * For a card that has only memory, NVML_UUID and NVML_FREE_BYTES are enough.
  *
  * It shares no header with the product, and spells out the numbers and offsets of the interface on its own.
@@ -40,14 +41,18 @@ EXPORTED int nvmlDeviceGetMemoryInfo_v2(const char *card, uint64_t version_total
 EXPORTED int nvmlDeviceGetTemperature(const char *card, uint32_t sensor, uint32_t *celsius);
 EXPORTED int nvmlDeviceGetTemperatureThreshold(const char *card, uint32_t which, uint32_t *celsius);
 EXPORTED int nvmlDeviceGetMarginTemperature(const char *card, uint32_t version_margin[2]);
-EXPORTED int nvmlDeviceGetPowerUsage(const char *card, uint32_t *milliwatts);
-EXPORTED int nvmlDeviceGetEnforcedPowerLimit(const char *card, uint32_t *milliwatts);
 EXPORTED int nvmlDeviceGetClockInfo(const char *card, uint32_t which, uint32_t *mhz);
 EXPORTED int nvmlDeviceGetCurrentClocksThrottleReasons(const char *card, uint64_t *bits);
 EXPORTED int nvmlDeviceGetTotalEccErrors(const char *card, uint32_t uncorrected, uint32_t lifetime, uint64_t *count);
 EXPORTED int nvmlDeviceGetRemappedRows(const char *card, uint32_t *corrected, uint32_t *uncorrected, uint32_t *pending,
 				       uint32_t *failed);
-EXPORTED int nvmlDeviceGetPcieReplayCounter(const char *card, uint32_t *count);
+EXPORTED int nvmlDeviceGetMaxClockInfo(const char *card, uint32_t which, uint32_t *mhz);
+EXPORTED int nvmlDeviceValidateInforom(const char *card);
+EXPORTED int nvmlDeviceGetSramEccErrorStatus(const char *card, uint32_t words[26]);
+EXPORTED int nvmlDeviceGetRepairStatus(const char *card, uint32_t version_channel_tpc[3]);
+EXPORTED int nvmlDeviceGetNvLinkState(const char *card, uint32_t link, uint32_t *active);
+EXPORTED int nvmlDeviceGetGpuFabricInfo(const char *card, uint32_t words[7]);
+EXPORTED int nvmlDeviceGetGpuFabricInfoV(const char *card, uint32_t words[10]);
 EXPORTED int nvmlDeviceGetFieldValues(const char *card, int count, uint32_t fields[][10]);
 EXPORTED int nvmlDeviceGetComputeRunningProcesses_v3(const char *card, uint32_t *count, uint64_t processes[][3]);
 
@@ -72,7 +77,9 @@ static int answer_text(const char *card, const char *name, char *text, uint32_t 
 {
 	if (read_file(card, "lost", text, size))
 		return GPU_IS_LOST;
-	return read_file(card, name, text, size) ? SUCCESS : NOT_SUPPORTED;
+	if (!read_file(card, name, text, size))
+		return NOT_SUPPORTED;
+	return *text == '!' ? (int)strtol(text + 1, NULL, 10) : SUCCESS;
 }
 
 static int answer_wide(const char *card, const char *name, uint64_t *value)
@@ -187,14 +194,34 @@ int nvmlDeviceGetMarginTemperature(const char *card, uint32_t version_margin[2])
 	return version_margin[0] == 0x01000008 ? answer(card, "margin_celsius", &version_margin[1]) : VERSION_MISMATCH;
 }
 
-int nvmlDeviceGetPowerUsage(const char *card, uint32_t *milliwatts)
-{
-	return answer(card, "mean_milliwatts", milliwatts);
-}
+/* clang-format off */
+#define NUMBER(function, name) \
+	EXPORTED int nvmlDevice##function(const char *card, uint32_t *value); \
+	int nvmlDevice##function(const char *card, uint32_t *value) { return answer(card, name, value); }
+#define MODE(function, name) \
+	EXPORTED int nvmlDevice##function(const char *card, uint32_t *now, uint32_t *next); \
+	int nvmlDevice##function(const char *card, uint32_t *now, uint32_t *next) { *next = 77; return answer(card, name, now); }
 
-int nvmlDeviceGetEnforcedPowerLimit(const char *card, uint32_t *milliwatts)
+NUMBER(GetPowerUsage, "mean_milliwatts")
+NUMBER(GetEnforcedPowerLimit, "limit_milliwatts")
+NUMBER(GetPowerManagementDefaultLimit, "default_milliwatts")
+NUMBER(GetPcieReplayCounter, "pcie_replays")
+NUMBER(GetCurrPcieLinkGeneration, "pcie_generation")
+NUMBER(GetCurrPcieLinkWidth, "pcie_width")
+NUMBER(GetMaxPcieLinkGeneration, "pcie_max_generation")
+NUMBER(GetMaxPcieLinkWidth, "pcie_max_width")
+NUMBER(GetMemoryBusWidth, "memory_bus_bits")
+NUMBER(GetUtilizationRates, "busy_percent")
+NUMBER(GetVirtualizationMode, "virtualization")
+NUMBER(GetDefaultEccMode, "ecc_default")
+NUMBER(GetUnrepairableMemoryFlag_v1, "unrepairable")
+MODE(GetEccMode, "ecc_mode")
+MODE(GetMigMode, "mig_mode")
+/* clang-format on */
+
+int nvmlDeviceGetMaxClockInfo(const char *card, uint32_t which, uint32_t *mhz)
 {
-	return answer(card, "limit_milliwatts", milliwatts);
+	return which <= 2 ? answer(card, which == 2 ? "memory_max_mhz" : "core_max_mhz", mhz) : NOT_SUPPORTED;
 }
 
 int nvmlDeviceGetClockInfo(const char *card, uint32_t which, uint32_t *mhz)
@@ -225,9 +252,47 @@ int nvmlDeviceGetRemappedRows(const char *card, uint32_t *corrected, uint32_t *u
 	return answer(card, "remap_failed", failed);
 }
 
-int nvmlDeviceGetPcieReplayCounter(const char *card, uint32_t *count)
+int nvmlDeviceValidateInforom(const char *card)
 {
-	return answer(card, "pcie_replays", count);
+	return answer(card, "inforom", &(uint32_t){ 0 });
+}
+
+int nvmlDeviceGetSramEccErrorStatus(const char *card, uint32_t words[26])
+{
+	return words[0] == 0x01000068 ? answer(card, "sram_threshold", &words[24]) : VERSION_MISMATCH;
+}
+
+int nvmlDeviceGetRepairStatus(const char *card, uint32_t version_channel_tpc[3])
+{
+	if (version_channel_tpc[0] != 0x0100000c)
+		return VERSION_MISMATCH;
+	answer(card, "tpc_repair", &version_channel_tpc[2]);
+	return answer(card, "channel_repair", &version_channel_tpc[1]);
+}
+
+/* The file has a digit for each link: 1 if it is active. */
+int nvmlDeviceGetNvLinkState(const char *card, uint32_t link, uint32_t *active)
+{
+	char text[TEXT_SIZE];
+	const int result = answer_text(card, "nvlinks", text, sizeof text);
+	if (result != SUCCESS || link >= strlen(text))
+		return result != SUCCESS ? result : INVALID_ARGUMENT;
+	*active = text[link] == '1';
+	return SUCCESS;
+}
+
+int nvmlDeviceGetGpuFabricInfo(const char *card, uint32_t words[7])
+{
+	answer(card, "fabric_status", &words[4]);
+	return answer(card, "fabric_state", &words[6]);
+}
+
+/* Without a file `fabric_health`, the driver is too old for this version. */
+int nvmlDeviceGetGpuFabricInfoV(const char *card, uint32_t words[10])
+{
+	if (words[0] != 0x03000028 || answer(card, "fabric_health", &words[9]) != SUCCESS)
+		return VERSION_MISMATCH;
+	return nvmlDeviceGetGpuFabricInfo(card, words + 1);
 }
 
 /* The half of the value that a 32-bit type leaves unused is filled with rubbish. */
@@ -239,12 +304,19 @@ int nvmlDeviceGetFieldValues(const char *card, int count, uint32_t fields[][10])
 		RESULT = 7,
 		VALUE = 8
 	};
+	static const char *const names[] = {
+		[29] = "pages_retired_corrected", [30] = "pages_retired_uncorrected", [31] = "retirement_pending",
+		[82] = "memory_celsius",          [161] = "nvlink_replays",           [162] = "nvlink_recoveries",
+		[163] = "nvlink_crc_errors",      [173] = "pcie_corrected",           [180] = "pcie_fatal",
+		[186] = "instant_milliwatts",     [226] = "reset_required",           [227] = "drain_required",
+		[230] = "recovery_action",
+	};
 	for (int i = 0; i < count; i++) {
 		uint32_t *field = fields[i];
-		const char *other = field[ID] == 186 ? "instant_milliwatts" : "unknown_field";
+		const char *name = field[ID] < sizeof names / sizeof *names ? names[field[ID]] : NULL;
 		field[TYPE] = 1;
 		field[VALUE] = field[VALUE + 1] = 77;
-		field[RESULT] = (uint32_t)answer(card, field[ID] == 82 ? "memory_celsius" : other, &field[VALUE]);
+		field[RESULT] = name ? (uint32_t)answer(card, name, &field[VALUE]) : NOT_SUPPORTED;
 	}
 	return SUCCESS;
 }

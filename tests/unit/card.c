@@ -116,9 +116,65 @@ static void nvml_tells_one_process_from_another(void **state)
 {
 	open_nvidia("core_celsius=40");
 	write_file("cards/1/processes", "10 111 20 5000000000 30 -1\n");
-	assert_int_equal(nvml_process_memory(&card.nvml, 20).value, 5000000000);
-	assert_false(nvml_process_memory(&card.nvml, 30).known);
-	assert_false(nvml_process_memory(&card.nvml, 40).known);
+	struct reading readings[3] = { 0 };
+	for (pid_t i = 0; i < 3; i++)
+		nvml_read_processes(&card.nvml, 20 + 10 * i, &readings[i]);
+	assert_json(readings[0], "{processes:3,worker_device_bytes:5000000000}");
+	assert_json(readings[1], "{processes:3}");
+	assert_json(readings[2], "{processes:3}");
+}
+
+static void assert_state(const char *expected)
+{
+	card_read_state(&card);
+	assert_json(card.state, expected);
+}
+
+static void nvml_tells_the_standing_state(void **state)
+{
+	open_nvidia("virtualization=1 mig_mode=0 default_milliwatts=700000 core_max_mhz=1980 memory_max_mhz=2619 "
+		    "memory_bus_bits=5120 ecc_mode=0 ecc_default=1 recovery_action=2 inforom=!14 sram_threshold=1 "
+		    "channel_repair=0 tpc_repair=1 nvlinks=11011 nvlink_replays=1 nvlink_recoveries=10 "
+		    "nvlink_crc_errors=100 fabric_state=3 fabric_status=0 fabric_health=2 unrepairable=1");
+	assert_state("{remap_failed:true,access:passed_through,power_default_watts:700.0,core_max_mhz:1980,"
+		     "memory_max_mhz:2619,memory_bus_bits:5120,ecc_enabled:false,ecc_enabled_by_default:true,"
+		     "repair_pending:true,sram_threshold_exceeded:true,inforom_corrupt:true,recovery_action:reboot,"
+		     "nvlinks:5,nvlinks_down:1,nvlink_errors:444,fabric:failed}");
+}
+
+static void older_cards_and_drivers_tell_it_another_way(void **state)
+{
+	open_nvidia("mig_mode=1 inforom=0 drain_required=1 fabric_state=2 retirement_pending=1 "
+		    "pages_retired_corrected=3 pages_retired_uncorrected=4");
+	assert_state("{remap_pending:true,access:sliced,pages_retired:7,pages_retired_limit:60,inforom_corrupt:false,"
+		     "recovery_action:drain_and_reset,fabric:waiting}");
+	write_files("cards/1", "virtualization=2 inforom=!4 reset_required=1 fabric_state=0 retirement_pending=0 "
+			       "pages_retired_corrected=!3");
+	assert_state("{access:virtual,recovery_action:reset}");
+}
+
+static void cool_card_with_a_negative_margin_has_no_known_limit(void **state)
+{
+	open_nvidia("core_celsius=62 margin_celsius=-5");
+	assert_reading("{core_celsius:62}");
+}
+
+static void amdgpu_tells_deferred_errors_bad_pages_and_slices(void **state)
+{
+	write_file(SYSFS "/ras/aca_umc", "ue: 1\nce: 2\nde: 3\n");
+	write_file(SYSFS "/ras/aca_gfx", "ue: 10\nce: 20\nde: 30\n");
+	card_open(&card, &(struct device){ .pci = PCI }, ".");
+	assert_reading("{ecc_corrected:22,ecc_uncorrected:11,ecc_deferred:33}");
+
+	write_files(SYSFS, "current_compute_partition=SPX");
+	write_file("proc/sys/kernel/osrelease", "6.8.0-45-generic\n");
+	write_file(SYSFS "/ras/gpu_vram_bad_pages", "0x00000001 : 0x00001000 : F\n");
+	assert_state("{remap_pending:false,remap_failed:false,pages_retired:0,pages_uncertain:1}");
+	write_file("proc/sys/kernel/osrelease", "6.12.1\n");
+	assert_state("{remap_pending:false,remap_failed:true,pages_retired:0,pages_uncertain:0}");
+	write_files(SYSFS, "current_compute_partition=CPX");
+	write_file(SYSFS "/ras/gpu_vram_bad_pages", "0x00000001 : 0x00001000 : R\n0x00000002 : 0x00001000 : P\n");
+	assert_state("{remap_pending:true,remap_failed:false,access:sliced,pages_retired:1,pages_uncertain:0}");
 }
 
 static void write_amd_metrics(uint8_t content, uint64_t throttle)
@@ -244,6 +300,10 @@ int main(void)
 					    scratch_test(what_nvml_lacks_is_absent_or_had_another_way),
 					    scratch_test(card_is_matched_by_uuid_or_address),
 					    scratch_test(nvml_tells_one_process_from_another),
+					    scratch_test(nvml_tells_the_standing_state),
+					    scratch_test(older_cards_and_drivers_tell_it_another_way),
+					    scratch_test(cool_card_with_a_negative_margin_has_no_known_limit),
+					    scratch_test(amdgpu_tells_deferred_errors_bad_pages_and_slices),
 					    scratch_test(amdgpu_tells_all),
 					    scratch_test(i915_is_read_also_when_integrated),
 					    scratch_test(xe_is_read),

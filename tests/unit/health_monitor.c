@@ -53,11 +53,19 @@ static int close_health_monitor(void **state)
 	return 0;
 }
 
-static void hear_reading(pid_t pid, json_t *reading)
+static void hear(pid_t pid, bool is_last, json_t *reading)
 {
-	const struct message message = { MESSAGE_READING, .reading = { reading_from_json(reading), (uint64_t)pid } };
+	const struct message message = { MESSAGE_READING, .reading = { .reading = reading_from_json(reading),
+								       .pid = (uint64_t)pid,
+								       .usec = clock_usec(),
+								       .is_last = is_last } };
 	json_decref(reading);
 	monitor.feed.message(monitor.feed.owner, &message);
+}
+
+static void hear_reading(pid_t pid, json_t *reading)
+{
+	hear(pid, false, reading);
 }
 
 static bool hear_progress(const char *phase, uint64_t work)
@@ -146,18 +154,46 @@ static void old_errors_that_come_late_are_excused_by_a_count_that_stood_still(vo
 	assert_int_equal(recorder.run->failure_count, 0);
 }
 
-static void sensors_that_go_missing_are_noted(void **state)
+static void sensors_that_go_missing_are_a_warning(void **state)
 {
-	json_array_clear(monitor.device->notes);
 	hear_reading(0, json_pack("{sisisi}", "core_celsius", 50, "core_limit_celsius", 90, "ecc_uncorrected", 0));
-	assert_int_equal(json_array_size(monitor.device->notes), 0);
-	hear_reading(0, json_pack("{si}", "core_mhz", 1000));
-	assert_int_equal(json_array_size(monitor.device->notes), 1);
-	assert_contains(element_text(monitor.device->notes, 0), "temperature could not be read");
-	monitor.feed.is_closing = true;
-	hear_reading(0, json_pack("{si}", "core_mhz", 1000));
-	monitor.feed.is_closing = false;
-	assert_contains(element_text(monitor.device->notes, 1), "ECC errors could not be read at the end");
+	for (int i = 0; i < 10; i++) {
+		assert_int_equal(recorder.run->failure_count, 0);
+		hear_reading(0, json_pack("{si}", "core_mhz", 1000));
+	}
+	assert_string_equal(recorder.run->failures[0].check, "sensors.lost");
+	assert_contains(recorder.run->failures[0].message, "temperature");
+	hear(0, true, json_pack("{si}", "core_mhz", 1000));
+	assert_int_equal(recorder.run->failure_count, 2);
+	assert_contains(recorder.run->failures[1].message, "no final count of uncorrected ECC errors");
+}
+
+static void lasting_state_is_recorded_once(void **state)
+{
+	for (int i = 0; i < 3; i++)
+		hear_reading(0, json_pack("{sb}", "remap_failed", true));
+	assert_int_equal(recorder.run->failure_count, 1);
+	assert_int_equal(recorder.run->failures[0].count, 1);
+}
+
+static void hosts_errors_are_not_the_cards(void **state)
+{
+	hear_reading(0, json_pack("{sisi}", "host_ecc_corrected", 7, "host_ecc_uncorrected", 1));
+	hear_reading(0, json_pack("{sisi}", "host_ecc_corrected", 8, "host_ecc_uncorrected", 1));
+	assert_int_equal(json_array_size(monitor.device->incomplete_reasons), 0);
+	hear_reading(0, json_pack("{sisi}", "host_ecc_corrected", 8, "host_ecc_uncorrected", 2));
+	assert_int_equal(monitor.device->incomplete_action, ACTION_FIX_HOST);
+	assert_int_equal(recorder.run->failure_count, 2);
+	assert_string_equal(recorder.run->failures[0].device, "");
+	assert_string_equal(recorder.run->failures[1].device, "");
+}
+
+static void flooded_log_is_said_to_be_unwatched(void **state)
+{
+	const struct message message = { MESSAGE_READING, .reading = { .is_last = true, .log_is_behind = true } };
+	monitor.feed.message(monitor.feed.owner, &message);
+	json_auto_t *entries = elements_with(monitor.device->unwatched, "what", "the kernel's log");
+	assert_contains(member_text(json_array_get(entries, 0), "advice"), "flooded");
 }
 
 #define health_monitor_test(test) cmocka_unit_test_setup_teardown(test, start_health_monitor, close_health_monitor)
@@ -171,6 +207,9 @@ int main(void)
 					    health_monitor_test(errors_in_a_count_that_comes_late_are_not_excused),
 					    health_monitor_test(
 						    old_errors_that_come_late_are_excused_by_a_count_that_stood_still),
-					    health_monitor_test(sensors_that_go_missing_are_noted) };
+					    health_monitor_test(sensors_that_go_missing_are_a_warning),
+					    health_monitor_test(lasting_state_is_recorded_once),
+					    health_monitor_test(hosts_errors_are_not_the_cards),
+					    health_monitor_test(flooded_log_is_said_to_be_unwatched) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
