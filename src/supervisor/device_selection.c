@@ -65,8 +65,12 @@ void device_selection_apply(struct run *run, const json_t *inventory)
 	FOR_EACH(listed, devices) {
 		struct device device;
 		device_from_json(&device, listed);
-		if (is_selected(run, devices, &device))
+		if (!is_selected(run, devices, &device))
+			continue;
+		struct run_device *added =
 			run_add_device(run, &device, run->is_check ? NULL : json_object_get(listed, "workloads"));
+		if (!run->is_check && plan_has_background_load(&run->plan, &device))
+			run_device_add_background(added);
 	}
 
 	bool by_type = false;
