@@ -38,7 +38,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
 	static const cl_name_version scope = { CL_MAKE_VERSION(3, 0, 0), "__opencl_c_atomic_scope_all_devices" };
 	if (name == CL_DEVICE_OPENCL_C_FEATURES && fault_setting("DISGUISE_HOST_ATOMICS", 0))
 		return answer(&scope, sizeof scope, room, value, size);
-	if (name == CL_DEVICE_EXTENSIONS && fault_is("refused-ptx"))
+	if (name == CL_DEVICE_EXTENSIONS && (fault_is("refused-ptx") || fault_is("ignored-ptx")))
 		return answer("cl_nv_compiler_options", sizeof "cl_nv_compiler_options", room, value, size);
 	const cl_ulong largest = fault_setting("DISGUISE_MAX_ALLOCATION", 0);
 	if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && largest)
