@@ -11,6 +11,15 @@
 #include "worker/channel.h"
 #include "worker/workload_selection.h"
 
+bool replay_needs_stand_ins(const struct worker *worker)
+{
+	const struct assignment *assignment = &worker->assignment;
+	for (size_t i = 0; i < assignment->replay_count; i++)
+		if (strcmp(assignment->replay[i].kind, plain_buffer.name) == 0)
+			return plan_has_background_load(&assignment->plan, &worker->context.target->device);
+	return false;
+}
+
 /* Of a whole round, which may have tens of thousands of steps, only their number is of use. */
 static void send_script(const struct round *round, const struct script *script, const struct replay_round *entry)
 {

@@ -3,4 +3,6 @@
 
 #include "worker/worker.h"
 
+/* Whether it repeats rounds on plain buffers, which in the run may have stood in for most of the SVM. */
+bool replay_needs_stand_ins(const struct worker *worker);
 int replay_run(struct worker *worker);

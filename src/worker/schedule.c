@@ -164,6 +164,14 @@ static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint
 	return must_wait(entry) ? NULL : entry;
 }
 
+static struct scheduled_workload *first_on_resident(struct schedule *schedule)
+{
+	for (size_t i = 0; i < schedule->entry_count; i++)
+		if (schedule->entries[i].workload->covers_resident)
+			return &schedule->entries[i];
+	return NULL;
+}
+
 static void assign(const struct schedule *schedule, struct scheduled_workload *entry, struct task *task)
 {
 	const uint64_t number = entry->parts_issued++;
@@ -211,8 +219,8 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	uint64_t own_turn = 0;
 	enum schedule_answer answer = SCHEDULE_OVER;
 	if (schedule->phase != SCHEDULE_IN_LAPS) {
-		entry = schedule->entries;
-		answer = SCHEDULE_WORK;
+		entry = first_on_resident(schedule);
+		answer = entry ? SCHEDULE_WORK : SCHEDULE_WAIT;
 	} else if (now < schedule->deadline && schedule->entry_count > 0) {
 		entry = choose_in_turn(schedule, now, thread, &own_turn);
 		answer = entry ? SCHEDULE_WORK : SCHEDULE_WAIT;

@@ -100,7 +100,7 @@ bool schedule_give_up(struct schedule *schedule, const struct task *task);
 
 /*
  * For the set-up that is left when the threads have started. Until the phase is SCHEDULE_IN_LAPS again they all run the
- * first workload, which must cover the resident set, and the time cannot be up.
+ * first workload that covers the resident set, and the time cannot be up.
  */
 void schedule_set_phase(struct schedule *schedule, enum schedule_phase phase, uint64_t now);
 void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *from, const struct memory_kind *to);

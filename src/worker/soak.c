@@ -81,7 +81,7 @@ static int run_workloads(struct worker *worker)
 	const bool compiles_late = starts_early && memory_setup_leaves_room(&memory) &&
 				   (!duration || duration >= MIN_DURATION_TO_COMPILE_IN);
 	if ((!compiles_late && workload_selection_prepare(worker, false, lendable) < 0) ||
-	    (has_resident && memory_setup_other_chunks(&memory, starts_early) < 0))
+	    (has_resident && memory_setup_other_chunks(&memory, starts_early || replay_needs_stand_ins(worker)) < 0))
 		return -EIO;
 	if (worker->state.stopping)
 		return 0;

@@ -86,6 +86,22 @@ test_short_run_covers_all_and_says_what_was_not_moved() {
 	expect_json out "$STILL_BUFFERS and (.devices[0] | .covered_bytes > 0.8 * .budget_bytes and all(.workloads[]; .name == \"background\" or .state != \"waiting\"))"
 }
 
+# A bad cell that was found in a stand-in must not be looked for in the small sample of buffers alone.
+test_replay_on_buffers_covers_the_stand_ins() {
+	pose_as_card
+	soak 0 "${MOVING[@]}" --duration 1ms
+	for kind in buffer coarse; do
+		jq --arg kind "$kind" '.verdict = "fail" | .failures = [{id: 1, class: "miscompare", severity: "failure",
+			check: "sweep.pattern", device: .devices[0].id, workload: "sweep", kind: $kind, round: 0, count: 1}]' out >"$kind.json"
+	done
+	inject logged-allocations 1 1
+	svmsoak replay buffer.json >replayed
+	(($(grep -c allocated fault) == 1)) || fail "more than the first chunk was SVM: $(cat fault)"
+	inject logged-allocations 1 1
+	svmsoak replay coarse.json >replayed
+	(($(grep -c allocated fault) > 4)) || fail "the bulk was not SVM: $(cat fault)"
+}
+
 test_named_kind_alone_has_no_stand_in() {
 	pose_as_card
 	for kind in coarse buffer; do
