@@ -63,10 +63,12 @@ static void start_device_supervisors(struct supervisor *supervisor)
 {
 	struct run *run = supervisor->recorder.run;
 	const json_t *inventory = supervisor->listing.answer;
-	if (run->device_count == 0)
+	if (run->device_count == 0) {
 		device_selection_apply(run, inventory);
-	else
+		health_report_missing_cards(&supervisor->recorder, inventory);
+	} else {
 		recovery_compare_devices(&supervisor->recorder, inventory);
+	}
 	recorder_save(&supervisor->recorder);
 
 	supervisor->device_supervisors = heap_zeroed(run->device_count, sizeof *supervisor->device_supervisors);

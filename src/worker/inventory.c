@@ -8,7 +8,9 @@
 
 #include "base/json_util.h"
 #include "opencl/target_list.h"
+#include "sensors/files.h"
 #include "sensors/host_memory.h"
+#include "sensors/missing_cards.h"
 #include "workloads/list.h"
 
 static json_t *describe_kind(const struct kind_summary *kind)
@@ -128,6 +130,7 @@ json_t *inventory_devices(struct activity *activity)
 		advise_on_missing_gpu(&list, advice);
 
 	json_t *inventory = json_pack("{soso}", "devices", devices, "advice", advice);
+	json_object_set_new(inventory, "missing_cards", missing_cards_find(host_root(), devices));
 	member_set_text(inventory, "platforms", list.platforms);
 	member_set_text(inventory, "problem", list.problem);
 	member_set_count(inventory, "host_available_bytes", host_memory_available(""));
