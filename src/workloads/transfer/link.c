@@ -9,13 +9,16 @@
 #include "harness/workload.h"
 #include "workloads/transfer/batch.h"
 
-#define MAX_BLOCK_BYTES (32 * MIB) /* pinning is slow, and some drivers launch no kernel meanwhile */
-#define MIN_TIMED_BYTES (16 * MIB) /* the rate of a shorter transfer mostly shows the driver's latency */
+/*
+ * The rate of a shorter transfer would show the driver's latency. A longer one would cool the card, since some drivers
+ * launch no kernel while they pin memory.
+ */
+#define LARGE_PIECE_BYTES (16 * MIB)
 #define GUARD_BYTES (4 * KIB)
 
 enum {
 	BLOCK_COUNT = 4,
-	LARGE_CYCLES = 12,
+	LARGE_CYCLES = 16,
 };
 
 /* Pinned memory. Its guards keep the background, and its pieces hold the stream of `data_key`. */
@@ -148,7 +151,7 @@ static int time_transfer(struct link_test *test, const struct host_block *from, 
 		bytes += directions * test->batch.overlays[i].length;
 	round->tally.operations += directions * test->batch.image.overlay_count;
 	round->tally.bytes_moved += bytes;
-	if (test->batch.overlays[0].length >= MIN_TIMED_BYTES) {
+	if (test->batch.overlays[0].length == LARGE_PIECE_BYTES) {
 		const enum measure one_way = from ? MEASURE_LINK_TO_DEVICE : MEASURE_LINK_TO_HOST;
 		struct maybe *best = &round->measured.of[from && to ? MEASURE_LINK_BOTH_WAYS : one_way];
 		*best = known(larger(best->value, bytes * SECOND / usec));
@@ -222,7 +225,8 @@ static int test_layout(struct link_test *test, uint32_t cycles)
 /* First one large aligned piece, and then many small or medium ones at any alignment. */
 static int link_round(struct round *round)
 {
-	const uint64_t size = round_down(smaller(MAX_BLOCK_BYTES, round_room(round) / BLOCK_COUNT), GUARD_BYTES);
+	const uint64_t size =
+		round_down(smaller(LARGE_PIECE_BYTES + 2 * GUARD_BYTES, round_room(round) / BLOCK_COUNT), GUARD_BYTES);
 	const struct block on_device = { .kind = memory_kind_is(round->kind, FAMILY_BUFFER) ? &open_buffer
 											    : round->kind };
 	const struct host_block on_host = { .block.kind = &pinned_staging };
