@@ -67,6 +67,16 @@ test_link_with_short_and_long_pieces() {
 	done
 }
 
+# On such a card, the threads of `copy` and `alloc` take turns in the driver.
+test_faults_are_caught_while_threads_take_turns() {
+	export DISGUISE_CARD_BYTES=$((1 << 30)) DISGUISE_PLATFORM='NVIDIA CUDA'
+	usual_flags=(--kinds coarse --threads 4 --max-size 1KiB --background-load false)
+	inject short-copy 60000
+	expect_caught '.check == "copy.range"' --workloads copy
+	inject overlapping-allocation 300
+	expect_caught '.check == "allocation.overlap"' --workloads alloc
+}
+
 test_pinned_needs_the_extension() {
 	soak 3 --workloads share --kinds pinned
 	expect_json out "$PINNED_PAIRS"' | any(.name == "share" and (.reason | contains("cl_nv_create_buffer")))'

@@ -150,13 +150,16 @@ static int use_host_end_at_once(struct round *round, const struct transfer *tran
 	return r;
 }
 
+static bool is_on_card(const struct round *round)
+{
+	return !round->queues->context->target->device.in_host_memory;
+}
+
 static int enqueue_copies(struct round *round, const struct transfer *transfer)
 {
 	const uint32_t count = transfer->batch.image.overlay_count;
 	int r = 0;
-	/* A card's driver waits for each copy to the heap, and other threads can enqueue meanwhile. */
-	const bool goes_alone = transfer->destination.kind != &host_memory;
-	if (goes_alone)
+	if (!is_on_card(round))
 		batch_begin_commands(&transfer->batch, round);
 	for (uint32_t i = 0; i < count && r == 0; i++) {
 		const struct overlay *copy = &transfer->batch.overlays[i];
@@ -169,29 +172,32 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 		round->tally.operations++;
 		round->tally.bytes_moved += 2 * copy->length;
 	}
-	if (goes_alone)
+	if (!is_on_card(round))
 		batch_end_commands(&transfer->batch, round);
 	return r;
 }
 
-/* On a card a copy to the heap takes three times as long as any other, so the other routes get twice as many. */
-static uint32_t count_repeats(const struct round *round, struct route route)
-{
-	const bool is_quick = route.to != &host_memory && !round->queues->context->target->device.in_host_memory;
-	return batch_repeats(round) * (is_quick && batch_size_class(round) == SMALL_COMMANDS ? 2 : 1);
-}
-
+/*
+ * On a card, any call from another thread slows a batch of small copies, so a thread has the driver for a whole route.
+ * Copies to the heap are the exception: the driver waits for each, which takes three times as long as any other copy.
+ * They overlap the other threads' work, and the other routes get twice as many repeats.
+ */
 static int copy_along(struct round *round, struct route route)
 {
 	struct transfer transfer;
 	plan_transfer(&transfer, round, route);
 	round_reserve(round, transfer.destination.size + transfer.own_source.size);
+	const bool goes_alone =
+		is_on_card(round) && route.to != &host_memory && batch_size_class(round) == SMALL_COMMANDS;
+	const uint32_t repeats = batch_repeats(round) * (goes_alone ? 2 : 1);
+	if (goes_alone)
+		batch_begin_commands(&transfer.batch, round);
 	int r = batch_create_block(&transfer.batch, round, &transfer.destination);
 	if (r == 0 && route.from)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
 	if (r == 0 && route.from == &host_pages)
 		block_seal(&transfer.own_source);
-	for (uint32_t repeat = 0; repeat < count_repeats(round, route) && r == 0; repeat++) {
+	for (uint32_t repeat = 0; repeat < repeats && r == 0; repeat++) {
 		if (repeat > 0) {
 			r = batch_reuse_block(&transfer.batch, round, &transfer.destination);
 			choose_sources(&transfer, &round->rng);
@@ -205,6 +211,8 @@ static int copy_along(struct round *round, struct route route)
 		r = oracle_check(round, &transfer.own_source, &transfer.own_source_image);
 	block_free(round->queues, &transfer.own_source);
 	block_free(round->queues, &transfer.destination);
+	if (goes_alone)
+		batch_end_commands(&transfer.batch, round);
 	return r;
 }
 
