@@ -15,7 +15,8 @@ enum {
 	SMALL_BYTES = 4096,
 	FILL_BYTES = 1024,
 	FILLS_IN_BATCH = 256,
-	MAX_ALIVE = 32,
+	ALIVE_IN_A_THREAD = 32, /* of `alloc`, which has four threads */
+	MAX_ALIVE = 4 * ALIVE_IN_A_THREAD,
 	ATOMIC_WORDS = 1 << 20,
 	ATOMIC_ITEMS = 1 << 22,
 	ATOMIC_STEPS = 16,
@@ -145,6 +146,11 @@ static double allocate_singly(void)
 
 static double allocate_many(void)
 {
+	return churn(ALIVE_IN_A_THREAD);
+}
+
+static double allocate_as_many(void)
+{
 	return churn(MAX_ALIVE);
 }
 
@@ -204,6 +210,7 @@ static const struct baseline {
 	{ "copies_along_routes", copy_along_routes },
 	{ "allocations", allocate_singly },
 	{ "allocations_many_alive", allocate_many },
+	{ "allocations_as_many_alive", allocate_as_many },
 	{ "atomics", scatter_atomics },
 	{ "link_to_device", upload },
 	{ "link_to_host", download },
