@@ -85,7 +85,7 @@ measure_all() {
 	! wanted heat || soak heat "$whole"
 	! wanted fill || { bare 4 fills; soak fill 1GiB --kinds coarse --max-size 1KiB; }
 	! wanted copy || { bare 4 copies copies_along_routes; soak copy 1GiB --kinds coarse --max-size 1KiB; }
-	! wanted alloc || { bare 4 allocations allocations_many_alive; soak alloc 1GiB --kinds coarse --max-size 4KiB; }
+	! wanted alloc || { bare 4 allocations allocations_{,as_}many_alive; soak alloc 1GiB --kinds coarse --max-size 4KiB; }
 	! wanted atomics || { bare 4 atomics; soak atomics 1GiB --kinds coarse; }
 	! wanted link || { bare 4 link_{to_device,to_host,both_ways}; soak link 1GiB; }
 	[[ -z $cuda_memtest ]] || ! wanted cuda_memtest || run_cuda_memtest
@@ -120,6 +120,7 @@ row 'verified copies of up to 1 KiB, a second' 1 copy.operations baseline.copies
 row '' 1 copy.operations baseline.copies_along_routes 'from and to the heap as well'
 row 'allocations of up to 4 KiB, a second' 1 alloc.operations baseline.allocations 'with one alive at a time'
 row '' 1 alloc.operations baseline.allocations_many_alive 'with up to 32 alive'
+row '' 1 alloc.operations baseline.allocations_as_many_alive "with up to 128, as svmsoak's four threads have"
 row 'verified atomics, billions a second' 1e9 atomics.operations baseline.atomics 'unverified, scattered over a million words'
 for direction in to_device to_host both_ways; do
 	row "link, ${direction/_/ }, GB/s" 1e9 "link.link_${direction}_bytes_per_second" "baseline.link_$direction" \
