@@ -1,30 +1,15 @@
 #!/bin/bash
 # svmsoak check, on a CPU device that poses as a card.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
-
-pose_as_card() {
-	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID SVMSOAK_HOST_ROOT=$PWD
-	export LD_LIBRARY_PATH=$BUILD_DIR/tests/nvml NVML_CARDS=$PWD/cards
-}
-
-pose_as_card_with_sensors() {
-	pose_as_card
-	mkdir -p cards/0
-	svmsoak devices --json | jq -r '"GPU-" + .devices[0].uuid' >cards/0/uuid
-	echo $((512 << 20)) >cards/0/free_bytes
-	echo 41 >cards/0/core_celsius
-	echo 0 >cards/0/ecc_uncorrected
-}
+# shellcheck source=tests/integration/lib-sensors.sh
+. "$(dirname "$0")/lib-sensors.sh"
 
 test_sound_card_passes_with_no_kernel_built() {
-	pose_as_card_with_sensors
+	pose_as_nvidia_card
 	inject hang-in-compiler
 	expect_status 0 timeout 60 svmsoak check --json
 	[[ ! -e fault ]] || fail "a kernel was built"
 	expect_json out '.check and .verdict == "pass" and .tested_seconds == 0
-		and (.devices[0] | .workloads == [] and .sensors.core_celsius == 41)'
+		and (.devices[0] | .workloads == [] and .sensors.core_celsius == 50)'
 	mv out check.json
 	expect_status 2 svmsoak compare check.json check.json
 }
@@ -36,7 +21,7 @@ test_card_that_says_nothing_does_not_pass() {
 }
 
 test_card_that_is_being_soaked_can_be_checked() {
-	pose_as_card_with_sensors
+	pose_as_nvidia_card
 	start_daemon "${ONE_PAIR[@]}"
 	await_testing
 	soak 3 "${ONE_PAIR[@]}"

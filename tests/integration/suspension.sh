@@ -1,7 +1,7 @@
 #!/bin/bash
 # No load runs while its supervisor does not, and that time is not tested time.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/integration/lib-sensors.sh
+. "$(dirname "$0")/lib-sensors.sh"
 
 cpu_ticks() { # ID
 	awk '{ print $14 + $15 }' "/proc/$1/stat"
@@ -20,6 +20,7 @@ is_frozen() { # ID
 }
 
 test_load_idles_while_the_supervisor_is_stopped() {
+	pose_as_nvidia_card
 	start_daemon --workloads sweep,fill --kinds coarse --hang-timeout 3s
 	await_testing
 	local worker began=$SECONDS before
