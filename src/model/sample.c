@@ -37,7 +37,8 @@ static json_t *take_sample(struct run_device *device, uint64_t id, time_t time)
 	member_set_count(sample, "failures", device->failures);
 	set_rate(sample, "operations_per_second", now.total.operations, before.total.operations, usec);
 	set_rate(sample, "bytes_per_second", now.total.bytes_moved, before.total.bytes_moved, usec);
-	reading_write(&device->reading, sample, "sensors");
+	const struct reading sensors = reading_for_sample(&device->reading);
+	reading_write(&sensors, sample, "sensors");
 	return sample;
 }
 

@@ -27,8 +27,8 @@ static void print_device(const json_t *device, FILE *out)
 	json_auto_t *kinds = json_array();
 	text[0] = '\0';
 	FOR_EACH(offer, json_object_get(device, "workloads"))
-	if (member_is(offer, "state", "ready") && sentences_add(kinds, member_text(offer, "kind")))
-		TEXT_APPEND(text, "%s%s", *text ? ", " : "", member_text(offer, "kind"));
+		if (member_is(offer, "state", "ready") && sentences_add(kinds, member_text(offer, "kind")))
+			TEXT_APPEND(text, "%s%s", *text ? ", " : "", member_text(offer, "kind"));
 	print_fact("kinds", text, out);
 }
 
@@ -46,6 +46,10 @@ void report_devices(const json_t *inventory, FILE *out)
 	if (*member_text(inventory, "problem"))
 		report_line(out, "Problem: %s.", member_text(inventory, "problem"));
 
+	const json_t *missing = json_object_get(inventory, "missing_cards");
+	for (size_t i = 0; i < json_array_size(missing); i++)
+		report_line(out, "The card at %s is on the PCI bus, and OpenCL does not list it.",
+			    element_text(missing, i));
 	const json_t *advice = json_object_get(inventory, "advice");
 	if (json_array_size(advice) > 0)
 		fputs("\nNo GPU was found:\n", out);
@@ -57,14 +61,14 @@ static void print_summaries(const char *heading, const json_t *entries, FILE *ou
 {
 	fprintf(out, "%s\n", heading);
 	FOR_EACH(entry, entries)
-	report_line(out, "  %-16s %s", member_text(entry, "name"), member_text(entry, "summary"));
+		report_line(out, "  %-16s %s", member_text(entry, "name"), member_text(entry, "summary"));
 }
 
 static bool kind_is_offered(const json_t *offers, const char *kind)
 {
 	FOR_EACH(offer, offers)
-	if (member_is(offer, "state", "ready") && member_is(offer, "kind", kind))
-		return true;
+		if (member_is(offer, "state", "ready") && member_is(offer, "kind", kind))
+			return true;
 	return false;
 }
 
@@ -101,8 +105,7 @@ static void print_offers(const json_t *offers, FILE *out)
 	}
 
 	const char *workload = "";
-	FOR_EACH(offer, offers)
-	{
+	FOR_EACH(offer, offers) {
 		if (strcmp(member_text(offer, "name"), workload) != 0) {
 			workload = member_text(offer, "name");
 			text_trim(row);
@@ -129,8 +132,7 @@ void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out)
 {
 	print_summaries("Workloads:", json_object_get(catalog, "workloads"), out);
 	print_summaries("\nMemory kinds:", json_object_get(catalog, "kinds"), out);
-	FOR_EACH(device, json_object_get(inventory, "devices"))
-	{
+	FOR_EACH(device, json_object_get(inventory, "devices")) {
 		fputc('\n', out);
 		report_device_heading(device, out);
 		print_offers(json_object_get(device, "workloads"), out);
