@@ -36,6 +36,16 @@ static uint64_t amount_free(const struct budget_request *request)
 	return device->memory_bytes;
 }
 
+/* A kind in the host's RAM covers nothing of a card, so it leaves the card's budget to a kind that does, if there is
+ * one. */
+static bool lies_beside_card(const struct budget_request *request, const struct memory_kind *kind)
+{
+	bool card_is_covered = false;
+	for (size_t i = 0; i < request->resident_kind_count; i++)
+		card_is_covered |= !memory_kind_can(request->resident_kinds[i], LIVES_ON_HOST);
+	return card_is_covered && !request->target->device.in_host_memory && memory_kind_can(kind, LIVES_ON_HOST);
+}
+
 /*
  * The first kind holds the bulk and each other one a sample. A card's SVM may take as much host memory again, so it
  * stops at `svm_room`, and a kind that the host cannot point at covers the rest.
@@ -48,11 +58,13 @@ static void divide_resident(const struct budget_request *request, struct budget 
 	for (size_t pass = 0; pass < 2; pass++)
 		for (size_t i = 0; i < request->resident_kind_count; i++) {
 			const bool is_svm = memory_kind_can(request->resident_kinds[i], CAN_BE_POINTED_AT);
-			const uint64_t wish = pass == 0 ? larger(sample, CHUNK_GRAIN) : left;
+			const bool is_beside = lies_beside_card(request, request->resident_kinds[i]);
+			const uint64_t wish = pass == 0 ? larger(sample, CHUNK_GRAIN) : is_beside ? 0 : left;
 			const uint64_t share =
 				round_down(smaller(wish, is_svm ? smaller(left, svm_room) : left), CHUNK_GRAIN);
 			budget->resident[i] += share;
-			left -= share;
+			budget->beside_card += is_beside ? share : 0;
+			left -= is_beside ? 0 : share;
 			svm_room -= is_svm ? share : 0;
 		}
 }
@@ -69,7 +81,8 @@ int budget_divide(const struct budget_request *request, struct budget *budget, s
 
 	budget->overhead = smaller(request->overhead, total / 2);
 	const uint64_t usable = total - budget->overhead;
-	const uint64_t svm_room = target->device.in_host_memory ? usable : smaller(usable, host_can_spare(request));
+	const uint64_t host_room = target->device.in_host_memory ? usable : host_can_spare(request);
+	const uint64_t svm_room = smaller(usable, host_room);
 	if (request->needs_pool && svm_room < MIN_BUDGET / 2)
 		return error_set(error, -ENOMEM, "the host can spare only %s to back SVM with",
 				 units_size(svm_room).text);
@@ -79,7 +92,7 @@ int budget_divide(const struct budget_request *request, struct budget *budget, s
 		budget->pool = smaller(larger(total / 64, smaller(total / 5, AMPLE_SHARE)), svm_room / 2);
 
 	const uint64_t resident = usable - budget->pool;
-	divide_resident(request, budget, resident, svm_room - budget->pool);
+	divide_resident(request, budget, resident, host_room - budget->pool);
 	const uint64_t largest_chunk =
 		smaller(target->max_allocation, target->device.in_host_memory ? MAX_HOST_CHUNK_BYTES : MAX_CHUNK_BYTES);
 	budget->chunk_size = larger(
@@ -88,6 +101,7 @@ int budget_divide(const struct budget_request *request, struct budget *budget, s
 	budget->total = budget->overhead + budget->pool;
 	for (size_t i = 0; i < request->resident_kind_count; i++)
 		budget->total += budget->resident[i];
+	budget->total -= budget->beside_card;
 	/* What rounding leaves over still counts, so that a plan which names this total is divided in just this way. */
 	if (total - budget->total < CHUNK_GRAIN)
 		budget->total = total;

@@ -26,6 +26,7 @@ struct budget {
 	uint64_t overhead;
 	uint64_t pool;
 	uint64_t resident[MAX_KINDS]; /* for each of the request's kinds */
+	uint64_t beside_card; /* of `resident`, and not in `total`: samples of kinds that live in the host's RAM */
 	uint64_t chunk_size;
 };
 

@@ -70,7 +70,8 @@ static int make_room_for_pool(struct memory_setup *setup)
 static void tell_what_is_missing(const struct memory_setup *setup)
 {
 	const struct budget *budget = &setup->budget;
-	const uint64_t had = setup->resident.bytes + budget->pool + budget->overhead;
+	const uint64_t had =
+		subtract_or_zero(setup->resident.bytes, budget->beside_card) + budget->pool + budget->overhead;
 	const bool is_auto = memory_request_is_auto(setup->worker->assignment.plan.memory);
 	/* Without a resident set nothing covers the budget, so `auto` has no amount to fall short of. */
 	if (had + CHUNK_GRAIN >= budget->wanted || (is_auto && setup->request.resident_kind_count == 0))
@@ -132,7 +133,8 @@ int memory_setup_plan(struct memory_setup *setup, struct worker *worker)
 		channel_send_sentence(MESSAGE_HOST_TROUBLE, "%s", error.message);
 		return -ENOMEM;
 	}
-	const uint64_t resident_bytes = setup->budget.total - setup->budget.pool - setup->budget.overhead;
+	const uint64_t resident_bytes =
+		setup->budget.total + setup->budget.beside_card - setup->budget.pool - setup->budget.overhead;
 	resident_init(&setup->resident, resident_bytes / setup->budget.chunk_size + setup->request.resident_kind_count);
 	pool_init(&worker->state.pool, setup->budget.pool);
 	stats_set_resources(&worker->stats, worker->assignment.plan.threads, setup->budget.total);
