@@ -20,7 +20,7 @@ static int check(json_t *loaded, const char *name, json_t **run, struct error *e
 	return 0;
 }
 
-int run_source_read(const char *path, json_t **run, struct error *error)
+static int read_file(const char *path, json_t **run, struct error *error)
 {
 	char *text = NULL;
 	if (file_read_text(path, MAX_SAVED_RUN, &text, error) < 0)
@@ -40,7 +40,7 @@ int run_source_read(const char *path, json_t **run, struct error *error)
 
 int run_source_read_soak(const char *path, json_t **run, struct error *error)
 {
-	const int r = run_source_read(path, run, error);
+	const int r = read_file(path, run, error);
 	return r == 0 && member_flag(*run, "check") ? error_set(error, -EINVAL, "%s is a " CHECK_ONLY, path) : r;
 }
 
@@ -50,7 +50,7 @@ int run_source_load(struct remote *remote, const char *source, json_t **run, str
 	if (!source)
 		return error_set(error, -EINVAL, "name a saved run's file, or a run's id; try --help");
 	if (units_parse_integer(source, &id) < 0)
-		return run_source_read(source, run, error);
+		return read_file(source, run, error);
 
 	json_auto_t *loaded = NULL;
 	json_auto_t *records = NULL;

@@ -5,8 +5,7 @@
 
 #define SOURCE_HELP "A file that --json saved, or the id of one of the daemon's runs"
 
-int run_source_read(const char *path, json_t **run, struct error *error);
-/* Refuses the result of 'svmsoak check' too. */
+/* From a file. Refuses the result of 'svmsoak check'. */
 int run_source_read_soak(const char *path, json_t **run, struct error *error);
 /* A whole number is a run's id, and that run comes with all of its records. Anything else names a file. */
 int run_source_load(struct remote *remote, const char *source, json_t **run, struct error *error);

@@ -1,7 +1,6 @@
 #include "config/options.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 
 #include "base/clock.h"

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/json_util.h"
 #include "base/text.h"
 
 json_t *limits_of_model(json_t *limits, const char *model)

@@ -32,11 +32,6 @@ struct quantity figure_format(const struct figure *figure, double value)
 	return result;
 }
 
-const char *measure_name(enum measure measure)
-{
-	return figures[measure].key;
-}
-
 void measures_keep_best(struct measures *best, const struct measures *more)
 {
 	for (size_t i = 0; i < MEASURE_COUNT; i++)

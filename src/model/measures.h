@@ -49,7 +49,6 @@ struct measures {
 /* Such as "2968 GB/s". */
 struct quantity figure_format(const struct figure *figure, double value);
 
-const char *measure_name(enum measure measure);
 void measures_keep_best(struct measures *best, const struct measures *more);
 json_t *measures_to_json(const struct measures *measures);
 struct measures measures_from_json(const json_t *object);

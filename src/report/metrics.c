@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/json_util.h"
 #include "base/text.h"
+#include "model/verdict.h"
 #include "report/records.h"
 #include "report/saved_run.h"
 
@@ -21,8 +22,6 @@ struct metric {
 	const char *key;
 	const char *help;
 };
-
-static const char *const verdicts[] = { "pass", "pending", "incomplete", "fail" };
 
 static void begin(struct writer *writer, const char *name, const char *help)
 {
@@ -96,8 +95,8 @@ static void write_run(struct writer *writer, const json_t *run)
 		   member_text(plan, "duration")),
 	    1);
 	begin(writer, "run_verdict", "1 for the run's verdict.");
-	for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-		put(writer, LABELS("verdict", verdicts[i]), member_is(run, "verdict", verdicts[i]));
+	for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_FAIL; verdict++)
+		put(writer, LABELS("verdict", verdict_name(verdict)), member_is(run, "verdict", verdict_name(verdict)));
 }
 
 static void write_devices(struct writer *writer, const json_t *devices)
@@ -117,9 +116,9 @@ static void write_devices(struct writer *writer, const json_t *devices)
 		    1);
 	begin(writer, "device_verdict", "1 for the device's verdict.");
 	FOR_EACH(device, devices)
-		for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-			put(writer, LABELS("device", member_text(device, "id"), "verdict", verdicts[i]),
-			    member_is(device, "verdict", verdicts[i]));
+		for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_FAIL; verdict++)
+			put(writer, LABELS("device", member_text(device, "id"), "verdict", verdict_name(verdict)),
+			    member_is(device, "verdict", verdict_name(verdict)));
 	begin(writer, "device_action", "1 for what to do about the device.");
 	FOR_EACH(device, devices)
 		put(writer, LABELS("device", member_text(device, "id"), "action", member_text(device, "action")), 1);
