@@ -9,8 +9,8 @@
 static bool entry_names(const json_t *entry, const char *name)
 {
 	FOR_EACH(member, json_object_get(entry, "members"))
-	if (strcmp(text_of(member), name) == 0)
-		return true;
+		if (strcmp(text_of(member), name) == 0)
+			return true;
 	return strcmp(member_text(entry, "name"), name) == 0;
 }
 
@@ -20,8 +20,7 @@ static int check_names(const struct name_list *list, const char *option, const j
 	for (uint32_t n = 0; n < list->count; n++) {
 		char offered[SENTENCE_SIZE] = "";
 		bool exists = strcmp(list->names[n], "all") == 0;
-		FOR_EACH(entry, entries)
-		{
+		FOR_EACH(entry, entries) {
 			exists |= entry_names(entry, list->names[n]);
 			TEXT_APPEND(offered, "%s, ", member_text(entry, "name"));
 		}

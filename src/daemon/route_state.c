@@ -98,9 +98,9 @@ unsigned int get_devices(const struct call *call)
 	json_t *inventory = copy_inventory(call->daemon);
 	json_object_set(inventory, "history", history);
 	FOR_EACH(device, json_object_get(inventory, "devices"))
-	FOR_EACH(past, history)
-	if (member_is(past, "id", member_text(device, "id")))
-		json_object_set(device, "history", past);
+		FOR_EACH(past, history)
+			if (member_is(past, "id", member_text(device, "id")))
+				json_object_set(device, "history", past);
 	return call_answer(call, inventory);
 }
 

@@ -43,8 +43,7 @@ void diagnosis_from_json(struct diagnosis *diagnosis, const json_t *object)
 	TEXT_COPY(diagnosis->summary, member_text(object, "summary"));
 	TEXT_COPY(diagnosis->origin, member_text(object, "origin"));
 
-	FOR_EACH(entry, json_object_get(object, "bits"))
-	{
+	FOR_EACH(entry, json_object_get(object, "bits")) {
 		const uint64_t bit = member_count(entry, "bit") % DIAGNOSIS_BITS;
 		diagnosis->to_one[bit] = (uint32_t)member_count(entry, "to_one");
 		diagnosis->to_zero[bit] = (uint32_t)member_count(entry, "to_zero");

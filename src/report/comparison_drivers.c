@@ -11,8 +11,7 @@
 static json_t *gather(const json_t *group, const char *name, bool of_all)
 {
 	json_t *gathered = json_object();
-	FOR_EACH(device, json_object_get(group, "devices"))
-	{
+	FOR_EACH(device, json_object_get(group, "devices")) {
 		const char *key = NULL;
 		json_t *value = NULL;
 		json_object_foreach(json_object_get(device, name), key, value) {

@@ -92,7 +92,7 @@ static void draw_addresses(json_t *allocations, uint64_t span, FILE *out)
 		       "<rect class=\"strip\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"14\"/>\n",
 		       STRIP_LEFT - 8, top + 11, json_object_iter_key(next), STRIP_LEFT, top, STRIP_WIDTH);
 		FOR_EACH(record, records)
-		draw_ranges(record, top, span, out);
+			draw_ranges(record, top, span, out);
 	}
 	for (int quarter = 0; quarter <= 4; quarter++)
 		markup(out, "<text class=\"%s\" x=\"%d\" y=\"%d\">%s</text>\n", quarter < 4 ? "middle" : "end",
@@ -145,8 +145,7 @@ void html_damage(const json_t *failures, FILE *out)
 	json_auto_t *allocations = json_object();
 	struct flips flips = { 0 };
 	uint64_t span = 16;
-	FOR_EACH(record, failures)
-	{
+	FOR_EACH(record, failures) {
 		struct diagnosis damage;
 		if (!read_damage(record, &damage))
 			continue;

@@ -113,8 +113,9 @@ static void draw_line(const struct frame *frame, const char *sensor, const char 
 static void draw_failures(const struct frame *frame, const json_t *failures, FILE *out)
 {
 	FOR_EACH(record, failures)
-	markup(out, "<path class=\"mark\" d=\"M%.1f %dv-%dl-4 -7h8l-4 7\"><title>%s %s</title></path>\n",
-	       x_of(frame, record), TOP + HEIGHT, HEIGHT, member_text(record, "time"), member_text(record, "check"));
+		markup(out, "<path class=\"mark\" d=\"M%.1f %dv-%dl-4 -7h8l-4 7\"><title>%s %s</title></path>\n",
+		       x_of(frame, record), TOP + HEIGHT, HEIGHT, member_text(record, "time"),
+		       member_text(record, "check"));
 }
 
 static void draw_plot(struct frame frame, const struct plot *plot, const json_t *device, const json_t *failures,
@@ -157,9 +158,9 @@ void html_plots(const json_t *run, const json_t *device, const json_t *failures,
 	}
 	struct frame frame = { .samples = samples, .start = clock_parse(member_text(run, "started")), .seconds = 1 };
 	FOR_EACH(sample, samples)
-	frame.seconds = fmax(frame.seconds, seconds_at(&frame, sample));
+		frame.seconds = fmax(frame.seconds, seconds_at(&frame, sample));
 	FOR_EACH(record, failures)
-	frame.seconds = fmax(frame.seconds, seconds_at(&frame, record));
+		frame.seconds = fmax(frame.seconds, seconds_at(&frame, record));
 
 	markup(out,
 	       "<p class=\"quiet\">Time counts from the start. Workloads take turns, so the load varies, and there is "

@@ -29,8 +29,8 @@ static bool is_skipped_for(const json_t *pair, const char *reason)
 static bool rules_out_kind(const json_t *pairs, const char *reason, const char *kind)
 {
 	FOR_EACH(pair, pairs)
-	if (member_is(pair, "kind", kind) && !is_skipped_for(pair, reason))
-		return false;
+		if (member_is(pair, "kind", kind) && !is_skipped_for(pair, reason))
+			return false;
 	return true;
 }
 
@@ -41,8 +41,7 @@ static json_t *describe_skip(const json_t *pairs, const char *reason)
 	char workload_names[512] = "";
 	char kind_names[1024] = "";
 	bool whole_kinds = true;
-	FOR_EACH(pair, pairs)
-	{
+	FOR_EACH(pair, pairs) {
 		if (!is_skipped_for(pair, reason))
 			continue;
 		if (sentences_add(workloads, member_text(pair, "name")))
@@ -61,7 +60,7 @@ json_t *pairs_skips(const json_t *pairs)
 	json_auto_t *reasons = json_array();
 	json_t *skips = json_array();
 	FOR_EACH(pair, pairs)
-	if (member_is(pair, "state", "skipped") && sentences_add(reasons, member_text(pair, "reason")))
-		json_array_append_new(skips, describe_skip(pairs, member_text(pair, "reason")));
+		if (member_is(pair, "state", "skipped") && sentences_add(reasons, member_text(pair, "reason")))
+			json_array_append_new(skips, describe_skip(pairs, member_text(pair, "reason")));
 	return skips;
 }

@@ -25,8 +25,8 @@ struct typical typical_of(const json_t *numbers)
 	struct typical typical = { 0 };
 	double *values = heap_zeroed(json_array_size(numbers) + 1, sizeof *values);
 	FOR_EACH(number, numbers)
-	if (json_is_number(number))
-		values[typical.count++] = json_number_value(number);
+		if (json_is_number(number))
+			values[typical.count++] = json_number_value(number);
 	typical.median = median_of(values, typical.count);
 	for (size_t i = 0; i < typical.count; i++)
 		values[i] = fabs(values[i] - typical.median);
