@@ -10,6 +10,8 @@
 #include "report/text.h"
 
 #define MARGIN_CELSIUS 8.0
+/* The mean depends on the host, and on whose turn came last. */
+#define MARGIN_OF_MEAN (50 * PERCENT)
 
 /* A warning that the card is below par would drag the limits down to it. */
 static int check_known_good(const json_t *run, struct error *error)
@@ -32,10 +34,12 @@ static double figure_of(const json_t *run, const json_t *device, const struct fi
 {
 	if (figure->unit == UNIT_CELSIUS)
 		return saved_device_peak(run, device, figure->key);
+	/* The mean stands in where the sweep was not measured. That of 0.2.0 is of other workloads, and no guide. */
+	const json_t *measured = json_object_get(device, "measured");
 	if (figure == &figures[FIGURE_MEAN_RATE])
-		return saved_device_rate(device);
-	return (double)member_count(figure < figures + MEASURE_COUNT ? json_object_get(device, "measured") : device,
-				    figure->key);
+		return measured && !json_object_get(measured, figures[MEASURE_SWEEP].key) ? saved_device_rate(device)
+											  : 0;
+	return (double)member_count(figure < figures + MEASURE_COUNT ? measured : device, figure->key);
 }
 
 int baseline_add(json_t *models, const json_t *run, struct error *error)
@@ -77,14 +81,17 @@ static void print_limit(const json_t *devices, const struct figure *figure, uint
 		highest = value ? fmax(highest, json_number_value(value)) : highest;
 	}
 	if (count == 0 && figure == &figures[MEASURE_SWEEP])
-		fputs("# These runs did not measure the sweep, so the memory's speed has no limit.\n", out);
+		fputs("# These runs did not measure the speed of the sweep.\n", out);
 	if (count == 0)
 		return;
 	const bool is_maximum = figure->unit == UNIT_CELSIUS;
-	const double bound = is_maximum ? highest + MARGIN_CELSIUS : minimum_for(figure, lowest, margin_hundredths);
-	const char *why_off = figure == &figures[FIGURE_MEAN_RATE] ? "; off, as it changes with any change of plan"
-			      : count < json_array_size(devices)   ? "; off, as some runs lack it"
-								   : "";
+	const bool is_mean = figure == &figures[FIGURE_MEAN_RATE];
+	const uint64_t margin = larger(margin_hundredths, is_mean ? MARGIN_OF_MEAN : 0);
+	const double bound = is_maximum ? highest + MARGIN_CELSIUS : minimum_for(figure, lowest, margin);
+	const char *why_off = count < json_array_size(devices) ? "; off, as some runs lack it" : "";
+	if (is_mean)
+		fprintf(out, "# The mean over all workloads holds only for this plan, and has a margin of %s.\n",
+			units_exact_percent(margin).text);
 	char limit[2 * NAME_SIZE];
 	TEXT_FORMAT(limit, "%s%s_%s = %s", *why_off ? "#" : "", is_maximum ? "max" : "min", figure->key,
 		    figure_format(figure, bound).text);

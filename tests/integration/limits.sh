@@ -29,6 +29,10 @@ test_baseline_lies_a_margin_beyond_each_model() {
 	expect_status 0 svmsoakd --check --config svmsoak.conf --limits printed.conf
 	expect_status 0 svmsoak baseline --margin 50% c.json
 	expect_text out '= 250 GB/s'
+	expect_no_text out min_bytes_per_second
+	good_run unmeasured.json 0 '.devices[0].measured = {}'
+	expect_status 0 svmsoak baseline unmeasured.json
+	grep -q '^min_bytes_per_second = 500 GB/s' out
 	expect_status 2 svmsoak baseline --margin 100% c.json
 }
 
@@ -50,7 +54,7 @@ test_card_passes_its_own_baseline_and_fails_when_hotter() {
 	pose_as_card_with_sensors
 	soak 0 "${ONE_PAIR[@]}" --no-background-load
 	mv out good.json
-	expect_status 0 svmsoak baseline good.json
+	expect_status 0 svmsoak baseline good.json --margin 99%
 	mv out limits.conf
 	soak 0 "${ONE_PAIR[@]}" --no-background-load --limits limits.conf
 	set_sensors core_celsius=70
