@@ -5,7 +5,8 @@
 #define LOWERED_BELOW 0.97 /* of the default power limit */
 
 enum {
-	NVLINKS_PER_BRIDGE = 4
+	NVLINKS_PER_BRIDGE = 4,
+	MAX_BRIDGES = 3,
 };
 
 static const struct {
@@ -42,7 +43,7 @@ static bool lacks_nvlinks(const struct maybe *of)
 	if (of[SENSOR_FABRIC].known)
 		return of[SENSOR_FABRIC].value != FABRIC_WAITING;
 	const uint64_t up = of[SENSOR_NVLINKS].value - down;
-	return up % NVLINKS_PER_BRIDGE != 0;
+	return up % NVLINKS_PER_BRIDGE != 0 || up / NVLINKS_PER_BRIDGE > MAX_BRIDGES;
 }
 
 bool card_state_awaits_fabric(const struct reading *reading)

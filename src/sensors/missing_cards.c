@@ -26,20 +26,17 @@ static struct pci_identity identify(const char *root, const char *address)
 	return identity;
 }
 
-/* A VGA device of another model may be there only for a screen. */
-static bool is_alike(const struct pci_identity *listed, const struct pci_identity *other)
+/* NVIDIA's 3D controllers and AMD's processing accelerators can only be there to compute. */
+static bool is_compute_card(const struct pci_identity *identity)
 {
-	const bool is_compute_card =
-		strncmp(other->category, "0x0302", 6) == 0 ||
-		(strcmp(other->category, listed->category) == 0 && strncmp(other->category, "0x0300", 6) != 0);
-	return *listed->vendor && strcmp(listed->vendor, other->vendor) == 0 &&
-	       (strcmp(listed->model, other->model) == 0 || is_compute_card);
+	return (strcmp(identity->vendor, "0x10de") == 0 && strcmp(identity->category, "0x030200") == 0) ||
+	       (strcmp(identity->vendor, "0x1002") == 0 && strcmp(identity->category, "0x120000") == 0);
 }
 
-static bool is_unlisted_peer(const char *root, const char *address, const json_t *devices)
+static bool is_unlisted_card(const char *root, const char *address, const json_t *devices)
 {
 	const struct pci_identity identity = identify(root, address);
-	bool has_peer = false;
+	bool should_be_listed = is_compute_card(&identity); /* another model may be there only for a screen */
 	FOR_EACH(device, devices) {
 		const char *listed_address = member_text(device, "pci");
 		/* The slices of an AMD card differ in the function. A GPU without an address could be any card. */
@@ -47,9 +44,10 @@ static bool is_unlisted_peer(const char *root, const char *address, const json_t
 				    : member_is(device, "type", "gpu"))
 			return false;
 		const struct pci_identity listed = identify(root, listed_address);
-		has_peer |= is_alike(&listed, &identity);
+		should_be_listed |= *listed.vendor && strcmp(listed.vendor, identity.vendor) == 0 &&
+				    strcmp(listed.model, identity.model) == 0;
 	}
-	return has_peer;
+	return should_be_listed;
 }
 
 static bool environment_selects_cards(void)
@@ -96,7 +94,7 @@ json_t *missing_cards_find(const char *root, const json_t *devices)
 	glob_t found = find_paths(root, "sys/bus/pci/devices/*");
 	for (size_t i = 0; i < found.gl_pathc && !environment_selects_cards(); i++) {
 		const char *folder = found.gl_pathv[i];
-		if (is_unlisted_peer(root, basename(folder), devices) && !is_for_virtual_machines(folder) &&
+		if (is_unlisted_card(root, basename(folder), devices) && !is_for_virtual_machines(folder) &&
 		    !is_node_withheld(root, folder))
 			json_array_append_new(missing, json_string(basename(folder)));
 	}

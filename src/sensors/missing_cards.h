@@ -4,7 +4,8 @@
 #include <jansson.h>
 
 /*
- * A new array of their addresses. `devices` is the inventory's. Only cards like a listed one count, and none that is
- * kept from this process on purpose: by a container, a batch system or the environment, or for a virtual machine.
+ * A new array of their addresses. `devices` is the inventory's. Compute cards count, and any of a listed model, but
+ * none that is kept from this process on purpose: by a container, a batch system or the environment, or for a virtual
+ * machine.
  */
 json_t *missing_cards_find(const char *root, const json_t *devices);

@@ -43,7 +43,7 @@ struct pci_path pci_path_find(const char *root, const char *address)
 		*strrchr(real, '/') = '\0';
 		if (fnmatch("[0-9a-f]*:??:??.?", basename(real), 0) != 0)
 			break;
-		TEXT_COPY(path.addresses[path.count++], basename(real));
+		text_copy(path.addresses[path.count++], PCI_ADDRESS_SIZE, basename(real));
 	}
 	return path;
 }

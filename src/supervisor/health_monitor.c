@@ -50,11 +50,11 @@ static void record_once(const struct health_monitor *monitor, const struct failu
 	}
 }
 
-/* Only what has answered before can be lost, and a card that is gone has a record of its own. */
+/* A CPU has no sensors to lose, and a card that is gone has a record of its own. */
 static void report_lost_sensors(const struct health_monitor *monitor, const char *sentence)
 {
 	const struct failure failure = failure_make("sensors.lost", "%s", sentence);
-	if (reading_tells_of_card(&monitor->device->first_reading) && !monitor->errors.latest.of[SENSOR_LOST].value)
+	if (!device_is_cpu(&monitor->device->device) && !monitor->errors.latest.of[SENSOR_LOST].value)
 		record(monitor, &failure, 1);
 	else
 		recorder_note(monitor->device, sentence);
@@ -244,7 +244,11 @@ static void on_message(void *owner, const struct message *message)
 
 static void on_gap(void *owner, const char *sentence)
 {
-	report_lost_sensors(owner, sentence);
+	const struct health_monitor *monitor = owner;
+	report_lost_sensors(monitor, sentence);
+	if (!reading_tells_of_card(&monitor->device->first_reading))
+		unwatched_list_sensors(monitor->device, &monitor->device->first_reading, false,
+				       monitor->thermal.max_celsius);
 }
 
 static void on_child_gone(void *owner)
@@ -317,6 +321,9 @@ void health_monitor_clear(struct health_monitor *monitor)
 
 void health_report_missing_cards(struct recorder *recorder, const json_t *inventory)
 {
+	const struct run *run = recorder->run;
+	if (run->device_count == 1 && device_is_cpu(&run->devices[0].device))
+		return;
 	const json_t *missing = json_object_get(inventory, "missing_cards");
 	for (size_t i = 0; i < json_array_size(missing); i++) {
 		const struct failure failure =

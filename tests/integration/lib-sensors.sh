@@ -16,6 +16,7 @@ pose_as_card_on_a_bus() { # sets $bus, such as 0000:3b:00
 	pose_as_card
 	printf -v DRIFT_BUS %02x $((BASHPID % 255 + 1))
 	export OPENCL_LAYERS=$OPENCL_LAYERS:$BUILD_DIR/tests/drift/drift.so DRIFT_BUS
+	# shellcheck disable=SC2034 # the tests use it
 	bus=0000:$DRIFT_BUS:00
 }
 

@@ -125,7 +125,7 @@ test_nvidia_card_that_goes_bad_under_load() {
 	build_host 0x10de
 	become_h100
 	start_daemon "${HEAT[@]}"
-	await_testing
+	await_testing 0
 	set_card pcie_width=8
 	set_files "sys/bus/pci/devices/$PORT" aer_dev_correctable='TOTAL_ERR_COR 5'
 	log_now "pcieport 0001:c0:03.1: PCIe Bus Error: severity=Uncorrectable (Fatal), of another port"
@@ -144,7 +144,7 @@ test_nvidia_card_that_goes_bad_under_load() {
 test_amd_card_with_a_deferred_error() {
 	build_mi300
 	start_daemon "${HEAT[@]}"
-	await_testing
+	await_testing 0
 	set_files "$card/ras" aca_umc=$'ue: 0\nce: 0\nde: 2'
 	await_checks card.ecc_deferred
 	expect_json answer '.run.verdict == "fail"'
@@ -155,7 +155,7 @@ test_host_with_bad_memory() {
 	build_host 0x10de
 	become_h100
 	start_daemon "${HEAT[@]}"
-	await_testing
+	await_testing 0
 	set_files "$EDAC" ue_count=1
 	client 0 stop --json
 	expect_json out "$CHECKS"' == ["host.memory_uncorrected"]

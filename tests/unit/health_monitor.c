@@ -168,6 +168,14 @@ static void sensors_that_go_missing_are_a_warning(void **state)
 	assert_contains(recorder.run->failures[1].message, "no final count of uncorrected ECC errors");
 }
 
+static void sensors_that_never_answer_are_a_warning_and_unwatched(void **state)
+{
+	monitor.feed.gap(monitor.feed.owner, "the process that reads them hung");
+	assert_string_equal(recorder.run->failures[0].check, "sensors.lost");
+	json_auto_t *entries = elements_with(monitor.device->unwatched, "what", "ECC errors");
+	assert_int_equal(json_array_size(entries), 1);
+}
+
 static void lasting_state_is_recorded_once(void **state)
 {
 	for (int i = 0; i < 3; i++)
@@ -208,6 +216,7 @@ int main(void)
 					    health_monitor_test(
 						    old_errors_that_come_late_are_excused_by_a_count_that_stood_still),
 					    health_monitor_test(sensors_that_go_missing_are_a_warning),
+					    health_monitor_test(sensors_that_never_answer_are_a_warning_and_unwatched),
 					    health_monitor_test(lasting_state_is_recorded_once),
 					    health_monitor_test(hosts_errors_are_not_the_cards),
 					    health_monitor_test(flooded_log_is_said_to_be_unwatched) };

@@ -134,11 +134,15 @@ static void card_is_missing_unless_it_is_unlike_or_kept_from_us(void **state)
 
 	set(OTHER, "device", "0x128b\n");
 	assert_true(misses_other(CARD));
+	json_auto_t *none_listed = missing_cards_find(".", NULL);
+	assert_int_equal(json_array_size(none_listed), 2);
 	set(OTHER, "class", "0x030000\n");
 	assert_false(misses_other(CARD));
 	set(OTHER, "class", "0x068000\n");
 	assert_false(misses_other(CARD));
 	set(OTHER, "device", "0x2330\n");
+	set(OTHER, "class", "0x030000\n");
+	assert_true(misses_other(CARD));
 	assert_int_equal(symlink("../../../bus/pci/drivers/vfio-pci", "sys/bus/pci/devices/" OTHER "/driver"), 0);
 	assert_false(misses_other(CARD));
 }
