@@ -13,9 +13,9 @@ enum {
 	WORKER_HEARTBEAT_FD = 4,
 };
 
-/* The first slot is the thread that sets up and tears down, and the last is spare for a thread outside the pool. */
+/* The first slot is the thread that sets up and tears down, and the last two are for the background load. */
 enum {
-	SLOT_COUNT = MAX_THREADS + 2
+	SLOT_COUNT = MAX_THREADS + 3
 };
 
 struct heartbeat {
