@@ -216,9 +216,10 @@ test_litmus_with_a_lost_store() {
 }
 
 test_race_without_overlap_is_inconclusive() {
-	for workload in atomics litmus; do
+	# atomics also has races of the device alone. litmus has then tested nothing, though it was asked for by name.
+	for case in atomics:0 litmus:3; do
 		inject lazy-kernel 1 1
-		DISGUISE_HOST_ATOMICS=1 soak 0 --workloads "$workload" --kinds fine-atomic --threads 1 --duration 1ms
+		DISGUISE_HOST_ATOMICS=1 soak "${case#*:}" --workloads "${case%:*}" --kinds fine-atomic --threads 1 --duration 1ms
 		expect_json out '.devices[0].workloads[0] | .mode != "concurrent" and .overlaps == 0 and .inconclusive > 0'
 	done
 }
