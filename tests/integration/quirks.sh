@@ -124,9 +124,12 @@ test_amd_card_is_found_by_its_topology() {
 
 test_fine_grain_memory_is_no_coverage_of_a_card() {
 	imitate rocm
-	export DISGUISE_CARD_BYTES=$((1 << 30))
+	export DISGUISE_CARD_BYTES=$((1 << 30)) DISGUISE_SERIAL=$BASHPID
 	soak 0 --workloads sweep --kinds coarse --threads 1
-	expect_json out '.devices[0].covered_bytes > 0'
+	local covered
+	covered=$(jq '.devices[0].covered_bytes' out)
+	soak 0 --workloads sweep --kinds coarse,fine --threads 1
+	expect_json out ".devices[0] | .covered_bytes == $covered and .covered_bytes > 0 and (.workloads | all(.state == \"ran\"))"
 	soak 0 --workloads sweep,fill --kinds fine --threads 1
 	expect_json out '.devices[0] | .covered_bytes == 0 and all(.workloads[]; .state == "ran")'
 }
