@@ -6,6 +6,7 @@
 #include "base/json_util.h"
 #include "config/options.h"
 
+/* NOLINTBEGIN(misc-no-recursion): lists nest only as deep as the tables do, whatever the input */
 static json_t *encode_list(const struct field *field, const char *values)
 {
 	const char *items = *(char *const *)(values + field->offset);
@@ -85,6 +86,8 @@ int fields_decode(const struct field *fields, void *values, const json_t *object
 		r = decode(field, values, object);
 	return r;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 void fields_free(const struct field *fields, void *values)
 {

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib-sensors.sh"
 
 test_sound_card_passes_with_no_kernel_built() {
-	pose_as_nvidia_card
+	pose_as_nvidia_card core_celsius=50
 	inject hang-in-compiler
 	expect_status 0 timeout 60 svmsoak check --json
 	[[ ! -e fault ]] || fail "a kernel was built"
@@ -21,9 +21,9 @@ test_card_that_says_nothing_does_not_pass() {
 }
 
 test_card_that_is_being_soaked_can_be_checked() {
-	pose_as_nvidia_card
+	pose_as_nvidia_card core_celsius=50
 	start_daemon "${ONE_PAIR[@]}"
-	await_testing
+	await_testing 0
 	soak 3 "${ONE_PAIR[@]}"
 	expect_status 0 svmsoak check
 	client 0 stop

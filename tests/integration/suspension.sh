@@ -20,7 +20,7 @@ is_frozen() { # ID
 }
 
 test_load_idles_while_the_supervisor_is_stopped() {
-	pose_as_nvidia_card
+	pose_as_nvidia_card core_celsius=50
 	start_daemon --workloads sweep,fill --kinds coarse --hang-timeout 3s
 	await_testing
 	local worker began=$SECONDS before
