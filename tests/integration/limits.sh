@@ -75,11 +75,11 @@ write_limit() { # FILE LINE
 test_resumed_run_keeps_its_limits() {
 	write_limit limits.conf 'min_memory_bytes = 900 TiB'
 	start_daemon "${ONE_PAIR[@]}" --limits limits.conf
-	await_testing
+	await_testing 0
 	kill_daemon
 	rm limits.conf
 	start_daemon "${ONE_PAIR[@]}"
-	await_testing
+	await_testing 0
 	client 0 stop --json
 	expect_json out '.id == 1 and .verdict == "fail" and (.reasons[0] | contains("below the limit of"))'
 	stop_daemon
