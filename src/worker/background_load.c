@@ -9,14 +9,10 @@
 #include "worker/crash_marker.h"
 #include "worker/workload_selection.h"
 
-/* Apart, each wait of a workload lasts up to one kernel. Beside a sweep, a longer one waits less for its place. */
-static const uint64_t kernel_usec[] = { [BACKGROUND_APART] = MSEC, [BACKGROUND_BESIDE] = 4 * MSEC };
-
+/* A free waits for the kernels in its context, so those are short. Elsewhere, long ones have fewer gaps. */
+#define SHORT_KERNEL MSEC
+#define LONG_KERNEL (10 * MSEC)
 #define REST_POLL_INTERVAL MSEC
-
-enum {
-	BACKGROUND_SLOT = SLOT_COUNT - 1
-};
 
 /* After a stop the supervisor sends no more pauses, so only a run that ends by itself stays hot while it frees. */
 static bool must_end(const struct background_load *load)
@@ -32,52 +28,72 @@ static struct round begin_round(struct worker *worker, struct queues *queues, ui
 	return round;
 }
 
-static void run_kernel(struct background_load *load, enum background_mode mode, uint64_t number)
+static void run_kernel(struct background_thread *self, uint64_t usec, uint64_t number)
 {
-	struct round round = begin_round(load->worker, &load->queues[mode], number);
+	struct round round = begin_round(self->load->worker, &self->queues, number);
 	struct operation_launch launch;
-	int r = background_kernel_start(&round, kernel_usec[mode], &launch);
+	int r = background_kernel_start(&round, usec, &launch);
 	if (r == 0)
 		r = background_kernel_finish(&round, &launch);
 	round.tally.rounds = 1;
 	if (r == 0)
-		stats_add_background_round(&load->worker->stats, &round);
+		stats_add_background_round(&self->load->worker->stats, &round);
 	round_end(&round);
+}
+
+/* 0 if the thread is to rest. */
+static uint64_t choose_kernel_usec(const struct background_thread *self, struct progress_watch *watch)
+{
+	const struct worker *worker = self->load->worker;
+	const enum background_mode mode = self->load->schedule->background;
+	if (worker_is_stuck(worker, worker->assignment.plan.threads + 1, watch) || worker->state.paused ||
+	    mode == BACKGROUND_RESTS)
+		return 0;
+	if (self->queues.context == &worker->context)
+		return mode == BACKGROUND_BESIDE_SWEEP ? LONG_KERNEL : SHORT_KERNEL;
+	return mode == BACKGROUND_BESIDE_SWEEP ? 0 : LONG_KERNEL;
 }
 
 static void *keep_hot(void *argument)
 {
-	struct background_load *load = argument;
-	struct worker *worker = load->worker;
-	struct activity *activity = &worker->heartbeat->slots[BACKGROUND_SLOT];
+	struct background_thread *self = argument;
+	struct activity *activity = self->queues.activity;
 	crash_marker_enter_thread(activity);
-
 	struct progress_watch watch = { 0 };
-	for (uint64_t number = worker->assignment.first_round; !must_end(load);) {
-		const enum background_mode mode = load->schedule->background;
-		const bool rests = worker_is_stuck(worker, worker->assignment.plan.threads + 1, &watch) ||
-				   worker->state.paused || mode == BACKGROUND_RESTS;
+	for (uint64_t number = self->load->worker->assignment.first_round; !must_end(self->load);) {
+		const uint64_t usec = choose_kernel_usec(self, &watch);
 		/* Not activity_set_state(), since resting is no progress. */
-		activity->state = rests ? ACTIVITY_IDLE : ACTIVITY_BUSY;
-		if (rests)
-			clock_sleep(REST_POLL_INTERVAL);
+		activity->state = usec ? ACTIVITY_BUSY : ACTIVITY_IDLE;
+		if (usec)
+			run_kernel(self, usec, number++);
 		else
-			run_kernel(load, mode, number++);
+			clock_sleep(REST_POLL_INTERVAL);
 	}
 	activity_set_state(activity, ACTIVITY_IDLE);
 	return NULL;
 }
 
-/* On the main thread, which then hands the queues over. */
-static int prepare(struct worker *worker, struct context *context, struct queues *queues)
+/* The main thread builds the kernel, and then hands the queues over. -EAGAIN if the host refuses a thread. */
+static int start_thread(struct background_load *load, struct context *context)
 {
-	if (queues_open(queues, context, worker->queues.activity) < 0)
+	struct worker *worker = load->worker;
+	struct background_thread *thread = &load->threads[load->started];
+	thread->load = load;
+	if (queues_open(&thread->queues, context, worker->queues.activity) < 0)
 		return -EIO;
-	struct round round = begin_round(worker, queues, worker->assignment.first_round);
+	struct round round = begin_round(worker, &thread->queues, worker->assignment.first_round);
 	const int r = background_kernel_prepare(&round);
 	round_end(&round);
-	queues->activity = &worker->heartbeat->slots[BACKGROUND_SLOT];
-	return r == -EIO ? r : 0;
+	if (r == -EIO)
+		return r;
+	thread->queues.activity = &worker->heartbeat->slots[FIRST_BACKGROUND_SLOT + load->started];
+	if (pthread_create(&thread->handle, NULL, keep_hot, thread) != 0) {
+		channel_send_sentence(MESSAGE_HOST_TROUBLE,
+				      "the host would not start a thread for the background load");
+		return -EAGAIN;
+	}
+	load->started++;
+	return 0;
 }
 
 int background_load_start(struct background_load *load, struct worker *worker, const struct schedule *schedule)
@@ -88,29 +104,26 @@ int background_load_start(struct background_load *load, struct worker *worker, c
 	load->worker = worker;
 	load->schedule = schedule;
 	load->own_context = worker_extra_context(worker);
-	if (context_open(&load->own_context, worker->queues.activity) < 0 ||
-	    prepare(worker, &load->own_context, &load->queues[BACKGROUND_APART]) < 0 ||
-	    prepare(worker, &worker->context, &load->queues[BACKGROUND_BESIDE]) < 0)
-		return -EIO;
-	load->is_started = pthread_create(&load->thread, NULL, keep_hot, load) == 0;
-	if (!load->is_started)
-		channel_send_sentence(MESSAGE_HOST_TROUBLE,
-				      "the host would not start a thread for the background load");
-	return 0;
+	int r = context_open(&load->own_context, worker->queues.activity);
+	if (r == 0)
+		r = start_thread(load, &load->own_context);
+	if (r == 0)
+		r = start_thread(load, &worker->context);
+	return r == -EIO ? r : 0;
 }
 
 int background_load_stop(struct background_load *load)
 {
-	if (!load->is_started)
+	if (load->started == 0)
 		return 0;
 	struct activity *activity = load->worker->queues.activity;
 	load->must_end = true;
-	activity_set_state(activity, ACTIVITY_IDLE);
-	pthread_join(load->thread, NULL);
-	activity_set_state(activity, ACTIVITY_BUSY);
-	for (size_t i = 0; i < COUNT_OF(load->queues); i++) {
-		load->queues[i].activity = activity;
-		if (load->worker->context.broken || queues_close(&load->queues[i]) < 0)
+	for (struct background_thread *thread = load->threads; thread < load->threads + load->started; thread++) {
+		activity_set_state(activity, ACTIVITY_IDLE);
+		pthread_join(thread->handle, NULL);
+		activity_set_state(activity, ACTIVITY_BUSY);
+		thread->queues.activity = activity;
+		if (load->worker->context.broken || queues_close(&thread->queues) < 0)
 			return -EIO;
 	}
 	return context_close(&load->own_context, activity);

@@ -160,6 +160,24 @@ static const struct memory_kind *find_stand_in(const struct memory_setup *setup)
 		       : NULL;
 }
 
+/* Beside the background load the rounds are fewer, and a short run may have none that fills the pool. */
+static int cover_pool(struct memory_setup *setup)
+{
+	struct worker *worker = setup->worker;
+	const uint32_t count = setup->resident.count;
+	const uint64_t size = round_down(smaller(worker->state.pool.size, setup->budget.chunk_size), CHUNK_GRAIN);
+	const int r = size ? add_chunk(worker, setup->stand_in, NULL, size) : 0;
+	if (r == -EIO || setup->resident.count == count)
+		return r == -EIO ? r : 0;
+	struct chunk *chunk = &setup->resident.chunks[count];
+	if (on_chunk(worker, chunk, chunk_lend) < 0)
+		return -EIO;
+	resident_shrink(&setup->resident);
+	if (chunk->verified_once)
+		stats_set_coverage(&worker->stats, setup->resident.covered_bytes, size);
+	return 0;
+}
+
 int memory_setup_other_chunks(struct memory_setup *setup, bool may_stand_in)
 {
 	setup->stand_in = may_stand_in ? find_stand_in(setup) : NULL;
@@ -169,9 +187,10 @@ int memory_setup_other_chunks(struct memory_setup *setup, bool may_stand_in)
 			return -EIO;
 	if (setup->was_refused && make_room_for_pool(setup) < 0)
 		return -EIO;
-	if (!setup->worker->state.stopping)
-		tell_what_is_missing(setup);
-	return 0;
+	if (setup->worker->state.stopping)
+		return 0;
+	tell_what_is_missing(setup);
+	return setup->stand_in && !setup->was_refused ? cover_pool(setup) : 0;
 }
 
 /* The buffer is verified before it goes, and the SVM at both polarities when it has come. */

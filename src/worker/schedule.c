@@ -73,6 +73,11 @@ static bool must_wait(const struct scheduled_workload *entry)
 	return entry->workload->runs_alone && entry->running;
 }
 
+static bool is_due_alone(const struct scheduled_workload *entry, uint64_t now)
+{
+	return entry->workload->alone_usec && now >= entry->alone_again;
+}
+
 /* NULL in the mixed turn. */
 static struct scheduled_workload *entry_in_turn(struct schedule *schedule)
 {
@@ -114,6 +119,8 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 static bool turn_is_over(struct schedule *schedule, uint64_t now)
 {
 	const struct scheduled_workload *entry = entry_in_turn(schedule);
+	if (entry && entry->awaits_device)
+		return false;
 	if (entry && schedule->has_background && (now < entry->alone_until || entry->running_alone))
 		return false;
 	if (entry && entry->workload->runs_alone)
@@ -156,8 +163,13 @@ static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint
 		schedule->turn_began = now;
 		schedule->turn_parts_issued = 0;
 	}
-	schedule->turn_parts_issued++;
 	struct scheduled_workload *entry = entry_in_turn(schedule);
+	if (entry) {
+		entry->awaits_device = !is_shared && is_due_alone(entry, now) && schedule->running > entry->running;
+		if (entry->awaits_device)
+			return NULL;
+	}
+	schedule->turn_parts_issued++;
 	if (!entry)
 		return choose_in_mixed_turn(schedule, now, thread);
 	*own_turn = is_shared ? 0 : schedule->turn + 1;
@@ -189,7 +201,7 @@ static void share_device(struct schedule *schedule, struct task *task, uint64_t 
 	struct scheduled_workload *entry = task->entry;
 	const struct workload *workload = entry->workload;
 	const bool has_device = task->own_turn && schedule->running == entry->running;
-	if (has_device && workload->alone_usec && now >= entry->alone_again) {
+	if (has_device && is_due_alone(entry, now)) {
 		entry->alone_until = now + workload->alone_usec;
 		entry->alone_again = now + larger(now, MIN_ALONE_GAP);
 	}
@@ -205,10 +217,10 @@ static void share_device(struct schedule *schedule, struct task *task, uint64_t 
 		workload->sets_power && (task->own_turn || (workload->is_unsteady && entry == entry_in_turn(schedule)));
 	if (!schedule->has_background || entry->running_alone || sets_power)
 		schedule->background = BACKGROUND_RESTS;
-	else if (workload->alone_usec && (task->own_turn || schedule->phase == SCHEDULE_COMPILING))
-		schedule->background = BACKGROUND_BESIDE;
+	else if (workload->covers_resident && task->own_turn)
+		schedule->background = BACKGROUND_BESIDE_SWEEP;
 	else
-		schedule->background = BACKGROUND_APART;
+		schedule->background = BACKGROUND_IN_BOTH_CONTEXTS;
 }
 
 enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint32_t thread, bool failed,
@@ -218,7 +230,7 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	struct scheduled_workload *entry = NULL;
 	uint64_t own_turn = 0;
 	enum schedule_answer answer = SCHEDULE_OVER;
-	if (schedule->phase != SCHEDULE_IN_LAPS) {
+	if (schedule->is_in_setup) {
 		entry = first_on_resident(schedule);
 		answer = entry ? SCHEDULE_WORK : SCHEDULE_WAIT;
 	} else if (now < schedule->deadline && schedule->entry_count > 0) {
@@ -230,10 +242,10 @@ enum schedule_answer schedule_next(struct schedule *schedule, uint64_t now, uint
 	if (answer == SCHEDULE_WORK) {
 		assign(schedule, entry, task);
 		/* With one workload, the mixed turn is its own too. */
-		task->own_turn = schedule->entry_count == 1 ? schedule->phase == SCHEDULE_IN_LAPS : own_turn;
+		task->own_turn = schedule->entry_count == 1 ? !schedule->is_in_setup : own_turn;
 		share_device(schedule, task, now);
 	} else if (answer == SCHEDULE_OVER) {
-		schedule->background = BACKGROUND_APART;
+		schedule->background = BACKGROUND_IN_BOTH_CONTEXTS;
 	}
 	pthread_mutex_unlock(&schedule->lock);
 	return answer;
@@ -264,17 +276,12 @@ bool schedule_give_up(struct schedule *schedule, const struct task *task)
 	return first;
 }
 
-void schedule_set_phase(struct schedule *schedule, enum schedule_phase phase, uint64_t now)
+void schedule_end_setup(struct schedule *schedule, uint64_t now)
 {
 	pthread_mutex_lock(&schedule->lock);
-	if (phase == SCHEDULE_IN_LAPS && schedule->phase != phase) {
-		schedule->turn_began = now;
-		schedule->deadline = add_saturating(schedule->deadline, subtract_or_zero(now, schedule->setup_share));
-	}
-	schedule->phase = phase;
-	/* The threads may be held up by the first move before they ask again. */
-	if (phase == SCHEDULE_MOVING)
-		schedule->background = BACKGROUND_APART;
+	schedule->is_in_setup = false;
+	schedule->turn_began = now;
+	schedule->deadline = add_saturating(schedule->deadline, subtract_or_zero(now, schedule->setup_share));
 	pthread_mutex_unlock(&schedule->lock);
 }
 

@@ -24,21 +24,17 @@ struct scheduled_workload {
 	uint64_t turn_usec;
 	uint32_t running; /* tasks under way */
 	uint32_t running_alone;
+	bool awaits_device;   /* for a measurement, until the last rounds of other workloads have ended */
 	uint64_t alone_until; /* the end of its present time without the background load */
 	uint64_t alone_again; /* when it is due the next */
 };
 
-/* Where the background load runs. */
+/* Where the background load runs; see background_load.h. */
 enum background_mode {
-	BACKGROUND_APART,  /* in a context of its own, which no allocation holds up; contexts take turns on the card */
-	BACKGROUND_BESIDE, /* in the workloads' context, at the same time as kernels that fill the card */
+	BACKGROUND_IN_BOTH_CONTEXTS,
+	BACKGROUND_BESIDE_SWEEP, /* in the workloads' context only, since a second would take half of the sweep's time
+				  */
 	BACKGROUND_RESTS,
-};
-
-enum schedule_phase {
-	SCHEDULE_IN_LAPS,
-	SCHEDULE_COMPILING, /* the kernels of the workloads that work in the pool */
-	SCHEDULE_MOVING,    /* chunks from plain buffers to SVM */
 };
 
 struct schedule {
@@ -56,8 +52,10 @@ struct schedule {
 	uint32_t running;
 	const struct scheduled_workload *last_assigned;
 	uint64_t switches; /* how often a task has followed one of another workload */
-	_Atomic enum schedule_phase phase;
-	uint64_t setup_share; /* the time that those phases may take from the laps; any more makes the run longer */
+	/* Set it before the start. Until schedule_end_setup(), all threads run the first workload on the resident set.
+	 */
+	_Atomic bool is_in_setup;
+	uint64_t setup_share; /* the time that set-up may take from the laps; any more makes the run longer */
 	bool has_background;  /* set it before the start; without it the load rests until the schedule is over */
 	_Atomic enum background_mode background;
 };
@@ -98,9 +96,6 @@ bool schedule_finish(struct schedule *schedule, struct task *task, bool verified
 /* Returns whether it is the first time for that pair. It still gets rounds, but the run no longer waits for one. */
 bool schedule_give_up(struct schedule *schedule, const struct task *task);
 
-/*
- * For the set-up that is left when the threads have started. Until the phase is SCHEDULE_IN_LAPS again they all run the
- * first workload that covers the resident set, and the time cannot be up.
- */
-void schedule_set_phase(struct schedule *schedule, enum schedule_phase phase, uint64_t now);
+/* The laps begin. */
+void schedule_end_setup(struct schedule *schedule, uint64_t now);
 void schedule_move_chunk(struct schedule *schedule, const struct memory_kind *from, const struct memory_kind *to);

@@ -50,11 +50,10 @@ static int finish_setup(struct worker *worker, bool compiles, uint64_t lendable)
 	worker->stats.resident_is_growing = true;
 	if (compiles && workload_selection_prepare(worker, false, lendable) < 0)
 		return -EIO;
-	schedule_set_phase(&schedule, SCHEDULE_MOVING, 0);
 	if (memory_setup_move_to_svm(&memory, &schedule) < 0)
 		return -EIO;
 	worker->stats.resident_is_growing = false;
-	schedule_set_phase(&schedule, SCHEDULE_IN_LAPS, stats_read_clock(&worker->stats));
+	schedule_end_setup(&schedule, stats_read_clock(&worker->stats));
 	return 0;
 }
 
@@ -75,7 +74,7 @@ static int run_workloads(struct worker *worker)
 		return -EIO;
 
 	/* A plan of heavy workloads alone asks for their rates, so they share neither the card nor their time. */
-	const bool has_background = background.is_started && workload_selection_has_light(worker);
+	const bool has_background = background.started > 0 && workload_selection_has_light(worker);
 	const bool starts_early = has_background && memory.resident.count > 0;
 	const uint64_t duration = worker->assignment.plan.duration_usec;
 	const bool compiles_late = starts_early && memory_setup_leaves_room(&memory) &&
@@ -90,7 +89,7 @@ static int run_workloads(struct worker *worker)
 
 	workload_selection_schedule(worker, &schedule);
 	schedule.has_background = has_background;
-	schedule.phase = starts_early ? SCHEDULE_COMPILING : SCHEDULE_IN_LAPS;
+	schedule.is_in_setup = starts_early;
 	thread_pool_start(&thread_pool, worker, &schedule);
 	return starts_early && finish_setup(worker, compiles_late, lendable) < 0 ? -EIO
 										 : thread_pool_wait(&thread_pool);

@@ -31,6 +31,14 @@ void stats_set_resources(struct stats *stats, uint64_t threads, uint64_t budget_
 	pthread_mutex_unlock(&stats->lock);
 }
 
+void stats_set_coverage(struct stats *stats, uint64_t resident_bytes, uint64_t pool_bytes)
+{
+	pthread_mutex_lock(&stats->lock);
+	stats->resident_covered = resident_bytes;
+	stats->pool_covered = pool_bytes;
+	pthread_mutex_unlock(&stats->lock);
+}
+
 static uint64_t advance_clock(struct stats *stats)
 {
 	if (stats->clock_read_at) {

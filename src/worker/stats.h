@@ -57,6 +57,7 @@ struct stats {
 
 void stats_init(struct stats *stats);
 void stats_set_phase(struct stats *stats, enum phase phase);
+void stats_set_coverage(struct stats *stats, uint64_t resident_bytes, uint64_t pool_bytes);
 void stats_set_resources(struct stats *stats, uint64_t threads, uint64_t budget_bytes);
 
 /*

@@ -50,6 +50,16 @@ static void tell_schedule(struct schedule *schedule, struct task *task, struct r
 				      round->workload, round->kind->name, units_size(round->refused_size).text);
 }
 
+/* A measurement must not begin beside the last kernels of the background load. */
+static void wait_for_background_to_rest(const struct worker_thread *self)
+{
+	const struct activity *slots = self->worker->heartbeat->slots;
+	for (size_t slot = FIRST_BACKGROUND_SLOT; slot < SLOT_COUNT; slot++)
+		while (slots[slot].state != ACTIVITY_IDLE && self->schedule->background == BACKGROUND_RESTS &&
+		       !self->worker->context.broken)
+			sleep_briefly(self->queues.activity);
+}
+
 static int run_task(struct worker_thread *self, struct task *task)
 {
 	struct worker *worker = self->worker;
@@ -63,6 +73,8 @@ static int run_task(struct worker_thread *self, struct task *task)
 		.own_turn = task->own_turn,
 		.is_alone = task->is_alone,
 	};
+	if (task->is_alone)
+		wait_for_background_to_rest(self);
 	const uint64_t began = stats_read_clock(&worker->stats);
 	const uint64_t began_by_wall = clock_usec();
 	const uint64_t progress_before = self->queues.activity->progress;
@@ -93,7 +105,7 @@ static bool next_task(struct worker_thread *self, struct task *task)
 		device_state_rest(&worker->state, self->queues.activity);
 		if (worker->state.stopping || worker->context.broken)
 			return false;
-		if (self->schedule->phase != SCHEDULE_IN_LAPS && worker_is_stuck(worker, 1, &self->main_thread)) {
+		if (self->schedule->is_in_setup && worker_is_stuck(worker, 1, &self->main_thread)) {
 			self->queues.activity->state = ACTIVITY_IDLE;
 			clock_sleep(STUCK_SLEEP);
 			continue;

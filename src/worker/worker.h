@@ -5,6 +5,13 @@
 #include "protocol/message.h"
 #include "worker/stats.h"
 
+enum {
+	BACKGROUND_THREADS = 2,
+	FIRST_BACKGROUND_SLOT = SLOT_COUNT - BACKGROUND_THREADS,
+};
+
+_Static_assert((int)FIRST_BACKGROUND_SLOT > (int)MAX_THREADS, "each thread needs a slot of its own");
+
 struct worker {
 	struct assignment assignment;
 	struct heartbeat *heartbeat;

@@ -83,7 +83,7 @@ test_buffers_are_moved_to_svm() {
 test_short_run_covers_all_and_says_what_was_not_moved() {
 	pose_as_card
 	soak 0 "${MOVING[@]}" --duration 1ms
-	expect_json out "$STILL_BUFFERS and (.devices[0] | .covered_bytes > 0.8 * .budget_bytes and all(.workloads[]; .name == \"background\" or .state != \"waiting\"))"
+	expect_json out "$STILL_BUFFERS and (.devices[0] | .covered_bytes > 0.85 * .budget_bytes and .covered_bytes <= .budget_bytes and all(.workloads[]; .name == \"background\" or .state != \"waiting\"))"
 }
 
 # A bad cell that was found in a stand-in must not be looked for in the small sample of buffers alone.

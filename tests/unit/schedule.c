@@ -129,7 +129,7 @@ static void emphasis_sets_the_resident_sets_share_of_the_time(void **state)
 	assert_in_range(percent_on_resident(EMPHASIS_MEMORY), 86, 89);
 }
 
-static const struct workload measured = { .name = "measured", .alone_usec = 300 * MSEC };
+static const struct workload measured = { .name = "measured", .covers_resident = true, .alone_usec = 300 * MSEC };
 static const struct workload steady_heat = { .name = "heat", .sets_power = true };
 static const struct workload pulsing_heat = { .name = "pulse", .sets_power = true, .is_unsteady = true };
 
@@ -155,7 +155,8 @@ static void measurements_are_alone_and_ever_rarer(void **state)
 		const struct workload *workload = next(now, 0);
 		assert_int_equal(rests(), task.is_alone);
 		assert_true(workload == &measured || !task.is_alone);
-		assert_int_equal(schedule.background == BACKGROUND_APART, workload == &in_pool || !task.own_turn);
+		assert_int_equal(schedule.background == BACKGROUND_IN_BOTH_CONTEXTS,
+				 workload == &in_pool || !task.own_turn);
 		schedule_finish(&schedule, &task, true);
 		alone_usec += task.is_alone ? 10 * MSEC : 0;
 	}
@@ -168,15 +169,15 @@ static void measurement_waits_for_the_last_round_of_the_turn_before(void **state
 	start_with_background(&in_pool, &measured);
 	assert_ptr_equal(next(0, 0), &in_pool);
 	struct task straggler = task;
-	assert_ptr_equal(next(100 * MSEC, 1), &measured);
-	assert_false(task.is_alone);
+	for (uint64_t now = 100 * MSEC; now < 5 * SECOND; now += SECOND)
+		assert_int_equal(schedule_next(&schedule, now, 1, false, &task), SCHEDULE_WAIT);
 	schedule_finish(&schedule, &straggler, true);
-	assert_ptr_equal(next(110 * MSEC, 0), &measured);
+	assert_ptr_equal(next(5 * SECOND, 0), &measured);
 	assert_true(task.is_alone);
 
 	/* Neither the turn nor the rest of the background load ends under it. */
 	struct task long_round = task;
-	assert_ptr_equal(next(10 * SECOND, 1), &measured);
+	assert_ptr_equal(next(MINUTE / 2, 1), &measured);
 	assert_true(rests());
 	schedule_finish(&schedule, &long_round, true);
 	assert_true(long_round.is_alone);
@@ -217,13 +218,13 @@ static void background_load_rests_for_heat_and_pulse(void **state)
 static void first_workload_runs_during_setup_and_the_laps_keep_their_share(void **state)
 {
 	schedule.has_background = true;
-	schedule_set_phase(&schedule, SCHEDULE_MOVING, 0);
+	schedule.is_in_setup = true;
 	for (uint64_t now = 0; now < 2 * HOUR; now += MINUTE) {
 		assert_ptr_equal(next(now, 0), &on_resident);
 		assert_int_equal(task.own_turn, 0);
 		schedule_finish(&schedule, &task, true);
 	}
-	schedule_set_phase(&schedule, SCHEDULE_IN_LAPS, 2 * HOUR);
+	schedule_end_setup(&schedule, 2 * HOUR);
 	uint64_t now = 2 * HOUR;
 	for (; next(now, 0); now += SECOND)
 		schedule_finish(&schedule, &task, true);

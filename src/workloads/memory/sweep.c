@@ -62,7 +62,7 @@ const struct workload workload_sweep = {
 	.summary = "Check and rewrite the whole budget at full bandwidth, with rotating patterns",
 	.needs = CAN_RUN_KERNELS,
 	.kernels = { sweep_kernels },
-	.alone_usec = 300 * MSEC,
+	.alone_usec = 200 * MSEC,
 	.covers_resident = true,
 	.run = sweep_round,
 };
