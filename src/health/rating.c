@@ -25,6 +25,7 @@ enum {
 	HEAT_SETTLES = 20,
 
 	MAX_IDLE_PERCENT = 20,
+	MIN_BUSY_PERCENT = 98,
 	NEAR_LIMIT_CELSIUS = 5,
 	MIN_HBM_BITS = 1024,
 };
@@ -143,7 +144,9 @@ size_t rating_take(struct rating_judge *judge, const struct reading *reading, en
 	judge->best_milliwatts = larger(judge->best_milliwatts, smaller(milliwatts, judge->last_milliwatts));
 	judge->last_milliwatts = milliwatts;
 	judge->loaded_readings++;
-	judge->heat_readings += load == LOAD_HEAT && milliwatts > 0;
+	/* With little memory or one thread, the card idles between kernels, and a sound one draws little. */
+	const bool is_busy = !of[SENSOR_BUSY_PERCENT].known || of[SENSOR_BUSY_PERCENT].value >= MIN_BUSY_PERCENT;
+	judge->heat_readings += load == LOAD_HEAT && is_busy && milliwatts > 0;
 	reading_merge(&judge->loaded, reading);
 	return found + (reason_not_to_judge(judge, reading) ? 0 : judge_under_load(judge, reading, failures + found));
 }
@@ -172,7 +175,8 @@ static size_t judge_power(const struct rating_judge *judge, struct run_device *d
 	const bool is_short = falls_short(drawn, limit, MIN_POWER);
 	const char *advice = NULL;
 	if (!drawn || (is_short && judge->heat_readings < HEAT_SETTLES))
-		advice = "`heat` ran for less than 10 s, or the card does not tell its power; run for longer";
+		advice = "`heat` kept the card busy for less than 10 s, or its power is not known; run for longer, "
+			 "with more memory";
 	else if (!limit)
 		advice = "the driver does not tell the limit; hold heat_watts to a limits file";
 	unwatched_set(device, "power against its limit", has_workload(device, "heat") ? advice : NULL);

@@ -144,6 +144,7 @@ static void power_is_judged_once_heat_has_settled(void **state)
 	assert_false(
 		PLAY(.checks = "", .unwatched = "less than 10 s", WITH(OF(POWER_MILLIWATTS, 245000)), .readings = 19)
 			.known);
+	PLAY(.unwatched = "more memory", WITH(OF(POWER_MILLIWATTS, 245000), OF(BUSY_PERCENT, 80)));
 	PLAY(WITH(OF(POWER_MILLIWATTS, 245000)), .lasts = 30);
 	PLAY(.checks = "", .unwatched = "not known", WITH(OF(POWER_MILLIWATTS, 245000)), .is_other_vendor = true);
 }
