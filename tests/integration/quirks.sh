@@ -21,9 +21,10 @@ expect_failure_unless_avoided() { # WORKLOADS CHECK-PATTERN [FLAG]...
 	expect_json out "${FAILURES}[0] | (.check | test(\"^($2)$\")) and .known_issue == null"
 }
 
-# Every pair has had enough rounds to meet each of its variants.
+# The workloads that meet a quirk have had enough rounds for each of their variants.
 expect_sound_run() { # FILTER
-	soak_until "(.devices[0].workloads | all(.state == \"skipped\" or .rounds >= 12)) and ($1)" \
+	local varied='[.devices[0].workloads[] | select(.name | IN("map", "free", "args", "order", "random"))]'
+	soak_until "($varied | all(.state == \"skipped\" or .rounds >= 12)) and ($1)" \
 		--workloads "$API_WORKLOADS" --kinds coarse,fine,buffer --threads 3 --seed 1
 	expect_json out 'all(.failures[]; .class == "conformance" and .severity == "warning")'
 }
