@@ -25,6 +25,7 @@ struct option_type {
 struct option_row {
 	const char *name;
 	enum option_section section;
+	bool for_check; /* 'svmsoak check' takes it as a flag */
 	const struct option_type *type;
 	size_t offset;               /* in struct settings */
 	const char *fallback;        /* parsed like a user's value */
@@ -33,7 +34,6 @@ struct option_row {
 	const char *const *choices;  /* the words for an enum or a list, ending with NULL */
 	uint64_t min;
 	uint64_t max;
-	bool for_check; /* 'svmsoak check' takes it as a flag */
 	const char *help;
 };
 

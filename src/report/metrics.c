@@ -99,6 +99,23 @@ static void write_run(struct writer *writer, const json_t *run)
 		put(writer, LABELS("verdict", verdict_name(verdict)), member_is(run, "verdict", verdict_name(verdict)));
 }
 
+static void write_judgements(struct writer *writer, const json_t *devices)
+{
+	begin(writer, "device_verdict", "1 for the device's verdict.");
+	FOR_EACH(device, devices)
+		for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_FAIL; verdict++)
+			put(writer, LABELS("device", member_text(device, "id"), "verdict", verdict_name(verdict)),
+			    member_is(device, "verdict", verdict_name(verdict)));
+	begin(writer, "device_action", "1 for what to do about the device.");
+	FOR_EACH(device, devices)
+		put(writer, LABELS("device", member_text(device, "id"), "action", member_text(device, "action")), 1);
+	begin(writer, "device_unwatched", "How many things could not be watched, such as its ECC counts.");
+	FOR_EACH(device, devices)
+		if (json_object_get(device, "unwatched"))
+			put(writer, LABELS("device", member_text(device, "id")),
+			    (double)json_array_size(json_object_get(device, "unwatched")));
+}
+
 static void write_devices(struct writer *writer, const json_t *devices)
 {
 	static const struct metric numbers[] = {
@@ -114,19 +131,7 @@ static void write_devices(struct writer *writer, const json_t *devices)
 			   member_text(device, "driver"), "pci", member_text(device, "pci"), "serial",
 			   member_text(device, "serial"), "vbios", member_text(device, "vbios")),
 		    1);
-	begin(writer, "device_verdict", "1 for the device's verdict.");
-	FOR_EACH(device, devices)
-		for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_FAIL; verdict++)
-			put(writer, LABELS("device", member_text(device, "id"), "verdict", verdict_name(verdict)),
-			    member_is(device, "verdict", verdict_name(verdict)));
-	begin(writer, "device_action", "1 for what to do about the device.");
-	FOR_EACH(device, devices)
-		put(writer, LABELS("device", member_text(device, "id"), "action", member_text(device, "action")), 1);
-	begin(writer, "device_unwatched", "How many things could not be watched, such as its ECC counts.");
-	FOR_EACH(device, devices)
-		if (json_object_get(device, "unwatched"))
-			put(writer, LABELS("device", member_text(device, "id")),
-			    (double)json_array_size(json_object_get(device, "unwatched")));
+	write_judgements(writer, devices);
 	begin(writer, "device_testing", "1 while the device is under load.");
 	FOR_EACH(device, devices)
 		put(writer, LABELS("device", member_text(device, "id")), member_is(device, "phase", "testing"));
