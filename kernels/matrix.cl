@@ -10,20 +10,25 @@
 
 #define FOUR(constraint, d, i) constraint(d[i]), constraint(d[i + 1]), constraint(d[i + 2]), constraint(d[i + 3])
 
-/* Defines NAME(), which does one item with `count` sums a work-item. MULTIPLY adds to d[] what a[] and b give. */
+/* The pieces of an item. A multiplication adds to the sums d[] what a[] and b give. */
+#define DECLARE_A_AND_SUMS(job, item, type, count)                                                                     \
+	u32 a[4];                                                                                                      \
+	type d[count];                                                                                                 \
+	UNROLLED for (u32 i = 0; i < 4; i++) a[i] = matrix_a(job, item, i);                                            \
+	UNROLLED for (u32 i = 0; i < count; i++) d[i] = as_##type(matrix_c(job, item))
+#define NEGATE_A(job) UNROLLED for (u32 i = 0; i < 4; i++) a[i] ^= job.sign_bits
+#define FOLD_SUMS(folded, count) UNROLLED for (u32 i = 0; i < count; i++) folded = fold_word(folded, as_uint(d[i]))
+
 #define DEFINE_ITEM(NAME, B_PARAMETER, type, count, MULTIPLY)                                                          \
 	INLINE struct item_result NAME(struct operation_job job, u32 item, B_PARAMETER) {                              \
-		u32 a[4];                                                                                              \
-		type d[count];                                                                                         \
-		UNROLLED for (u32 i = 0; i < 4; i++) a[i] = matrix_a(job, item, i);                                    \
-		UNROLLED for (u32 i = 0; i < count; i++) d[i] = as_##type(matrix_c(job, item));                        \
+		DECLARE_A_AND_SUMS(job, item, type, count);                                                            \
 		_Pragma("unroll 1") for (u32 repeat = 0; repeat < job.repeats; repeat++)                               \
 		{                                                                                                      \
 			MULTIPLY;                                                                                      \
-			UNROLLED for (u32 i = 0; i < 4; i++) a[i] ^= job.sign_bits;                                    \
+			NEGATE_A(job);                                                                                 \
 		}                                                                                                      \
 		struct item_result result = { upsample(as_uint(d[count - 1]), as_uint(d[0])), 0 };                     \
-		UNROLLED for (u32 i = 0; i < count; i++) result.folded = fold_word(result.folded, as_uint(d[i]));      \
+		FOLD_SUMS(result.folded, count);                                                                       \
 		return result;                                                                                         \
 	}
 
@@ -52,20 +57,31 @@ DEFINE_ITEM(e4m3_item, u64 b, float, 64, WGMMA("m64n128k32.f32.e4m3.e4m3", "1, 1
 DEFINE_ITEM(e5m2_item, u64 b, float, 64, WGMMA("m64n128k32.f32.e5m2.e5m2", "1, 1, 1"))
 #define MATRIX_ITEM(job, item, b) (job.code == MATRIX_E4M3 ? e4m3_item(job, item, b) : e5m2_item(job, item, b))
 #else
-DEFINE_ITEM(f16_item, u64 b, float, 64, WGMMA("m64n128k16.f32.f16.f16", "1, 1, 1, 0"))
+#define F16_SUMS 64
+#define MULTIPLY_F16 WGMMA("m64n128k16.f32.f16.f16", "1, 1, 1, 0")
+DEFINE_ITEM(f16_item, u64 b, float, F16_SUMS, MULTIPLY_F16)
 #define MATRIX_ITEM f16_item
 #endif
 
-KERNEL matrix_operation(COMMON_PARAMETERS, struct operation_job job)
+/* Fills B, and returns its descriptor. */
+INLINE u64 fill_b(struct operation_job job, __local u32 *words)
 {
-	__local u32 b[WGMMA_DEPTH * B_WORDS] __attribute__((aligned(128)));
 	for (u32 i = get_local_id(0); i < WGMMA_DEPTH * B_WORDS; i += GROUP_SIZE)
-		b[i] = matrix_b(job, 0, i);
+		words[i] = matrix_b(job, 0, i);
 	asm volatile("fence.proxy.async;" ::: "memory");
 	barrier(CLK_LOCAL_MEM_FENCE);
 	/* In units of 16 bytes: where B starts, how far apart the halves of a block are, and how far the blocks. */
-	const u64 descriptor = ((u64)b & 0x3FFFF) >> 4 | (u64)(WARP_SIZE / 4) << 16 | (u64)(BLOCK_WORDS / 4) << 32;
-	RUN_OPERATION(MATRIX_ITEM(job, item, descriptor));
+	return ((u64)words & 0x3FFFF) >> 4 | (u64)(WARP_SIZE / 4) << 16 | (u64)(BLOCK_WORDS / 4) << 32;
+}
+
+#define DECLARE_B(job, item)                                                                                           \
+	__local u32 b_words[WGMMA_DEPTH * B_WORDS] __attribute__((aligned(128)));                                      \
+	const u64 b = fill_b(job, b_words)
+
+KERNEL matrix_operation(COMMON_PARAMETERS, struct operation_job job)
+{
+	DECLARE_B(job, 0);
+	RUN_OPERATION(MATRIX_ITEM(job, item, b));
 }
 
 #else
@@ -81,7 +97,9 @@ KERNEL matrix_operation(COMMON_PARAMETERS, struct operation_job job)
 DEFINE_MMA_ITEM(e4m3_item, float, "m16n8k32.row.col.f32.e4m3.e4m3.f32", "+f")
 DEFINE_MMA_ITEM(e5m2_item, float, "m16n8k32.row.col.f32.e5m2.e5m2.f32", "+f")
 #else
-DEFINE_MMA_ITEM(f16_item, float, "m16n8k16.row.col.f32.f16.f16.f32", "+f")
+#define F16_SUMS (4 * MMA_BLOCKS)
+#define MULTIPLY_F16 MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f")
+DEFINE_ITEM(f16_item, const u32 *b, float, F16_SUMS, MULTIPLY_F16)
 DEFINE_MMA_ITEM(bf16_item, float, "m16n8k16.row.col.f32.bf16.bf16.f32", "+f")
 DEFINE_MMA_ITEM(tf32_item, float, "m16n8k8.row.col.f32.tf32.tf32.f32", "+f")
 DEFINE_MMA_ITEM(int8_item, int, "m16n8k32.row.col.s32.s8.s8.s32", "+r")
@@ -99,11 +117,14 @@ INLINE struct item_result f64_item(struct operation_job job, u32 item)
 }
 #endif
 
+#define DECLARE_B(job, item)                                                                                           \
+	u32 b[2 * MMA_BLOCKS];                                                                                         \
+	UNROLLED for (u32 i = 0; i < 2 * MMA_BLOCKS; i++) b[i] =                                                       \
+		matrix_b(job, item - item % WARP_SIZE, i * WARP_SIZE + item % WARP_SIZE)
+
 INLINE struct item_result matrix_item(struct operation_job job, u32 item)
 {
-	u32 b[2 * MMA_BLOCKS];
-	UNROLLED for (u32 i = 0; i < 2 * MMA_BLOCKS; i++) b[i] =
-		matrix_b(job, item - item % WARP_SIZE, i * WARP_SIZE + item % WARP_SIZE);
+	DECLARE_B(job, item);
 	switch (job.code) {
 #ifdef USE_FP8
 	case MATRIX_E4M3:

@@ -28,6 +28,11 @@ enum matrix_format {
 #define WGMMA_BLOCKS 16
 #define WGMMA_DEPTH 4
 
+/* In a pass of heat, a work-group does one item with so many tiles of memory. */
+#define HEAT_TILES_PER_GROUP 32
+/* A wrong item's offset in the receipt has HEAT_MARK, its compute unit above bit 32, and its work-item below. */
+#define HEAT_UNIT_MASK 0xFFFFU
+
 static inline u32 masked_word(u64 key, u64 place, struct operand_mask mask)
 {
 	return ((u32)stream_word(key, place) & mask.keep) + mask.base;

@@ -21,6 +21,7 @@ struct operand_mask {
 
 struct operation_job {
 	u64 key;     /* of the operands */
+	u64 factor;  /* the bits of a chain's multiplier: a third operand in registers would slow FP64 down */
 	u32 code;    /* tells the kernel which operation */
 	u32 steps;   /* items for each work-item; item n is done by work-item n % GROUP_SIZE */
 	u32 repeats; /* of the operation within an item, each on the result of the last; odd */
@@ -37,7 +38,10 @@ struct tile_result {
 
 /* These kernels need no table, and write this into its buffer. */
 struct tile_results {
-	u64 samples[OPERATION_SAMPLES]; /* of the first items */
+	struct operation_job job; /* the host adds it for the kernel of heat, which does the first items again */
+	/* Of the first items. */
+	u64 samples[OPERATION_SAMPLES];
+	u64 folded[OPERATION_SAMPLES];
 	struct tile_result tiles[MAX_RESULT_TILES];
 };
 
@@ -96,8 +100,10 @@ INLINE u64 sum_digests(__local const u64 *digests)
 	for (u32 item = get_local_id(0); item < job.steps * GROUP_SIZE; item += GROUP_SIZE) {                          \
 		const struct item_result result = call;                                                                \
 		digest = stream_word(digest, result.folded);                                                           \
-		if (own_tile == job.sample_tile && item < OPERATION_SAMPLES)                                           \
+		if (own_tile == job.sample_tile && item < OPERATION_SAMPLES) {                                         \
 			TILE_RESULTS->samples[item] = result.sample;                                                   \
+			TILE_RESULTS->folded[item] = result.folded;                                                    \
+		}                                                                                                      \
 	}                                                                                                              \
 	digest += own_tile == job.canary_tile && get_local_id(0) == job.key % GROUP_SIZE;                              \
 	digests[get_local_id(0)] = digest;                                                                             \

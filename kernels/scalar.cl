@@ -34,7 +34,7 @@ INLINE u32 fp16_fma(struct operands random)
 	const u32 c = low.c | high.c << 16;
 	u32 result = 0;
 #ifdef HAS_PTX
-	asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+	asm volatile("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
 #elif defined HAS_HALVES
 	result = as_uint(fma(as_half2(a), as_half2(b), as_half2(c)));
 #endif
@@ -50,7 +50,7 @@ INLINE u64 scalar_result(struct operation_job job, u32 item)
 	const float small = as_float(small_float(random.a));
 	switch (job.code) {
 	case FP32_CHAIN:
-		return fp32_chain(job.key, item, job.repeats);
+		return fp32_chain(job.key, job.factor, item, job.repeats);
 	case INT32_CHAIN:
 		return int32_chain(job.key, item, job.repeats);
 	case FP32_FMA:
@@ -92,7 +92,7 @@ INLINE u64 scalar_result(struct operation_job job, u32 item)
 		return as_uint(native_cos(small));
 #ifdef HAS_DOUBLES
 	case FP64_CHAIN:
-		return fp64_chain(job.key, item, job.repeats);
+		return fp64_chain(job.key, job.factor, item, job.repeats);
 	case FP64_FMA:
 		return fp64_fma(random);
 	case FP64_DIVISION:

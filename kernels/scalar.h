@@ -150,12 +150,12 @@ static inline u64 chain_factor(u64 random, u32 exponent_bits, u32 mantissa_bits)
 	return with_exponent(random & (((u64)1 << mantissa_bits) - 1), -2, exponent_bits, mantissa_bits);
 }
 
-/* Defines u64 NAME(key, item, repeats). FROM_BITS and TO_BITS convert between `type` and its bits. */
+/* Defines u64 NAME(key, factor_bits, item, repeats). FROM_BITS and TO_BITS convert between `type` and its bits. */
 #define DEFINE_FLOAT_CHAIN(NAME, type, FROM_BITS, TO_BITS, ...)                                                        \
-	static inline u64 NAME(u64 key, u32 item, u32 repeats)                                                         \
+	static inline u64 NAME(u64 key, u64 factor_bits, u32 item, u32 repeats)                                        \
 	{                                                                                                              \
 		const u64 shared = chain_word(key, item, CHAIN_VALUES);                                                \
-		const type factor = FROM_BITS(chain_factor(shared, __VA_ARGS__));                                      \
+		const type factor = FROM_BITS(factor_bits);                                                            \
 		type values[CHAIN_VALUES];                                                                             \
 		UNROLLED for (u32 i = 0; i < CHAIN_VALUES; i++) values[i] =                                            \
 			FROM_BITS(chain_value(shared, chain_word(key, item, i), __VA_ARGS__));                         \

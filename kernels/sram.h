@@ -11,8 +11,8 @@
  * NVIDIA's driver takes 1 KiB more for each, so this size packs well.
  */
 #define SRAM_WORDS (31 * 1024 / 8)
-/* Of a work-item's registers: 192 of the 255 that NVIDIA and AMD allow it. */
-#define REGISTER_WORDS 96
+/* Of a work-item's registers: 176 of the 255 that NVIDIA and AMD allow it. */
+#define REGISTER_WORDS 88
 
 /* A mismatch's offset holds the compute unit plus 1 above this bit, and below it counts bytes through all tiles. */
 #define SRAM_UNIT_SHIFT 48

@@ -41,6 +41,8 @@ static const struct trial {
 	{ "wrong-fill", "100", "0", "fill", "miscompare" },
 	{ "dropped-fill", "100", "0", "fill", "miscompare" },
 	{ "short-unaligned-copy", "1", "1", "copy", "miscompare" },
+	{ "wrong-upload", "3", "0", "link", "miscompare" },
+	{ "wrong-download", "3", "0", "link", "miscompare" },
 	{ "overlapping-allocation", "50", "0", "alloc", "miscompare" },
 	{ "lost-atomic", "1", "1", "atomics", "atomicity" },
 	{ "lost-write-at-unmap", "1", "1", "map", "miscompare" },
@@ -54,11 +56,15 @@ static const struct trial {
 /* These need what a device may lack, and are skipped if they never fire. Each must show in the first rounds. */
 static const struct trial optional_trials[] = {
 	{ "wrong-matrix-unit", "1", "1", "compute", "miscompare" },
+	{ "wrong-matrix-in-heat", "1", "1", "heat", "miscompare" },
 	{ "garbled-after-migration", "1", "1", "order", "ordering" },
 };
 
+static const struct trial pinned_trial = { "torn-atomic", "1", "1", "atomics", "atomicity" };
+
 struct selftest {
 	const char *device;
+	const char *kind;
 	char folder[PATH_MAX];
 	char fault_log[PATH_MAX];
 	json_t *results;
@@ -67,12 +73,13 @@ struct selftest {
 };
 
 /* Gives the run's JSON, or NULL. Its progress and records would only confuse, so they go nowhere. */
-static json_t *run_svmsoak(const char *device, const char *workloads, const char *duration, const char *hang_timeout)
+static json_t *run_svmsoak(const struct selftest *test, const char *workloads, const char *duration,
+			   const char *hang_timeout)
 {
 	const char *const arguments[] = {
-		"svmsoak", "run",        "--json", "--devices",      device,       "--workloads",
-		workloads, "--kinds",    "coarse", "--memory",       "64MiB",      "--seed",
-		"1",       "--duration", duration, "--hang-timeout", hang_timeout, "--stop-on-failure",
+		"svmsoak", "run",        "--json",   "--devices",      test->device, "--workloads",
+		workloads, "--kinds",    test->kind, "--memory",       "64MiB",      "--seed",
+		"1",       "--duration", duration,   "--hang-timeout", hang_timeout, "--stop-on-failure",
 		NULL
 	};
 	int ends[2];
@@ -121,7 +128,7 @@ static void try_fault(struct selftest *test, const struct trial *trial, bool is_
 	setenv("FAULT", trial->fault, true);
 	setenv("FAULT_AT", trial->at, true);
 	setenv("FAULT_EVERY", trial->every, true);
-	json_auto_t *run = run_svmsoak(test->device, trial->workload, is_optional ? "1s" : "20s",
+	json_auto_t *run = run_svmsoak(test, trial->workload, is_optional ? "1s" : "20s",
 				       strcmp(trial->fault, "hang") == 0 ? "3s" : "60s");
 	const json_t *record = find_failure(run, trial->expected_class);
 	const char *diagnosis = member_text(json_object_get(record, "diagnosis"), "summary");
@@ -151,7 +158,7 @@ static bool try_without_fault(struct selftest *test)
 	setenv("FAULT", "chatter", true);
 	setenv("FAULT_AT", "1", true);
 	setenv("FAULT_EVERY", "0", true);
-	json_auto_t *run = run_svmsoak(test->device, workloads, "1s", "60s");
+	json_auto_t *run = run_svmsoak(test, workloads, "1s", "60s");
 	const char *reason = run ? element_text(json_object_get(run, "reasons"), 0) : "svmsoak run gave no result";
 	const bool passed = member_is(run, "verdict", "pass");
 	const bool loaded = access(test->fault_log, F_OK) == 0;
@@ -169,11 +176,27 @@ static bool try_without_fault(struct selftest *test)
 	return passed && loaded;
 }
 
+/* Few devices have pinned memory, and only a run tells whether it passes its trial. */
+static void try_pinned_memory(struct selftest *test)
+{
+	test->kind = "pinned";
+	setenv("FAULT", "", true);
+	json_auto_t *run = run_svmsoak(test, pinned_trial.workload, "0.1s", "60s");
+	const char *reason = element_text(json_object_get(run, "reasons"), 0);
+	if (member_is(run, "verdict", "pass"))
+		try_fault(test, &pinned_trial, false);
+	else if (member_is(run, "verdict", "incomplete"))
+		note_result(test, pinned_trial.fault, "skipped", reason, VERDICT_PASS);
+	else
+		note_result(test, "none", "did not pass", reason, VERDICT_FAIL);
+}
+
 static void try_devices(struct selftest *test, const struct run *chosen)
 {
 	for (size_t d = 0; d < chosen->device_count; d++) {
 		const struct device *device = &chosen->devices[d].device;
 		test->device = device->id;
+		test->kind = "coarse";
 		if (!test->as_json)
 			report_line(stdout, "%s: %s", device_title(device).text, device->name);
 		if (!try_without_fault(test))
@@ -182,6 +205,7 @@ static void try_devices(struct selftest *test, const struct run *chosen)
 			try_fault(test, &trials[i], false);
 		for (size_t i = 0; i < COUNT_OF(optional_trials); i++)
 			try_fault(test, &optional_trials[i], true);
+		try_pinned_memory(test);
 	}
 	for (size_t i = 0; i < json_array_size(chosen->incomplete_reasons); i++) {
 		log_error("%s", element_text(chosen->incomplete_reasons, i));

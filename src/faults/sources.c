@@ -28,15 +28,13 @@
 #define SOUND_FMA_OF(type, extension)                                                                                  \
 	"#ifdef " extension "\n#pragma OPENCL EXTENSION " extension " : enable\n" FMA_OF(type, "result") "#endif\n"
 #define WRONG_FMA(scalar, vector)                                                                                      \
-	FMA_OF("float", scalar)                                                                                        \
-	FMA_OF("float4", vector)                                                                                       \
-	SOUND_FMA_OF("double", "cl_khr_fp64")                                                                          \
-	"#ifdef HAS_HALVES\n" SOUND_FMA_OF("half2", "cl_khr_fp16") "#endif" REPLACE("fma", "(a, b, c)",                \
-										    "real(a, b, c, __COUNTER__)")
+	"static inline bool on_bad_unit(void);\n" FMA_OF("float", scalar) FMA_OF("float4", vector)                     \
+		SOUND_FMA_OF("double", "cl_khr_fp64") "#ifdef HAS_HALVES\n" SOUND_FMA_OF(                              \
+			"half2", "cl_khr_fp16") "#endif" REPLACE("fma", "(a, b, c)", "real(a, b, c, __COUNTER__)")
 
 /* Compute unit 5 where a kernel can tell, and otherwise every eighth work-group. */
 static const char bad_unit[] = "static inline bool on_bad_unit(void) { uint unit = get_group_id(0) % 8;\n"
-			       "#ifdef HAS_PTX\nasm(\"mov.u32 %0, %%smid;\" : \"=r\"(unit));\n#endif\n"
+			       "#ifdef HAS_PTX\nasm volatile(\"mov.u32 %0, %%smid;\" : \"=r\"(unit));\n#endif\n"
 			       "return unit == 5; }\n";
 
 #define FLIP_AFTER_BARRIER(space)                                                                                      \
@@ -52,6 +50,8 @@ static const struct insertion {
 	{ "flipped-local-bit", "barrier(fence);", FLIP_AFTER_BARRIER("CLK_LOCAL_MEM_FENCE") },
 	{ "flipped-cache-bit", "barrier(fence);", FLIP_AFTER_BARRIER("CLK_GLOBAL_MEM_FENCE") },
 	{ "flipped-register-bit", "held = next;", "registers[7] ^= (pass == 1 && word == 0 && on_bad_unit()) << 20; " },
+	{ "wrong-matrix-in-heat", "MULTIPLY_F16;",
+	  "if (item == 9 && repeat == 0 && on_bad_unit()) d[1] = as_float(as_uint(d[1]) ^ 1); " },
 	{ "idle-units", "return unit;", "unit = 0; " },
 	{ "wrong-matrix-unit", "MULTIPLY;",
 	  "if (item == 9 && repeat == 0 && on_bad_unit()) d[1] = as_##type(as_uint(d[1]) ^ 1); " },
@@ -98,6 +98,7 @@ static const struct {
 	{ "imprecise-rsqrt",
 	  "static inline float real(float x) { return rsqrt(x); }" REPLACE("rsqrt", "(x)", "real(x) * 1.000001f") },
 	{ "refused-ptx", "#ifdef HAS_PTX\n#error refused\n#endif\n" },
+	{ "ignored-ptx", "#define asm\n#define volatile(...)\n" },
 	{ "missing-barrier", REPLACE("barrier", "(flags)", "(void)0") },
 	{ "uncounted-mismatches", REPLACE("atomic_inc", "(p)", "0") },
 };
@@ -146,8 +147,8 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 	      text);
 	if (fakes_host_atomics) /* On a CPU the two scopes are one. */
 		fputs("#define memory_scope_all_svm_devices memory_scope_device\n", text);
-	fputs(bad_unit, text);
 	fputs(prelude, text);
+	fputs(bad_unit, text);
 	for (cl_uint i = 0; i < count; i++)
 		write_part(text, strings[i], lengths ? lengths[i] : 0, insertion);
 	fclose(text);

@@ -16,8 +16,8 @@ int background_kernel_prepare(struct round *round)
 {
 	const struct context *context = round->queues->context;
 	int r = 0;
-	for (size_t i = 0; matrix_f16_kernels[i] && r == 0 && !matrix_fastest_f16(context); i++)
-		r = kernel_prepare(round->queues, matrix_f16_kernels[i]);
+	for (size_t i = 0; i < FAST_F16_OPERATIONS && r == 0 && !matrix_fastest_f16(context); i++)
+		r = kernel_prepare(round->queues, matrix_operations[i].kernel);
 	if (r == 0)
 		r = kernel_prepare(round->queues, chosen_operation(context)->kernel);
 	uint64_t rate = 0;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -14,9 +13,4 @@ struct compute_state {
 	_Atomic uint64_t rates[MAX_OPERATIONS];
 	/* Held during a launch that needs the device to itself. */
 	pthread_mutex_t exclusive;
-
-	/* Held by the one thread of `heat` or `pulse` that is running the matrix units. */
-	pthread_mutex_t matrix_lock;
-	_Atomic bool matrix_is_timed;
-	uint64_t matrix_last_began;
 };

@@ -144,8 +144,8 @@ int passes_run(struct round *round, struct chunk *chunk, const struct pass *pass
 		}
 		job->flawed_word = 2 * (uint32_t)rng_below(&round->rng, chunk->block.size / 16);
 		choose_order(job, &round->rng, passes[i].direction, tiles);
-		r = kernel_launch(round->queues, job->intensity ? arithmetic_kernel_for(job) : &pass_kernel,
-				  &chunk->block, job, tiles);
+		r = job->intensity ? arithmetic_launch(round, &chunk->block, job, tiles)
+				   : kernel_launch(round->queues, &pass_kernel, &chunk->block, job, tiles);
 	}
 	if (r == 0)
 		r = queues_poll(round->queues) < 0 ? -EIO : kernel_collect(round->queues);

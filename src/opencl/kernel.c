@@ -149,11 +149,16 @@ int kernel_send_table(struct queues *queues, size_t bytes)
 	return QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, queues->table_buffer, CL_FALSE, 0, bytes, queues->table);
 }
 
+int kernel_launch_groups(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
+			 const void *job, uint32_t tiles, uint32_t groups)
+{
+	return launch_grid(queues, kernel, block, job, (struct launch){ .groups = groups, .tiles = tiles });
+}
+
 int kernel_launch(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 		  uint32_t tiles)
 {
-	return launch_grid(queues, kernel, block, job,
-			   (struct launch){ .groups = smaller(tiles, MAX_GROUPS), .tiles = tiles });
+	return kernel_launch_groups(queues, kernel, block, job, tiles, (uint32_t)smaller(tiles, MAX_GROUPS));
 }
 
 static bool receipt_is_whole(const struct queues *queues, const struct pending_launch *pending)

@@ -30,6 +30,10 @@ int kernel_send_table(struct queues *queues, size_t bytes);
 int kernel_launch(struct queues *queues, const struct kernel_source *kernel, const struct block *block, const void *job,
 		  uint32_t tiles);
 
+/* The same with fewer work-groups than tiles. */
+int kernel_launch_groups(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
+			 const void *job, uint32_t tiles, uint32_t groups);
+
 /* Waits, and fetches the receipts. A kernel that did not run whole is reported, and gives -EBADMSG. */
 int kernel_collect(struct queues *queues);
 

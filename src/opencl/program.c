@@ -133,6 +133,8 @@ static bool retarget_ptx(char *text)
 static int reload_for_sm_90a(struct queues *queues, cl_program *program)
 {
 	const struct context *context = queues->context;
+	/* So that two work-groups fit a compute unit, and one can multiply while the other waits. */
+	const char *options = "-cl-nv-maxrregcount=128";
 	size_t size = 0;
 	if (QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) < 0)
 		return -EIO;
@@ -144,7 +146,7 @@ static int reload_for_sm_90a(struct queues *queues, cl_program *program)
 		r = QUEUES_CREATE(queues, *program, clCreateProgramWithBinary, context->handle, 1,
 				  &context->target->handle, &(size_t){ size + 1 }, (const unsigned char **)&text, NULL);
 	free(text);
-	return r < 0 || !*program ? r : judge_build(queues, program, compile(queues, *program, ""), true);
+	return r < 0 || !*program ? r : judge_build(queues, program, compile(queues, *program, options), true);
 }
 
 int program_build(struct queues *queues, struct built_kernel *built)

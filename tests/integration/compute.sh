@@ -23,9 +23,19 @@ test_a_refused_trial_build_is_a_note() {
 	expect_json out '.failures == [] and any(.devices[0].notes[]; contains("matrix units"))'
 }
 
+# The one way to compile the matrix kernels without a card. A refused build would only be a note, and go unnoticed.
+test_matrix_instructions_that_do_nothing_fail_and_are_not_skipped() {
+	inject ignored-ptx 1 1
+	DISGUISE_CARD_BYTES=$((1 << 30)) soak 1 --workloads compute --duration 1ms --threads 1 --background-load=false
+	expect_no_text err 'error generated'
+	expect_no_text err 'errors generated'
+	expect_json out 'any(.failures[]; .check == "compute.reference" and (.message | startswith("matrix f16")))
+		and any(.devices[0].notes[]; contains("wgmma (") and (contains("matrix units") or contains("FP8") | not))'
+}
+
 test_work_groups_of_a_card() {
 	use_layer
-	DISGUISE_CARD_BYTES=$((1 << 30)) soak 0 --workloads compute,sram --duration 1ms --threads 1
+	DISGUISE_CARD_BYTES=$((1 << 30)) soak 0 --workloads compute,sram --duration 1ms --threads 1 --background-load=false
 	expect_json out '.devices[0].workloads | length == 2 and all(.rounds > 0 and .bytes_verified > 0)'
 }
 

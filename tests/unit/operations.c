@@ -70,7 +70,8 @@ static uint32_t count_accepted(const struct operation *operation, uint64_t error
 	struct rng rng = { 1 };
 	uint32_t accepted = 0;
 	for (uint32_t item = 0; item < ITEMS / 10; item++) {
-		struct operation_job job = { rng_next(&rng), operation->code, .repeats = operation->max_repeats };
+		struct operation_job job = { rng_next(&rng), .code = operation->code,
+					     .repeats = operation->max_repeats };
 		if (operation->choose_operands)
 			operation->choose_operands(operation, &job, &rng);
 		uint64_t expected = 0;

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/text.h"
 #include "harness/verify/findings.h"
+#include "harness/verify/float_bits.h"
+#include "harness/verify/matrix_operations.h"
+#include "kernels/matrix.h"
 
 enum {
 	AUDIT_TILES_PER_UNIT = 8
@@ -27,21 +29,30 @@ static const struct kernel_source first_kernel = { .program = &program, "heat_fi
 static const struct kernel_source audit_kernel = { .program = &program, "heat_audit", sizeof(struct heat_audit) };
 const struct kernel_source *const heat_kernels[] = { &pass_kernel, &first_kernel, &audit_kernel, NULL };
 
-const struct kernel_source *arithmetic_kernel_for(const struct sweep_job *job)
+int arithmetic_launch(struct round *round, const struct block *block, struct sweep_job *job, uint32_t tiles)
 {
-	return job->before.style == STYLE_RANDOM ? &pass_kernel : &first_kernel;
+	struct queues *queues = round->queues;
+	if (job->intensity == MATRIX_INTENSITY && job->before.style != STYLE_RANDOM)
+		job->intensity = 1;
+	if (job->intensity != MATRIX_INTENSITY)
+		return kernel_launch(queues, job->before.style == STYLE_RANDOM ? &pass_kernel : &first_kernel, block,
+				     job, tiles);
+
+	const struct operation *matrix = matrix_fastest_f16(queues->context);
+	const uint32_t groups = kernel_tiles(tiles, HEAT_TILES_PER_GROUP);
+	const uint32_t items = groups * queues->context->target->group_size;
+	job->flawed_word = job->flawed_word / 2 % items;
+	round->tally.giga_operations += (uint64_t)items * matrix->max_repeats * matrix->work / BILLION;
+	return kernel_launch_groups(queues, &matrix_pass_kernels[matrix - matrix_operations], block, job, tiles,
+				    groups);
 }
 
 static uint32_t compute_on_host(uint64_t word, uint32_t intensity)
 {
-	union {
-		uint32_t bits;
-		float number;
-	} value = { heat_start_bits((uint32_t)word) };
-	value.number -= HEAT_START_OFFSET;
+	float value = float_of(heat_start_bits((uint32_t)word)) - HEAT_START_OFFSET;
 	for (uint32_t step = 0; step < intensity; step++)
-		value.number = fmaf(value.number, value.number, HEAT_CONSTANT);
-	return value.bits;
+		value = fmaf(value, value, HEAT_CONSTANT);
+	return float_bits(value);
 }
 
 static void report_arithmetic(struct round *round, uint32_t chunk_number, struct mismatch entry, const char *reference)
@@ -54,6 +65,20 @@ static void report_arithmetic(struct round *round, uint32_t chunk_number, struct
 	queues_report(round->queues, &failure);
 }
 
+/* Returns whether the entry is the canary. */
+static bool judge_matrix_item(struct round *round, const struct sweep_job *job, struct mismatch entry)
+{
+	const bool is_canary = (uint32_t)entry.offset == job->flawed_word;
+	if ((entry.actual ^ is_canary) == entry.expected)
+		return is_canary;
+	struct failure failure = round_finding(round, "arithmetic");
+	TEXT_FORMAT(failure.message,
+		    "%s: results differ from those that all units had agreed on, on compute unit %" PRIu64,
+		    matrix_fastest_f16(round->queues->context)->name, entry.offset >> 32 & HEAT_UNIT_MASK);
+	queues_report(round->queues, &failure);
+	return is_canary;
+}
+
 int arithmetic_judge(struct round *round, uint32_t chunk_number, const struct sweep_job *job, struct receipt *receipt)
 {
 	const uint32_t unlisted = (uint32_t)subtract_or_zero(receipt->mismatches, RECEIPT_ENTRIES);
@@ -63,6 +88,8 @@ int arithmetic_judge(struct round *round, uint32_t chunk_number, const struct sw
 		struct mismatch entry = receipt->entries[i];
 		if (!(entry.offset & HEAT_MARK)) {
 			rest.entries[rest.mismatches++] = entry;
+		} else if (job->intensity == MATRIX_INTENSITY) {
+			canary_seen |= judge_matrix_item(round, job, entry);
 		} else if (entry.offset != (HEAT_MARK | job->flawed_word)) {
 			report_arithmetic(round, chunk_number, entry, "its own second try");
 		} else {

@@ -7,7 +7,11 @@
 /* Ends with NULL. */
 extern const struct kernel_source *const heat_kernels[];
 
-const struct kernel_source *arithmetic_kernel_for(const struct sweep_job *job);
+/* For a pass that does matrix work in place of steps on each word. It needs the table of operation_make_table(). */
+#define MATRIX_INTENSITY UINT32_MAX
+
+/* Launches a pass that has an intensity. It may change the job to what was launched. */
+int arithmetic_launch(struct round *round, const struct block *block, struct sweep_job *job, uint32_t tiles);
 
 /* Reports and removes the receipt's arithmetic entries. The canary must be one; the host recomputes its result. */
 int arithmetic_judge(struct round *round, uint32_t chunk_number, const struct sweep_job *job, struct receipt *receipt);

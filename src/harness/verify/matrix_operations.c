@@ -3,34 +3,47 @@
 #include "harness/verify/float_bits.h"
 #include "kernels/matrix.h"
 #include "kernels/scalar.h"
+#include "kernels/sweep.h"
 
 static const char header_text[] = {
 #include "kernels/operation.h.inc"
-/* This needs the one above. */
+#include "kernels/sweep.h.inc"
+/* This needs those above. */
 #include "kernels/matrix.h.inc"
 	0
 };
 
 static const char body_text[] = {
 #include "kernels/matrix.cl.inc"
+/* So does this. */
+#include "kernels/heat_matrix.cl.inc"
 	0
 };
 
-#define MATRIX_KERNEL(use, macros)                                                                                     \
-	{                                                                                                              \
-		.program =                                                                                             \
-			&(const struct program_source){ header_text, body_text, .ptx = (use), .options = (macros) },   \
-		"matrix_operation", sizeof(struct operation_job)                                                       \
-	}
+static const struct program_source mma = { header_text, body_text, .ptx = PTX_REQUIRED };
+static const struct program_source wgmma = { header_text, body_text, .ptx = PTX_SM_90A, .options = "-DUSE_WGMMA" };
+static const struct program_source mma_fp8 = { header_text, body_text, .ptx = PTX_REQUIRED, .options = "-DUSE_FP8" };
+static const struct program_source wgmma_fp8 = { header_text, body_text, .ptx = PTX_SM_90A,
+						 .options = "-DUSE_WGMMA -DUSE_FP8" };
 
-const struct kernel_source mma_kernel = MATRIX_KERNEL(PTX_REQUIRED, NULL);
-const struct kernel_source mma_fp8_kernel = MATRIX_KERNEL(PTX_REQUIRED, "-DUSE_FP8");
-const struct kernel_source wgmma_kernel = MATRIX_KERNEL(PTX_SM_90A, "-DUSE_WGMMA");
-const struct kernel_source wgmma_fp8_kernel = MATRIX_KERNEL(PTX_SM_90A, "-DUSE_WGMMA -DUSE_FP8");
+#define OPERATION_KERNEL(source)                                                                                       \
+	{                                                                                                              \
+		.program = &(source), "matrix_operation", sizeof(struct operation_job)                                 \
+	}
+const struct kernel_source mma_kernel = OPERATION_KERNEL(mma);
+const struct kernel_source mma_fp8_kernel = OPERATION_KERNEL(mma_fp8);
+const struct kernel_source wgmma_kernel = OPERATION_KERNEL(wgmma);
+const struct kernel_source wgmma_fp8_kernel = OPERATION_KERNEL(wgmma_fp8);
+
+const struct kernel_source matrix_pass_kernels[FAST_F16_OPERATIONS] = {
+	{ .program = &wgmma, "heat_matrix_pass", sizeof(struct sweep_job) },
+	{ .program = &mma, "heat_matrix_pass", sizeof(struct sweep_job) },
+};
 
 const struct kernel_source *const matrix_kernels[] = { &wgmma_kernel, &mma_kernel, &wgmma_fp8_kernel, &mma_fp8_kernel,
 						       NULL };
-const struct kernel_source *const matrix_f16_kernels[] = { &wgmma_kernel, &mma_kernel, NULL };
+const struct kernel_source *const matrix_heat_kernels[] = { &wgmma_kernel, &mma_kernel, &matrix_pass_kernels[0],
+							    &matrix_pass_kernels[1], NULL };
 
 static const struct format {
 	uint32_t bits; /* that a number takes in a register */
@@ -175,9 +188,12 @@ static bool double_is_right(const struct operation *operation, const struct oper
 #define REPEATED(repeats, work) repeats, work, 16, choose_operands, sums_are_right
 #define SINGLE(work) 1, work, 128, choose_operands, sums_are_right
 
-/* Repeated products run the units at their full rate. Single ones show the low bits of each product. */
+/*
+ * Repeated products run the units at their full rate. Single ones show the low bits of each product. The
+ * repeats of the first two also set how much arithmetic heat does for each byte: about 116 and 64 operations.
+ */
 const struct operation matrix_operations[MATRIX_OPERATIONS] = {
-	ROW(0, "f16 at full rate", wgmma, F16, REPEATED(63, WGMMA_WORK(16))),
+	ROW(0, "f16 at full rate", wgmma, F16, REPEATED(59, WGMMA_WORK(16))),
 	ROW(1, "f16 at full rate", mma, F16, REPEATED(255, MMA_WORK(16))),
 	ROW(2, "bf16 at full rate", mma, BF16, REPEATED(255, MMA_WORK(16))),
 	ROW(3, "tf32 at full rate", mma, TF32, REPEATED(255, MMA_WORK(8))),

@@ -14,30 +14,36 @@ enum {
 	MAX_COVERAGE_LAUNCHES = 64,
 };
 
-#define BILLION UINT64_C(1000000000)
-
 _Static_assert(sizeof(struct tile_results) <= QUEUES_TABLE_BYTES, "the results must fit the table");
+
+static uint32_t limit_tiles(uint64_t tiles)
+{
+	return tiles < MIN_TILES ? MIN_TILES : tiles > MAX_RESULT_TILES ? MAX_RESULT_TILES : (uint32_t)tiles;
+}
 
 uint32_t tiles_to_fill_device(const struct target *target)
 {
-	return (uint32_t)smaller((uint64_t)TILES_PER_UNIT * larger(target->compute_units, 1), MAX_RESULT_TILES);
+	return limit_tiles((uint64_t)TILES_PER_UNIT * target->compute_units);
 }
 
-int tile_results_read(struct queues *queues, uint32_t tiles, const struct tile_results **results)
+int tile_results_read(struct queues *queues, uint32_t tiles)
 {
 	const size_t size = offsetof(struct tile_results, tiles) + tiles * sizeof(struct tile_result);
 	/* A read that is dropped must not leave the last launch's results. */
 	memset(queues->table, 0, size);
-	*results = (const struct tile_results *)queues->table;
 	return QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->table_buffer, CL_FALSE, 0, size, queues->table);
 }
 
-int coverage_add(struct round *round, struct coverage *coverage, const char *test, const struct tile_results *results,
-		 uint32_t tiles)
+static const struct tile_results *results_of(const struct round *round)
+{
+	return (const struct tile_results *)round->queues->table;
+}
+
+int coverage_add(struct round *round, struct coverage *coverage, const char *test, uint32_t tiles)
 {
 	const uint32_t units = round->queues->context->target->compute_units;
 	for (uint32_t i = 0; i < tiles; i++)
-		unit_set_add(&coverage->units, results->tiles[i].unit);
+		unit_set_add(&coverage->units, results_of(round)->tiles[i].unit);
 	if (coverage->units.count == 0 || coverage->units.count >= units)
 		return 0;
 	if (++coverage->launches < MAX_COVERAGE_LAUNCHES)
@@ -89,17 +95,16 @@ static uint64_t repeats_within(const struct round *round, const struct operation
 	return larger(1, smaller(repeats, (uint64_t)MAX_STEPS * operation->max_repeats));
 }
 
-static int launch_tiles(struct round *round, const struct operation *operation, uint32_t tiles, uint64_t usec,
+static int launch_tiles(struct round *round, const struct operation *operation, uint32_t tiles, uint64_t repeats,
 			struct operation_launch *launch)
 {
 	struct queues *queues = round->queues;
-	const uint64_t repeats = repeats_within(round, operation, tiles, usec);
 	*launch = (struct operation_launch){ .operation = operation, .tiles = tiles };
 	struct operation_job *job = &launch->job;
 	job->key = rng_next(&round->rng);
 	job->code = operation->code;
-	job->repeats = (uint32_t)smaller(repeats | 1, operation->max_repeats);
-	job->steps = (uint32_t)larger(repeats / job->repeats, 1);
+	job->repeats = (uint32_t)smaller(repeats, operation->max_repeats) | 1;
+	job->steps = (uint32_t)larger(repeats / operation->max_repeats, 1);
 	job->sample_tile = (uint32_t)rng_below(&round->rng, tiles);
 	job->canary_tile = (uint32_t)rng_below(&round->rng, tiles);
 	if (operation->choose_operands)
@@ -110,17 +115,16 @@ static int launch_tiles(struct round *round, const struct operation *operation, 
 	return kernel_launch(queues, operation->kernel, &unused, job, tiles);
 }
 
-static int collect(struct round *round, const struct operation_launch *launch, const struct tile_results **results)
+static int collect(struct round *round, const struct operation_launch *launch)
 {
-	const int r = tile_results_read(round->queues, launch->tiles, results);
+	const int r = tile_results_read(round->queues, launch->tiles);
 	return r < 0 ? r : kernel_collect(round->queues);
 }
 
-static int check_agreement(struct round *round, const struct operation_launch *launch,
-			   const struct tile_results *results)
+static int check_agreement(struct round *round, const struct operation_launch *launch)
 {
 	struct votes votes;
-	votes_count(&votes, results->tiles, launch->tiles, launch->job.canary_tile);
+	votes_count(&votes, results_of(round)->tiles, launch->tiles, launch->job.canary_tile);
 	if (votes.wrong_tiles == 0 && !votes.canary_is_missing)
 		return 0;
 	struct failure failure = round_finding(round, votes.wrong_tiles ? "agreement" : "plant");
@@ -138,7 +142,7 @@ static int check_agreement(struct round *round, const struct operation_launch *l
 	return -EBADMSG;
 }
 
-static int check_samples(struct round *round, const struct operation_launch *launch, const struct tile_results *results)
+static int check_samples(struct round *round, const struct operation_launch *launch)
 {
 	const struct operation *operation = launch->operation;
 	const uint64_t items = (uint64_t)launch->job.steps * round->queues->context->target->group_size;
@@ -147,24 +151,24 @@ static int check_samples(struct round *round, const struct operation_launch *lau
 	for (uint64_t i = 0; i < smaller(samples, operation->host_samples); i++) {
 		const uint32_t item = (uint32_t)((first + i) % samples);
 		uint64_t expected = 0;
-		if (operation->host_agrees(operation, &launch->job, item, results->samples[item], &expected))
+		if (operation->host_agrees(operation, &launch->job, item, results_of(round)->samples[item], &expected))
 			continue;
 		struct failure failure = round_finding(round, "reference");
 		failure.expected = known(expected);
-		failure.actual = known(results->samples[item]);
+		failure.actual = known(results_of(round)->samples[item]);
 		TEXT_FORMAT(failure.message,
 			    "%s: all work-groups agree on 0x%" PRIx64 ", which is further from the host's 0x%" PRIx64
 			    " than is allowed",
-			    operation->name, results->samples[item], expected);
+			    operation->name, results_of(round)->samples[item], expected);
 		queues_report(round->queues, &failure);
 		return -EBADMSG;
 	}
 	return 0;
 }
 
-static int verify(struct round *round, const struct operation_launch *launch, const struct tile_results *results)
+static int verify(struct round *round, const struct operation_launch *launch)
 {
-	if (check_agreement(round, launch, results) < 0 || check_samples(round, launch, results) < 0)
+	if (check_agreement(round, launch) < 0 || check_samples(round, launch) < 0)
 		return -EBADMSG;
 	round->tally.operations++;
 	round->tally.bytes_moved += launch->tiles * sizeof(struct tile_result);
@@ -176,9 +180,8 @@ static int verify(struct round *round, const struct operation_launch *launch, co
 int operation_start(struct round *round, const struct operation *operation, uint64_t usec,
 		    struct operation_launch *launch)
 {
-	const uint64_t units = round->queues->context->target->compute_units;
-	const uint32_t tiles = (uint32_t)smaller(larger(units, MIN_TILES), MAX_RESULT_TILES);
-	const int r = launch_tiles(round, operation, tiles, usec, launch);
+	const uint32_t tiles = limit_tiles(round->queues->context->target->compute_units);
+	const int r = launch_tiles(round, operation, tiles, repeats_within(round, operation, tiles, usec), launch);
 	return r < 0 ? r : queues_flush(round->queues, queues_last(round->queues));
 }
 
@@ -196,20 +199,34 @@ static int sleep_until_over(struct queues *queues)
 
 int operation_finish(struct round *round, const struct operation_launch *launch)
 {
-	const struct tile_results *results = NULL;
-	const int r = sleep_until_over(round->queues) < 0 ? -EIO : collect(round, launch, &results);
-	return r < 0 ? r : verify(round, launch, results);
+	const int r = sleep_until_over(round->queues) < 0 ? -EIO : collect(round, launch);
+	return r < 0 ? r : verify(round, launch);
+}
+
+int operation_make_table(struct round *round, const struct operation *operation)
+{
+	struct queues *queues = round->queues;
+	struct operation_launch launch;
+	const uint32_t tiles = limit_tiles(queues->context->target->compute_units);
+	int r = launch_tiles(round, operation, tiles, operation->max_repeats, &launch);
+	if (r == 0)
+		r = queues_flush(queues, queues_last(queues)) < 0 ? -EIO : operation_finish(round, &launch);
+	if (r < 0)
+		return r;
+	memcpy(queues->table, &launch.job, sizeof launch.job);
+	return kernel_send_table(queues, sizeof launch.job);
 }
 
 /* The time includes the launch and the read, and whatever else the device did, so a rate is never too high. */
 static int run_timed(struct round *round, const struct operation *operation, uint64_t usec,
-		     struct operation_launch *launch, const struct tile_results **results, uint64_t *elapsed)
+		     struct operation_launch *launch, uint64_t *elapsed)
 {
 	struct compute_state *state = &round->state->compute;
 	activity_lock(round->queues->activity, &state->exclusive);
-	int r = launch_tiles(round, operation, tiles_to_fill_device(round->queues->context->target), usec, launch);
+	const uint32_t tiles = tiles_to_fill_device(round->queues->context->target);
+	int r = launch_tiles(round, operation, tiles, repeats_within(round, operation, tiles, usec), launch);
 	if (r == 0)
-		r = collect(round, launch, results);
+		r = collect(round, launch);
 	*elapsed = larger(clock_usec() - launch->began, 1);
 	if (r == 0)
 		state->rates[operation->number] =
@@ -223,17 +240,16 @@ int operation_run(struct round *round, const struct operation *operation, uint64
 	struct coverage coverage = { .launches = 0 };
 	for (;;) {
 		struct operation_launch launch;
-		const struct tile_results *results = NULL;
 		uint64_t elapsed = 0;
-		int r = run_timed(round, operation, usec, &launch, &results, &elapsed);
+		int r = run_timed(round, operation, usec, &launch, &elapsed);
 		if (r == 0)
-			r = verify(round, &launch, results);
+			r = verify(round, &launch);
 		if (r < 0)
 			return r;
 		if (repeats_within(round, operation, launch.tiles, usec) > 2 * repeats_of(&launch))
 			continue;
 		*rate = work_of(round, &launch) / elapsed * SECOND;
-		r = coverage_add(round, &coverage, operation->name, results, launch.tiles);
+		r = coverage_add(round, &coverage, operation->name, launch.tiles);
 		if (r != -EAGAIN)
 			return r;
 	}

@@ -4,6 +4,8 @@
 #include "harness/round.h"
 #include "harness/verify/votes.h"
 
+#define BILLION UINT64_C(1000000000)
+
 enum operation_need {
 	NEEDS_NOTHING,
 	NEEDS_DOUBLES,
@@ -49,10 +51,13 @@ int operation_finish(struct round *round, const struct operation_launch *launch)
  */
 int operation_run(struct round *round, const struct operation *operation, uint64_t usec, uint64_t *rate);
 
+/* Does and verifies one whole item in each work-item, and leaves its job and results in the table for other kernels. */
+int operation_make_table(struct round *round, const struct operation *operation);
+
 /* Enough for every compute unit to get several, whatever their order. */
 uint32_t tiles_to_fill_device(const struct target *target);
-/* Enqueues a read of what so many tiles leave. The results are valid after the next wait. */
-int tile_results_read(struct queues *queues, uint32_t tiles, const struct tile_results **results);
+/* Enqueues a read of what so many tiles leave, into queues->table. */
+int tile_results_read(struct queues *queues, uint32_t tiles);
 
 /* The compute units that the launches of one test have reached. Starts as zero. */
 struct coverage {
@@ -61,8 +66,8 @@ struct coverage {
 };
 
 /*
- * Adds a launch. Returns 0 if all units have been reached or the device does not tell, and -EAGAIN for another launch.
- * After too many that is reported, and gives -EBADMSG; it is only inconclusive if other work may have been in the way.
+ * Adds the launch whose results were read last. Returns 0 if all units have been reached or the device does not tell,
+ * and -EAGAIN for another launch. After too many that is reported, and gives -EBADMSG; it is only inconclusive if other
+ * work may have been in the way.
  */
-int coverage_add(struct round *round, struct coverage *coverage, const char *test, const struct tile_results *results,
-		 uint32_t tiles);
+int coverage_add(struct round *round, struct coverage *coverage, const char *test, uint32_t tiles);

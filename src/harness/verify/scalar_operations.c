@@ -21,6 +21,12 @@ const struct kernel_source scalar_kernel = { .program = &program, "scalar_operat
 DEFINE_FLOAT_CHAIN(fp32_chain, float, float_of, float_bits, FP32_BITS)
 DEFINE_FLOAT_CHAIN(fp64_chain, double, double_of, double_bits, FP64_BITS)
 
+static void choose_factor(const struct operation *operation, struct operation_job *job, struct rng *rng)
+{
+	const uint64_t random = rng_next(rng);
+	job->factor = operation->code == FP64_CHAIN ? chain_factor(random, FP64_BITS) : chain_factor(random, FP32_BITS);
+}
+
 static uint64_t exact_integer(uint32_t code, struct operands random)
 {
 	const uint32_t a = (uint32_t)random.a;
@@ -48,9 +54,9 @@ static uint64_t exact_result(const struct operation_job *job, uint32_t item)
 	const struct operands doubles = fma_operands(random, FP64_BITS);
 	switch (job->code) {
 	case FP32_CHAIN:
-		return fp32_chain(job->key, item, job->repeats);
+		return fp32_chain(job->key, job->factor, item, job->repeats);
 	case FP64_CHAIN:
-		return fp64_chain(job->key, item, job->repeats);
+		return fp64_chain(job->key, job->factor, item, job->repeats);
 	case INT32_CHAIN:
 		return int32_chain(job->key, item, job->repeats);
 	case FP32_FMA:
@@ -127,7 +133,7 @@ static bool halves_are_close(const struct operation *operation, const struct ope
 }
 
 #define ROW(code, name, need, ...) [code] = { name, &scalar_kernel, code, code, NEEDS_##need, __VA_ARGS__ }
-#define CHAIN(code, name, need) ROW(code, name, need, 511, 4 * CHAIN_VALUES, 8, NULL, is_exact)
+#define CHAIN(code, name, need) ROW(code, name, need, 511, 4 * CHAIN_VALUES, 8, choose_factor, is_exact)
 #define SINGLE(code, name, need, work, judge) ROW(code, name, need, 1, work, OPERATION_SAMPLES, NULL, judge)
 /* OpenCL states no accuracy for these, so the units are only held to each other. */
 #define NATIVE(code, name) ROW(code, name, NOTHING, 1, 1, 0, NULL, NULL)

@@ -5,6 +5,5 @@
 
 /* Without matrix units, the arithmetic on each word has to be tuned to the card under a steady load. */
 bool heat_needs_tuning(const struct round *round);
-/* Matrix work that goes with the passes lasts `max_usec` at most. */
-int heat_passes(struct round *round, uint32_t pass_count, uint64_t max_usec);
+int heat_passes(struct round *round, uint32_t pass_count);
 int heat_round(struct round *round);

@@ -10,22 +10,18 @@
 #define TIME_PER_PERIOD (4 * SECOND)
 #define MAX_SLEEP (20 * MSEC)
 
-/*
- * All threads share one clock. Work may start in the first two fifths of a period, and so ends by about half. Returns
- * how much of that time is left.
- */
-static uint64_t wait_for_pulse(struct round *round)
+/* All threads share one clock. Work may start in the first two fifths of a period, and so ends by about half. */
+static void wait_for_pulse(struct round *round)
 {
 	static const uint64_t periods[] = { 10 * MSEC, 25 * MSEC, 100 * MSEC, 400 * MSEC, SECOND, 4 * SECOND };
 	while (!round->state->stopping && !round->state->paused) {
 		const uint64_t now = clock_usec();
 		const uint64_t period = periods[now / TIME_PER_PERIOD % COUNT_OF(periods)];
 		if (now % period < period / 5 * 2)
-			return period / 5 * 2 - now % period;
+			return;
 		activity_tick(round->queues->activity);
 		clock_sleep(smaller(period - now % period, MAX_SLEEP));
 	}
-	return 0;
 }
 
 /*
@@ -38,8 +34,8 @@ static int pulse_round(struct round *round)
 		const int r = heat_round(round);
 		return r < 0 ? r : -EBUSY;
 	}
-	/* Beside the passes, matrix work takes up to twice as long as alone. */
-	return heat_passes(round, 1, wait_for_pulse(round) / 2);
+	wait_for_pulse(round);
+	return heat_passes(round, 1);
 }
 
 const struct workload workload_pulse = {
@@ -47,7 +43,7 @@ const struct workload workload_pulse = {
 	.summary =
 		"Switch the heat on and off every 10 ms to 4 s, to strain the power supply; only if asked for by name",
 	.needs = CAN_RUN_KERNELS,
-	.kernels = { sweep_kernels, heat_kernels, matrix_f16_kernels },
+	.kernels = { sweep_kernels, heat_kernels, matrix_heat_kernels },
 	.covers_resident = true,
 	.sets_power = true,
 	.is_steered = true,

@@ -99,9 +99,8 @@ static int test_storage(struct round *round, const struct storage *storage, cons
 	int r = -EAGAIN;
 	while (r == -EAGAIN) {
 		const struct sram_job job = choose_job(round, storage, style, tiles);
-		const struct tile_results *results = NULL;
 		if (kernel_launch(queues, storage->kernel, block, &job, tiles) < 0 ||
-		    tile_results_read(queues, tiles, &results) < 0 || queues_poll(queues) < 0)
+		    tile_results_read(queues, tiles) < 0 || queues_poll(queues) < 0)
 			return -EIO;
 		r = kernel_collect(queues);
 		if (r == 0)
@@ -114,7 +113,7 @@ static int test_storage(struct round *round, const struct storage *storage, cons
 		round->tally.operations++;
 		round->tally.bytes_moved += 2 * bytes;
 		round->tally.bytes_verified += bytes;
-		r = coverage_add(round, &coverage, storage->name, results, tiles);
+		r = coverage_add(round, &coverage, storage->name, tiles);
 	}
 	return r;
 }
