@@ -92,7 +92,7 @@ test_fields_and_metrics_of_a_live_run() {
 	local route action
 	pose_as_card_with_sensors
 	set_sensors vbios=96.00 memory_limit_celsius=95 memory_mhz=2619 throttle_bits=4 used_bytes=1048576 pcie_replays=0 \
-		lifetime_ecc_{,un}corrected=0 rows_remapped_{,un}corrected=0 remap_{pending,failed}=0
+		lifetime_ecc_{,un}corrected=1 rows_remapped_{,un}corrected=0 remap_{pending,failed}=0
 	inject stuck-bit 30
 	start_daemon --no-autostart --workloads sweep --kinds coarse --threads 1 --seed 1 --label x
 	expect_post 201 '.id == 1' /v1/runs
