@@ -48,13 +48,13 @@ const struct workload *workload_selection_chunk_owner(const struct worker *worke
 	return NULL;
 }
 
-/* A replay runs only the pairs that it names. A NULL kind stands for any. */
+/* A replay runs only the pairs that it names. */
 static bool will_run(const struct assignment *assignment, const struct workload *workload,
 		     const struct memory_kind *kind)
 {
 	for (size_t i = 0; i < assignment->replay_count; i++) {
 		const struct replay_round *entry = &assignment->replay[i];
-		if (strcmp(entry->workload, workload->name) == 0 && (!kind || strcmp(entry->kind, kind->name) == 0))
+		if (strcmp(entry->workload, workload->name) == 0 && strcmp(entry->kind, kind->name) == 0)
 			return true;
 	}
 	return !assignment->replay;
@@ -63,9 +63,10 @@ static bool will_run(const struct assignment *assignment, const struct workload 
 bool workload_selection_needs_resident(const struct worker *worker)
 {
 	for (const struct workload *const *workload = workloads; *workload; workload++)
-		if (((*workload)->covers_resident || (*workload)->runs_alone) &&
-		    will_run(&worker->assignment, *workload, NULL))
-			return true;
+		for (size_t k = 0; k < worker->state.kind_count; k++)
+			if (((*workload)->covers_resident || (*workload)->runs_alone) &&
+			    will_run(&worker->assignment, *workload, worker->state.kinds[k]))
+				return true;
 	return false;
 }
 
