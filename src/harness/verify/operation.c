@@ -104,7 +104,7 @@ static int launch_tiles(struct round *round, const struct operation *operation, 
 	job->key = rng_next(&round->rng);
 	job->code = operation->code;
 	job->repeats = (uint32_t)smaller(repeats, operation->max_repeats) | 1;
-	job->steps = (uint32_t)larger(repeats / operation->max_repeats, 1);
+	job->steps = (uint32_t)larger(repeats / job->repeats, 1);
 	job->sample_tile = (uint32_t)rng_below(&round->rng, tiles);
 	job->canary_tile = (uint32_t)rng_below(&round->rng, tiles);
 	if (operation->choose_operands)
