@@ -7,12 +7,16 @@
 
 #define END SENSOR_COUNT
 
+enum {
+	READINGS_PER_MINUTE = 120
+};
+
 /* One error may show in several counts, and not in the same reading. So the count that grew most speaks for all. */
 static const struct {
 	const char *check;
 	const char *noun;
 	enum sensor sources[4]; /* END follows the last */
-	uint64_t tolerated;     /* in a run */
+	uint64_t tolerated;     /* a minute */
 } checks[COUNTER_CHECKS] = {
 	{ "card.ecc_uncorrected",
 	  "uncorrected ECC error",
@@ -28,7 +32,8 @@ static const struct {
 	  "memory remapping",
 	  { SENSOR_ROWS_REMAPPED_CORRECTED, SENSOR_ROWS_REMAPPED_UNCORRECTED, SENSOR_PAGES_RETIRED, END },
 	  0 },
-	{ "card.pcie_replays", "PCIe replay", { SENSOR_PCIE_REPLAYS, END }, 0 },
+	/* A sound link has a replay now and then. This is the rate that NVIDIA allows. */
+	{ "card.pcie_replays", "PCIe replay", { SENSOR_PCIE_REPLAYS, END }, 8 },
 	{ "card.pcie_errors", "PCIe error", { SENSOR_PCIE_CORRECTED, SENSOR_PCIE_NONFATAL, END }, 0 },
 	/* The card may count a few each time that the link changes its speed. */
 	{ "card.pcie_errors", "corrected PCIe error", { SENSOR_PCIE_CORRECTED_BY_CARD, END }, 20 },
@@ -53,6 +58,16 @@ static uint64_t follow(struct error_tracker *tracker, enum sensor sensor, struct
 	return tracker->grown[sensor];
 }
 
+/* Each error adds to a load, which falls at the tolerated rate. A minute's worth may come at once. */
+static bool is_tolerated(struct error_tracker *tracker, size_t check, uint64_t total)
+{
+	const uint64_t new_errors = smaller(total - tracker->seen[check], UINT32_MAX);
+	uint64_t *load = &tracker->load[check];
+	tracker->seen[check] = total;
+	*load = subtract_or_zero(*load, checks[check].tolerated) + new_errors * READINGS_PER_MINUTE;
+	return *load <= checks[check].tolerated * READINGS_PER_MINUTE;
+}
+
 size_t error_tracker_take(struct error_tracker *tracker, const struct reading *reading,
 			  struct failure failures[MAX_COUNTER_FAILURES])
 {
@@ -61,7 +76,7 @@ size_t error_tracker_take(struct error_tracker *tracker, const struct reading *r
 		uint64_t total = 0;
 		for (const enum sensor *source = checks[c].sources; *source != END; source++)
 			total = larger(total, follow(tracker, *source, reading->of[*source]));
-		if (total == tracker->reported[c] || total <= checks[c].tolerated)
+		if (is_tolerated(tracker, c, total) || total == tracker->reported[c])
 			continue;
 		const uint64_t count = total - tracker->reported[c];
 		tracker->reported[c] = total;

@@ -12,6 +12,8 @@ enum {
 struct error_tracker {
 	struct reading latest; /* each count as it was last known */
 	uint64_t grown[SENSOR_COUNT];
+	uint64_t seen[COUNTER_CHECKS];
+	uint64_t load[COUNTER_CHECKS]; /* of recent errors */
 	uint64_t reported[COUNTER_CHECKS];
 };
 

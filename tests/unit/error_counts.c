@@ -34,7 +34,6 @@ static void each_count_has_its_severity(void **state)
 		{ SENSOR_NVLINK_ERRORS, CLASS_HARDWARE, SEVERITY_WARNING },
 		{ SENSOR_HOST_ECC_CORRECTED, CLASS_HARDWARE, SEVERITY_WARNING },
 		{ SENSOR_HOST_ECC_UNCORRECTED, CLASS_HARDWARE, SEVERITY_WARNING },
-		{ SENSOR_PCIE_REPLAYS, CLASS_HARDWARE, SEVERITY_WARNING },
 		{ SENSOR_LOST, CLASS_DEVICE_LOST, SEVERITY_FAILURE },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -86,13 +85,26 @@ static void error_in_two_counts_is_one_error(void **state)
 	assert_int_equal(take(SENSOR_LIFETIME_ECC_CORRECTED, 41), 0);
 }
 
-static void a_few_errors_that_only_the_card_counts_are_tolerated(void **state)
+static void sound_link_may_have_a_few_errors_a_minute(void **state)
 {
-	tracker = (struct error_tracker){ 0 };
-	take(SENSOR_PCIE_CORRECTED_BY_CARD, 1000);
-	assert_int_equal(take(SENSOR_PCIE_CORRECTED_BY_CARD, 1020), 0);
-	assert_int_equal(take(SENSOR_PCIE_CORRECTED_BY_CARD, 1021), 1);
-	assert_int_equal(failures[0].count, 21);
+	static const struct {
+		enum sensor sensor;
+		uint64_t tolerated;
+		const char *check;
+	} cases[] = { { SENSOR_PCIE_REPLAYS, 8, "card.pcie_replays" },
+		      { SENSOR_PCIE_CORRECTED_BY_CARD, 20, "card.pcie_errors" } };
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		tracker = (struct error_tracker){ 0 };
+		uint64_t count = 1000;
+		for (uint32_t reading = 1; reading < 10 * 120; reading++) {
+			count += reading % 120 == 0 ? cases[i].tolerated : 0;
+			assert_int_equal(take(cases[i].sensor, count), 0);
+		}
+		assert_int_equal(take(cases[i].sensor, count + cases[i].tolerated + 1), 1);
+		assert_string_equal(failures[0].check, cases[i].check);
+		assert_int_equal(failures[0].severity, SEVERITY_WARNING);
+		assert_int_equal(failures[0].count, 10 * cases[i].tolerated + 1);
+	}
 }
 
 int main(void)
@@ -101,6 +113,6 @@ int main(void)
 					    cmocka_unit_test(earlier_errors_are_shown_and_make_no_record),
 					    cmocka_unit_test(gaps_and_resets_neither_hide_nor_invent_errors),
 					    cmocka_unit_test(error_in_two_counts_is_one_error),
-					    cmocka_unit_test(a_few_errors_that_only_the_card_counts_are_tolerated) };
+					    cmocka_unit_test(sound_link_may_have_a_few_errors_a_minute) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
