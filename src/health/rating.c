@@ -15,6 +15,7 @@
 #define AT_POWER_LIMIT 0.9
 
 #define MAX_IDLE_BYTES (2 * GIB)
+#define MIN_PROGRAM_BYTES (64 * MIB) /* that any program on a card takes */
 #define MIN_LINK_BUDGET GIB
 
 enum {
@@ -22,7 +23,10 @@ enum {
 	SLOWDOWN_LASTS = 20,
 	SLOW_LINK_LASTS = 4,
 	LOW_CLOCKS_LAST = 10,
-	HEAT_SETTLES = 20,
+	HEAT_SETTLES = 12,
+	LINK_SETTLES = 20,
+	SLOWDOWNS_ADD_UP = 10,
+	SLOWDOWN_FADES = 20, /* so many without a slowdown make up for one with it */
 
 	MAX_IDLE_PERCENT = 20,
 	MIN_BUSY_PERCENT = 90,
@@ -120,24 +124,45 @@ static const char *reason_not_to_judge(const struct rating_judge *judge, const s
 	return judge->is_shared ? "the card is shared with other programs; test it alone" : NULL;
 }
 
+/*
+ * A container may hide other programs' processes, but not the memory and the time that they had before us. A card that
+ * is busy with none of its memory in use is being cleared by its driver.
+ */
+static bool is_in_use(const struct maybe *of)
+{
+	const struct maybe used = of[SENSOR_MEMORY_USED_BYTES];
+	return used.value > MAX_IDLE_BYTES ||
+	       (of[SENSOR_BUSY_PERCENT].value > MAX_IDLE_PERCENT && (!used.known || used.value > MIN_PROGRAM_BYTES));
+}
+
+static size_t judge_hardware_slowdown(struct rating_judge *judge, const struct reading *reading,
+				      struct failure *failure)
+{
+	const uint64_t reasons = reading->of[SENSOR_THROTTLE].value;
+	const bool is_slowed = reasons & THROTTLE_BY_HARDWARE;
+	judge->slowed_readings += is_slowed;
+	uint64_t *recent = &judge->recent_slowdowns;
+	*recent = is_slowed ? *recent + SLOWDOWN_FADES : subtract_or_zero(*recent, 1);
+	if (is_slowed && *recent >= (uint64_t)SLOWDOWNS_ADD_UP * SLOWDOWN_FADES) {
+		judge->recurring_reasons |= reasons;
+		judge->was_held_back = true;
+	}
+	if (!lasts(&judge->levels.slowed_by_hardware, is_slowed, SLOWDOWN_LASTS))
+		return 0;
+	judge->slowdown_has_stayed = true;
+	*failure = describe_hardware_slowdown(reading);
+	return 1;
+}
+
 size_t rating_take(struct rating_judge *judge, const struct reading *reading, enum rating_load load,
 		   struct failure failures[MAX_RATING_FAILURES])
 {
 	const struct maybe *of = reading->of;
-	/* A container may hide other programs' processes, but not the memory and the time that they had before us. */
 	if (judge->readings++ == 0 && load == LOAD_NO_WORKER)
-		judge->is_shared = of[SENSOR_MEMORY_USED_BYTES].value > MAX_IDLE_BYTES ||
-				   of[SENSOR_BUSY_PERCENT].value > MAX_IDLE_PERCENT;
+		judge->is_shared = is_in_use(of);
 	judge->is_shared |= load >= LOAD_HEAVY && of[SENSOR_PROCESSES].value > 1;
 
-	size_t found = 0;
-	const bool is_slowed = of[SENSOR_THROTTLE].value & THROTTLE_BY_HARDWARE;
-	judge->slowed_readings += is_slowed;
-	if (lasts(&judge->levels.slowed_by_hardware, is_slowed, SLOWDOWN_LASTS)) {
-		failures[found++] = describe_hardware_slowdown(reading);
-		judge->was_held_back = true;
-	}
-
+	const size_t found = judge_hardware_slowdown(judge, reading, failures);
 	if (load < LOAD_HEAVY)
 		return found;
 	const uint64_t milliwatts = of[SENSOR_POWER_MILLIWATTS].value;
@@ -146,17 +171,26 @@ size_t rating_take(struct rating_judge *judge, const struct reading *reading, en
 	judge->loaded_readings++;
 	/* With little memory or one thread, the card idles between kernels, and a sound one draws little. */
 	const bool is_busy = !of[SENSOR_BUSY_PERCENT].known || of[SENSOR_BUSY_PERCENT].value >= MIN_BUSY_PERCENT;
-	judge->heat_readings += load == LOAD_HEAT && is_busy && milliwatts > 0;
+	if (load == LOAD_HEAT && is_busy && milliwatts > 0) {
+		judge->heat_readings++;
+		judge->summed_heat_milliwatts += milliwatts;
+	}
 	reading_merge(&judge->loaded, reading);
 	return found + (reason_not_to_judge(judge, reading) ? 0 : judge_under_load(judge, reading, failures + found));
 }
 
 size_t rating_judge_last(const struct rating_judge *judge, const struct reading *reading, struct failure *failure)
 {
-	if (!(reading->of[SENSOR_THROTTLE].value & THROTTLE_BY_HARDWARE) ||
-	    2 * judge->slowed_readings <= judge->readings)
+	const uint64_t reasons = judge->recurring_reasons;
+	if ((reading->of[SENSOR_THROTTLE].value & THROTTLE_BY_HARDWARE) && 2 * judge->slowed_readings > judge->readings)
+		*failure = describe_hardware_slowdown(reading);
+	else if (reasons && !judge->slowdown_has_stayed)
+		*failure = failure_make(reasons & THROTTLE_THERMAL ? "rating.cooling" : "rating.slowdown",
+					"the card's %s came and went: it was on in %" PRIu64 " of %" PRIu64 " readings",
+					reasons & THROTTLE_POWER_BRAKE ? "power brake" : "hardware slowdown",
+					judge->slowed_readings, judge->readings);
+	else
 		return 0;
-	*failure = describe_hardware_slowdown(reading);
 	return 1;
 }
 
@@ -168,14 +202,33 @@ static bool has_workload(const struct run_device *device, const char *workload)
 	return false;
 }
 
-static size_t judge_power(const struct rating_judge *judge, struct run_device *device, struct failure *failure)
+/* A limit that has been raised above its default may be out of a sound card's reach. */
+static uint64_t rated_milliwatts(const struct rating_judge *judge)
 {
 	const uint64_t limit = judge->loaded.of[SENSOR_POWER_LIMIT_MILLIWATTS].value;
+	const uint64_t usual = judge->loaded.of[SENSOR_POWER_DEFAULT_MILLIWATTS].value;
+	return usual ? smaller(limit, usual) : limit;
+}
+
+/* The mean, as single readings swing far about the limit. A card below its limit may still have been speeding up. */
+static struct measures measure_heat(const struct rating_judge *judge)
+{
+	const uint64_t mean = judge->summed_heat_milliwatts / larger(judge->heat_readings, 1);
+	const uint64_t limit = rated_milliwatts(judge);
+	struct measures heat = { 0 };
+	if (judge->heat_readings >= HEAT_SETTLES || (limit && (double)mean >= AT_POWER_LIMIT * (double)limit))
+		heat.of[MEASURE_HEAT_WATTS] = known(mean / 1000);
+	return heat;
+}
+
+static size_t judge_power(const struct rating_judge *judge, struct run_device *device, struct failure *failure)
+{
+	const uint64_t limit = rated_milliwatts(judge);
 	const uint64_t drawn = judge->best_milliwatts;
 	const bool is_short = falls_short(drawn, limit, MIN_POWER);
 	const char *advice = NULL;
 	if (!drawn || (is_short && judge->heat_readings < HEAT_SETTLES))
-		advice = "`heat` kept the card busy for less than 10 s, or its power is not known; run for longer, "
+		advice = "`heat` kept the card busy for less than 6 s, or its power is not known; run for longer, "
 			 "with more memory";
 	else if (!limit)
 		advice = "the driver does not tell the limit; hold heat_watts to a limits file";
@@ -219,7 +272,7 @@ static size_t judge_link_rate(const struct rating_judge *judge, const struct run
 	const uint64_t capacity = judge->loaded.of[SENSOR_PCIE_WIDTH].value * 123000000 << generation;
 	const uint64_t rate = smaller(device->measured.of[MEASURE_LINK_TO_DEVICE].value,
 				      device->measured.of[MEASURE_LINK_TO_HOST].value);
-	if (device->budget_bytes < MIN_LINK_BUDGET || judge->loaded_readings < HEAT_SETTLES ||
+	if (device->budget_bytes < MIN_LINK_BUDGET || judge->loaded_readings < LINK_SETTLES ||
 	    !falls_short(rate, capacity, devices_in_run > 1 ? MIN_LINK_RATE / 2 : MIN_LINK_RATE))
 		return 0;
 	*failure = failure_make("rating.link_rate",
@@ -231,11 +284,7 @@ static size_t judge_link_rate(const struct rating_judge *judge, const struct run
 size_t rating_conclude(const struct rating_judge *judge, struct run_device *device, size_t devices_in_run,
 		       struct failure failures[MAX_RATING_FAILURES])
 {
-	const uint64_t limit = judge->loaded.of[SENSOR_POWER_LIMIT_MILLIWATTS].value;
-	const bool is_at_limit = limit && (double)judge->best_milliwatts >= AT_POWER_LIMIT * (double)limit;
-	struct measures heat = { 0 };
-	if (judge->best_milliwatts && judge->heat_readings >= (is_at_limit ? 1 : HEAT_SETTLES))
-		heat.of[MEASURE_HEAT_WATTS] = known(judge->best_milliwatts / 1000);
+	const struct measures heat = measure_heat(judge);
 	measures_keep_best(&device->measured, &heat);
 
 	const char *advice = reason_not_to_judge(judge, &device->first_reading);

@@ -22,8 +22,12 @@ struct rating_judge {
 	struct rating_levels levels;
 	uint64_t readings;
 	uint64_t slowed_readings;
+	uint64_t recent_slowdowns;  /* rises with each slowed reading, and fades */
+	uint64_t recurring_reasons; /* of a hardware slowdown that kept coming back */
+	bool slowdown_has_stayed;
 	uint64_t loaded_readings;
 	uint64_t heat_readings;
+	uint64_t summed_heat_milliwatts;
 	uint64_t last_milliwatts;
 	uint64_t best_milliwatts; /* that two readings in a row reached */
 	struct reading loaded;    /* the latest under load */
@@ -43,7 +47,7 @@ enum rating_load rating_load_of(const char *workload);
 /* These return how many failures there are. One is found again and again, for as long as its cause lasts. */
 size_t rating_take(struct rating_judge *judge, const struct reading *reading, enum rating_load load,
 		   struct failure failures[MAX_RATING_FAILURES]);
-/* For the last reading. A hardware slowdown that is still on counts, if it was on for most of a short run. */
+/* For the last reading: a hardware slowdown that is still on and was for most of a short run, or that came and went. */
 size_t rating_judge_last(const struct rating_judge *judge, const struct reading *reading, struct failure *failure);
 /* After the load: judges the device's measures, sets its heat_watts, and lists what could not be judged. */
 size_t rating_conclude(const struct rating_judge *judge, struct run_device *device, size_t devices_in_run,

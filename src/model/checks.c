@@ -111,6 +111,7 @@ const struct check check_rows[] = {
 	{ "rating.power_limit rating.clocks", WARNS(DEGRADED, FIX_HOST), "a setting holds the card's power or clocks down" },
 	{ "rating.cooling", WARNS(DEGRADED, CHECK_COOLING), "the card lowers its clocks to keep cool" },
 	{ "rating.power", WARNS(DEGRADED, CHECK_POWER), "the card draws far less than its limit under full load" },
+	{ "rating.slowdown", WARNS(DEGRADED, CHECK_POWER), "the card's hardware keeps slowing it down" },
 	{ "rating.bandwidth", WARNS(DEGRADED, RETEST), "the memory is far slower than its clock and bus width allow" },
 	/* Outside the acceptance limits; each check is named after its figure */
 	{ "limit.*_celsius", FAILS(DEGRADED, CHECK_COOLING), "its temperature is outside the limits for its model" },

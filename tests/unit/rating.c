@@ -23,6 +23,7 @@ struct scene {
 	struct reading changes;
 	uint32_t from;  /* the reading with which the changes begin */
 	uint32_t lasts; /* 0 for ever */
+	uint32_t every; /* after so many readings they come again; 0 for never */
 	uint32_t readings;
 	bool is_light;
 	bool is_other_vendor;
@@ -63,7 +64,8 @@ static struct maybe play(struct scene scene)
 	for (uint32_t i = 0; i < (scene.readings ? scene.readings : 40); i++) {
 		reading = h100;
 		reading.of[SENSOR_ACCESS] = device->first_reading.of[SENSOR_ACCESS];
-		if (i >= scene.from && (!scene.lasts || i < scene.from + scene.lasts))
+		if (i >= scene.from &&
+		    (!scene.lasts || (i - scene.from) % (scene.every ? scene.every : UINT32_MAX) < scene.lasts))
 			reading_merge(&reading, &scene.changes);
 		add_checks(found, failures,
 			   rating_take(&judge, &reading, rating_load_of(scene.is_light ? "fill" : "heat"), failures));
@@ -89,7 +91,7 @@ static struct maybe play(struct scene scene)
 static void sound_card_is_judged_whole_and_has_its_power_measured(void **state)
 {
 	assert_int_equal(PLAY(.checks = "").value, 693);
-	assert_int_equal(PLAY(WITH(OF(POWER_MILLIWATTS, 790000)), .from = 5, .lasts = 1).value, 693);
+	assert_int_equal(PLAY(WITH(OF(POWER_MILLIWATTS, 853000)), .from = 5, .lasts = 2).value, 701);
 	assert_int_equal(PLAY(.readings = 6).value, 693);
 }
 
@@ -125,6 +127,15 @@ static void hardware_slowdown_fails_if_it_stays(void **state)
 	PLAY(WITH(OF(THROTTLE, THROTTLE_HARDWARE)), .from = 39);
 }
 
+static void hardware_slowdown_that_comes_and_goes_is_a_warning(void **state)
+{
+	PLAY(.checks = "rating.slowdown", WITH(OF(THROTTLE, THROTTLE_POWER_BRAKE)), .lasts = 4, .every = 10);
+	PLAY(.checks = "rating.slowdown", WITH(OF(THROTTLE, THROTTLE_HARDWARE)), .from = 5, .lasts = 18);
+	PLAY(.checks = "rating.cooling", WITH(OF(THROTTLE, THROTTLE_HARDWARE | THROTTLE_THERMAL)), .lasts = 4,
+	     .every = 10);
+	PLAY(WITH(OF(THROTTLE, THROTTLE_HARDWARE)), .lasts = 1, .every = 1000, .readings = 50000);
+}
+
 static void low_clocks_are_told_apart_by_their_reason(void **state)
 {
 	PLAY(.checks = "rating.clocks",
@@ -142,8 +153,12 @@ static void power_is_judged_once_heat_has_settled(void **state)
 {
 	assert_int_equal(PLAY(.checks = "rating.power", WITH(OF(POWER_MILLIWATTS, 245000))).value, 245);
 	assert_false(
-		PLAY(.checks = "", .unwatched = "less than 10 s", WITH(OF(POWER_MILLIWATTS, 245000)), .readings = 19)
+		PLAY(.checks = "", .unwatched = "less than 6 s", WITH(OF(POWER_MILLIWATTS, 245000)), .readings = 11)
 			.known);
+	/* A run of a minute has two turns of `heat`, of under 5 s each. */
+	PLAY(.checks = "rating.power", WITH(OF(POWER_MILLIWATTS, 245000)), .readings = 16);
+	PLAY(WITH(OF(POWER_MILLIWATTS, 340000), OF(POWER_LIMIT_MILLIWATTS, 600000),
+		  OF(POWER_DEFAULT_MILLIWATTS, 450000)));
 	PLAY(.unwatched = "more memory", WITH(OF(POWER_MILLIWATTS, 245000), OF(BUSY_PERCENT, 80)));
 	PLAY(WITH(OF(POWER_MILLIWATTS, 245000)), .lasts = 30);
 	PLAY(.checks = "", .unwatched = "not known", WITH(OF(POWER_MILLIWATTS, 245000)), .is_other_vendor = true);
@@ -165,6 +180,9 @@ static void card_that_is_not_all_ours_is_not_judged(void **state)
 	PLAY(.checks = "", .unwatched = "virtual", .before = { { OF(ACCESS, ACCESS_VIRTUAL) } }, .changes = poor);
 	PLAY(.checks = "", .unwatched = "shared", .before = { { OF(MEMORY_USED_BYTES, 20 * GIB) } }, .changes = poor);
 	PLAY(.checks = "", .unwatched = "shared", .before = { { OF(BUSY_PERCENT, 90) } }, .changes = poor);
+	/* A driver that has just started keeps the card busy by itself, as it clears the memory. */
+	PLAY(.checks = "rating.link rating.power", .before = { { OF(BUSY_PERCENT, 90), OF(MEMORY_USED_BYTES, MIB) } },
+	     .changes = poor);
 	PLAY(.checks = "", .unwatched = "shared", WITH(OF(PROCESSES, 2)), .sweep = 1500 * GB);
 	PLAY(.checks = "card.power_brake", .unwatched = "shared",
 	     WITH(OF(PROCESSES, 2), OF(THROTTLE, THROTTLE_POWER_BRAKE)));
@@ -176,6 +194,7 @@ int main(void)
 					    cmocka_unit_test(link_is_judged_under_load_only),
 					    cmocka_unit_test(link_rate_needs_room_and_allows_for_neighbours),
 					    cmocka_unit_test(hardware_slowdown_fails_if_it_stays),
+					    cmocka_unit_test(hardware_slowdown_that_comes_and_goes_is_a_warning),
 					    cmocka_unit_test(low_clocks_are_told_apart_by_their_reason),
 					    cmocka_unit_test(power_is_judged_once_heat_has_settled),
 					    cmocka_unit_test(bandwidth_is_held_to_clock_times_width),
