@@ -322,7 +322,9 @@ void health_monitor_clear(struct health_monitor *monitor)
 void health_report_missing_cards(struct recorder *recorder, const json_t *inventory)
 {
 	const struct run *run = recorder->run;
-	if (run->device_count == 1 && device_is_cpu(&run->devices[0].device))
+	const bool wants_cards = name_list_has(&run->plan.devices, "all") ||
+				 name_list_has(&run->plan.devices, "auto") || name_list_has(&run->plan.devices, "gpu");
+	if (!wants_cards && run->device_count == 1 && device_is_cpu(&run->devices[0].device))
 		return;
 	const json_t *missing = json_object_get(inventory, "missing_cards");
 	for (size_t i = 0; i < json_array_size(missing); i++) {

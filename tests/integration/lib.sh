@@ -7,7 +7,8 @@ PATH=$BUILD_DIR:$PATH
 export POCL_CACHE_DIR=${TEST_KERNEL_CACHE:-$BUILD_DIR/tests/cache} no_proxy='*'
 unset OPENCL_LAYERS JOURNAL_STREAM NOTIFY_SOCKET STATE_DIRECTORY
 
-# PoCL alone, whatever else this machine has.
+# PoCL alone, whatever else this machine has. Its real cards are left out on purpose, and so are not missing.
+export CUDA_VISIBLE_DEVICES=
 readonly POCL_ICD=${POCL_ICD:-/etc/OpenCL/vendors/pocl.icd}
 readonly SMALL=(--devices all --memory 32MiB)
 # One pair, so that there is little to compile.

@@ -100,6 +100,19 @@ test_card_that_opencl_lacks_is_reported_against_the_run() {
 	expect_json out ".failures | length == 1 and (.[0] | .device == null and (.message | contains(\"$OTHER\")))"
 }
 
+test_cpu_that_stands_in_does_not_hide_a_missing_card() {
+	unset {CUDA,NVIDIA,ROCR}_VISIBLE_DEVICES
+	export SVMSOAK_HOST_ROOT=$PWD
+	plug "$OTHER" 0x10de 0x030200
+	local devices
+	for devices in auto all; do
+		expect_status 0 svmsoak check --json --devices "$devices"
+		expect_json out "$CHECKS"' == ["card.missing"]'
+	done
+	expect_status 0 svmsoak check --json --devices cpu
+	expect_json out '.failures == []'
+}
+
 test_what_cannot_be_read_is_listed() {
 	build_host 0x10de
 	become_h100
