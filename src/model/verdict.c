@@ -168,19 +168,38 @@ enum verdict verdict_of_run(const struct run *run, json_t *sentences)
 	return worst;
 }
 
+static const struct failure *find_decisive(const struct run *run, const char *device_id)
+{
+	const struct failure *decisive = NULL;
+	for (const struct failure_group *group = run->groups; group < run->groups + run->group_count; group++) {
+		const struct failure *record = &run->failures[group->gravest];
+		if (strcmp(record->device, device_id) == 0 && plan_fails_on(&run->plan, record) &&
+		    (!decisive || failure_is_graver(record, decisive)))
+			decisive = record;
+	}
+	return decisive;
+}
+
+/* Whether a warning may name the cause of a failure. A setting can make a card slow, but not wrong. */
+static bool may_explain(const struct failure *warning, const struct failure *decisive)
+{
+	return decisive->category == CLASS_DEGRADED || failure_advice(warning).action != ACTION_FIX_HOST;
+}
+
 struct advice verdict_advice(const struct run *run, const char *device_id, enum verdict verdict,
 			     enum action incomplete_action)
 {
-	const struct failure *decisive = NULL;
+	const struct failure *decisive = find_decisive(run, device_id);
 	struct advice of_warnings = { ACTION_NONE,
 				      verdict == VERDICT_PASS ? "it passed" : "nothing has failed so far" };
+	bool host_is_unsound = false;
 	for (const struct failure_group *group = run->groups; group < run->groups + run->group_count; group++) {
 		const struct failure *record = &run->failures[group->gravest];
-		if (strcmp(record->device, device_id) != 0)
-			continue;
-		if (plan_fails_on(&run->plan, record))
-			decisive = !decisive || failure_is_graver(record, decisive) ? record : decisive;
-		else if (!failure_is_harmless(record) && failure_advice(record).action > of_warnings.action)
+		const bool is_of_host = decisive && strcmp(record->check, "host.memory_uncorrected") == 0;
+		const bool is_own = strcmp(record->device, device_id) == 0 && !plan_fails_on(&run->plan, record) &&
+				    !failure_is_harmless(record) && (!decisive || may_explain(record, decisive));
+		host_is_unsound |= is_of_host;
+		if ((is_own || is_of_host) && failure_advice(record).action > of_warnings.action)
 			of_warnings = failure_advice(record);
 	}
 	struct advice advice = of_warnings;
@@ -193,9 +212,8 @@ struct advice verdict_advice(const struct run *run, const char *device_id, enum 
 	else
 		return advice;
 
-	/* What did not pass is never left at "none", and a warning may point to the cause where the failure does not.
-	 */
-	if (advice.action == ACTION_NONE)
+	/* What did not pass is never left at "none", nor is the driver blamed while the host's memory is bad. */
+	if (advice.action == ACTION_NONE || (host_is_unsound && advice.action == ACTION_REPORT_DRIVER))
 		advice.action = ACTION_RETEST;
 	return advice.action == ACTION_RETEST && of_warnings.action > ACTION_RETEST ? of_warnings : advice;
 }

@@ -230,6 +230,29 @@ static void action_of_a_device_that_did_not_fail(void **state)
 	assert_action("reseat");
 }
 
+static void setting_of_the_card_does_not_explain_wrong_data(void **state)
+{
+	add_to("card", failure_make("rating.power_limit", "lowered"));
+	add_to("card", failure_make("card.ecc_off", "off"));
+	add_to("card", failure_make("limit.fp32_per_second", "slow"));
+	assert_action("fix_host");
+	add_failure("fill.range");
+	assert_action("retest");
+	add_to("card", failure_make("card.pcie_errors", "errors"));
+	assert_action("reseat");
+}
+
+static void bad_memory_of_the_host_explains_a_crash_but_no_fault_of_the_card(void **state)
+{
+	add_failure("worker.signal");
+	add_to("", failure_make("host.memory_corrected", "message"));
+	assert_action("report_driver");
+	add_to("", failure_make("host.memory_uncorrected", "message"));
+	assert_action("fix_host");
+	add_to("card", failure_make("card.remap_failed", "message"));
+	assert_action("replace");
+}
+
 static void conformance_never_crowds_out_another_warning(void **state)
 {
 	for (int i = 0; i < 2 * FAILURES_IN_RUN; i++) {
@@ -342,6 +365,9 @@ int main(void)
 					    verdict_test(decisive_error_comes_first_and_names_the_card),
 					    verdict_test(diagnosis_refines_the_action),
 					    verdict_test(action_of_a_device_that_did_not_fail),
+					    verdict_test(setting_of_the_card_does_not_explain_wrong_data),
+					    verdict_test(
+						    bad_memory_of_the_host_explains_a_crash_but_no_fault_of_the_card),
 					    verdict_test(conformance_never_crowds_out_another_warning),
 					    verdict_test(races_that_never_met_test_nothing),
 					    verdict_test(background_load_stands_in_for_no_workload),
