@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/json_util.h"
 #include "base/text.h"
@@ -148,11 +149,37 @@ int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *sample
 	return r < 0 ? r : load(store, sql, run_id, UINT64_MAX, samples, error);
 }
 
-/* Pages go out as stored, unparsed, which keeps a long one quick and small in memory. */
-static bool write_element(void *out, uint64_t index, const char *document)
+struct page_writer {
+	struct store *store;
+	enum store_list list;
+	FILE *out;
+};
+
+/* A run's action follows from its records, which a page leaves out. NULL if the document cannot be read. */
+static json_t *with_advice(const struct page_writer *writer, const char *document)
 {
-	fprintf(out, "%s\n%s", index ? "," : "", document);
-	return (uint64_t)ftell(out) < MAX_PAGE_BYTES;
+	json_auto_t *stored = json_loads(document, 0, NULL);
+	json_t *run = NULL;
+	if (writer->list == LIST_FAILURES) {
+		json_auto_t *page = json_pack("{s[O]}", "failures", stored);
+		run_json_add_advice(page);
+		return json_incref(stored);
+	}
+	store_load_run(writer->store, member_count(stored, "id"), &run, &(struct error){ "" });
+	json_object_del(run, "failures");
+	return run;
+}
+
+/* Pages go out as stored, unparsed, which keeps a long one quick and small in memory; but 0.2.0 stored no actions. */
+static bool write_element(void *context, uint64_t index, const char *document)
+{
+	const struct page_writer *writer = context;
+	const bool lacks_action = writer->list != LIST_SAMPLES && !strstr(document, "\"action\":");
+	json_auto_t *advised = lacks_action ? with_advice(writer, document) : NULL;
+	char *text = advised ? json_dumps(advised, JSON_COMPACT | JSON_OUTPUT_FLAGS) : NULL;
+	fprintf(writer->out, "%s\n%s", index ? "," : "", text ? text : document);
+	free(text);
+	return (uint64_t)ftell(writer->out) < MAX_PAGE_BYTES;
 }
 
 int store_write_page(struct store *store, enum store_list list, uint64_t run_id, struct page page, FILE *out,
@@ -162,7 +189,8 @@ int store_write_page(struct store *store, enum store_list list, uint64_t run_id,
 		page.after = UINT64_MAX;
 	uint64_t next = 0;
 	fprintf(out, "{\"%s\": [", lists[list].name);
-	const int r = visit_rows(store, lists[list].query, run_id, page, write_element, out, &next, error);
+	const int r = visit_rows(store, lists[list].query, run_id, page, write_element,
+				 &(struct page_writer){ store, list, out }, &next, error);
 	if (next)
 		fprintf(out, "], \"next\": %" PRIu64 "}\n", next);
 	else

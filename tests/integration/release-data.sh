@@ -82,10 +82,13 @@ test_store_serves_every_value() {
 		stored_run "$id" >"$id.json"
 		expect_answer "/v1/runs/$id" ".id == $id"
 		expect_same_values answer . "$id.json"
+		jq '{action, devices: [.devices[] | {action}]}' answer >actions
+		expect_answer "/v1/runs?after=$((id + 1))" '.runs[0].action != null'
+		expect_same_values answer '.runs[0]' actions
 		expect_answer "/v1/runs/$id/samples" '.next == null'
 		expect_same_values answer .samples taken
 		jq '{failures: ., next: null}' records >page
-		expect_answer "/v1/runs/$id/failures" '.next == null'
+		expect_answer "/v1/runs/$id/failures" '.next == null and all(.failures[]; .action != null)'
 		expect_same_values answer . page
 	done
 	documents runs "id < $UNENDED_RUN" | jq reverse >newest-first
