@@ -36,6 +36,7 @@ struct child {
 	struct worker_output output;
 	uint64_t oom_kills_at_start;
 	bool has_host_trouble;
+	bool device_was_found;
 
 	struct hang_detector detector;
 	uint64_t hang_timeout_usec;
@@ -101,6 +102,7 @@ static bool is_host_trouble(struct child *child, struct failure *failure, bool g
 		.heartbeat = child->process.heartbeat,
 		.address_space = child->usage.address_space,
 		.got_sigkill = got_sigkill,
+		.device_was_found = child->device_was_found,
 		.oom_kills_at_start = child->oom_kills_at_start,
 		.cpu_seconds = spawned_usage(&child->process).cpu_ticks / (uint64_t)sysconf(_SC_CLK_TCK),
 	};
@@ -344,6 +346,11 @@ int child_run(const char *mode, uint64_t hang_timeout_usec, const struct message
 void child_send(const struct child *child, const struct message *message)
 {
 	message_send(child->process.socket, message, MSG_DONTWAIT);
+}
+
+void child_expect_device(struct child *child)
+{
+	child->device_was_found = true;
 }
 
 pid_t child_pid(const struct child *child)

@@ -36,6 +36,8 @@ int child_start(sd_event *loop, const char *mode, uint64_t hang_timeout_usec, co
 int child_run(const char *mode, uint64_t hang_timeout_usec, const struct message *first,
 	      const struct child_listener *listener, void *owner, struct error *error);
 void child_send(const struct child *child, const struct message *message);
+/* An earlier worker has used its device. So if this one finds none, no limit of the host is the reason. */
+void child_expect_device(struct child *child);
 pid_t child_pid(const struct child *child);
 uint64_t child_highest_round(const struct child *child);
 /* Whether a thread has been stuck for as long as a stop would wait. */

@@ -260,6 +260,8 @@ static void start_worker(struct device_supervisor *supervisor)
 		close_down(supervisor);
 		return;
 	}
+	if (supervisor->device->threads > 0)
+		child_expect_device(supervisor->child);
 	supervisor->session = (struct worker_session){
 		.recorder = recorder,
 		.device = supervisor->device,

@@ -109,7 +109,7 @@ static const char *find_limit(const struct host_evidence *evidence, const struct
 		return NULL;
 	/* The loader drops a driver that it cannot map without a word, and a soak needs more room than a listing. */
 	if (strcmp(failure->check, "device.listed") == 0)
-		return limit_of(RLIMIT_AS) == RLIM_INFINITY ? NULL : ADDRESS_SPACE_CAUSE;
+		return evidence->device_was_found || limit_of(RLIMIT_AS) == RLIM_INFINITY ? NULL : ADDRESS_SPACE_CAUSE;
 	for (size_t i = 0; i < COUNT_OF(symptoms); i++)
 		if ((symptoms[i].resource == NO_RESOURCE || limit_of(symptoms[i].resource) != RLIM_INFINITY) &&
 		    is_said(symptoms[i].pattern, evidence, failure))

@@ -13,6 +13,7 @@ struct host_evidence {
 	const struct heartbeat *heartbeat;
 	uint64_t address_space; /* in use at the last look */
 	bool got_sigkill;
+	bool device_was_found; /* by an earlier worker, under the same limits */
 	uint64_t oom_kills_at_start;
 	uint64_t cpu_seconds;
 };

@@ -99,6 +99,13 @@ test_limits_that_were_not_hit_excuse_nothing() {
 	done
 }
 
+test_limit_under_which_a_device_was_found_does_not_explain_its_loss() {
+	need_address_space_limit
+	inject lost-device 3000
+	expect_status 1 prlimit --as=$((64 << 30)) svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 60s
+	expect_json out '.failures[-1].check == "device.listed" and all(.reasons[]; contains("ulimit") | not)'
+}
+
 test_record_of_a_crash_has_the_last_lines() {
 	inject chatter 1 1
 	start_long_run --stop-on-failure
