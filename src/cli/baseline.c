@@ -5,14 +5,12 @@
 #include "cli/run_source.h"
 #include "report/baseline.h"
 
-#define DEFAULT_MARGIN "10%"
-
 /* Names every file that will not do, and then prints nothing: limits from only some of the runs would mislead. */
 static int print_limits(const char *const *paths, const char *margin)
 {
 	uint64_t hundredths = 0;
 	struct error error;
-	if (units_parse_percent(margin, &hundredths) < 0 || hundredths >= 100 * PERCENT)
+	if (margin && (units_parse_percent(margin, &hundredths) < 0 || hundredths >= 100 * PERCENT))
 		return command_fail(&error,
 				    error_set(&error, STATUS_USAGE,
 					      "bad margin '%.80s': expected a share below 100%%, such as 5%%", margin));
@@ -32,17 +30,17 @@ static int print_limits(const char *const *paths, const char *margin)
 		}
 	}
 	if (exit_status == EXIT_SUCCESS)
-		report_baseline(models, hundredths, stdout);
+		report_baseline(models, (struct maybe){ margin != NULL, hundredths }, stdout);
 	return exit_status;
 }
 
 int command_baseline(char *const *arguments)
 {
 	const char **paths = command_room_for_operands(arguments);
-	const char *margin = DEFAULT_MARGIN;
+	const char *margin = NULL;
 	const struct own_flag own_flags[] = {
 		{ "", "Files that --json saved, of runs that passed", NULL, paths, "FILE..." },
-		{ "margin", "How far the minimums lie below the lowest figure [" DEFAULT_MARGIN "]", NULL, &margin,
+		{ "margin", "How far the minimums lie below the lowest figure [" USUAL_MARGINS "]", NULL, &margin,
 		  "SHARE" },
 		{ 0 },
 	};

@@ -13,6 +13,15 @@
 /* The mean depends on the host, and on whose turn came last. */
 #define MARGIN_OF_MEAN (50 * PERCENT)
 
+/* How far a sound card's figure may lie below that of another run. */
+static uint64_t usual_margin(const struct figure *figure)
+{
+	if (figure == &figures[MEASURE_SWEEP] || figure->unit == UNIT_BYTES)
+		return 10 * PERCENT;
+	/* The link depends on the host too. Arithmetic follows the clock, which the power limit moves. */
+	return figure->unit == UNIT_BYTES_PER_SECOND || figure->unit == UNIT_WATTS ? 20 * PERCENT : 15 * PERCENT;
+}
+
 /* A warning that the card is below par would drag the limits down to it. */
 static int check_known_good(const json_t *run, struct error *error)
 {
@@ -69,7 +78,7 @@ static double minimum_for(const struct figure *figure, double lowest, uint64_t m
 	return floor(bound / step) * step * worth;
 }
 
-static void print_limit(const json_t *devices, const struct figure *figure, uint64_t margin_hundredths, FILE *out)
+static void print_limit(const json_t *devices, const struct figure *figure, struct maybe margin_hundredths, FILE *out)
 {
 	size_t count = 0;
 	double lowest = NAN;
@@ -86,7 +95,8 @@ static void print_limit(const json_t *devices, const struct figure *figure, uint
 		return;
 	const bool is_maximum = figure->unit == UNIT_CELSIUS;
 	const bool is_mean = figure == &figures[FIGURE_MEAN_RATE];
-	const uint64_t margin = larger(margin_hundredths, is_mean ? MARGIN_OF_MEAN : 0);
+	const uint64_t margin = larger(margin_hundredths.known ? margin_hundredths.value : usual_margin(figure),
+				       is_mean ? MARGIN_OF_MEAN : 0);
 	const double bound = is_maximum ? highest + MARGIN_CELSIUS : minimum_for(figure, lowest, margin);
 	const char *why_off = count < json_array_size(devices) ? "; off, as some runs lack it" : "";
 	if (is_mean)
@@ -99,14 +109,15 @@ static void print_limit(const json_t *devices, const struct figure *figure, uint
 		    figure_format(figure, highest).text, why_off);
 }
 
-void report_baseline(json_t *models, uint64_t margin_hundredths, FILE *out)
+void report_baseline(json_t *models, struct maybe margin_hundredths, FILE *out)
 {
 	fprintf(out,
 		"# Acceptance limits, for svmsoak's option limits. Edit them as you see fit.\n"
 		"# Minimums are %s below the lowest figure seen, and maximums %.0f C above the highest.\n"
 		"# Test with the plan that these came from: a longer run gets hotter, and a limit that is not\n"
 		"# measured makes a run incomplete.\n",
-		units_exact_percent(margin_hundredths).text, MARGIN_CELSIUS);
+		margin_hundredths.known ? units_exact_percent(margin_hundredths.value).text : USUAL_MARGINS,
+		MARGIN_CELSIUS);
 	const char *model = NULL;
 	const json_t *devices = NULL;
 	json_object_foreach(models, model, devices) {

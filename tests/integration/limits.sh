@@ -18,7 +18,7 @@ test_baseline_lies_a_margin_beyond_each_model() {
 	diff limits - <<-END
 		[Example GPU]
 		min_sweep_bytes_per_second = 2610 GB/s
-		#min_heat_watts = 630 W
+		#min_heat_watts = 560 W
 		max_core_celsius = 85 C
 		[Small GPU]
 		min_sweep_bytes_per_second = 450 GB/s
@@ -34,6 +34,15 @@ test_baseline_lies_a_margin_beyond_each_model() {
 	expect_status 0 svmsoak baseline unmeasured.json
 	grep -q '^min_bytes_per_second = 500 GB/s' out
 	expect_status 2 svmsoak baseline --margin 100% c.json
+}
+
+# The best and the worst that one sound H100 has given.
+test_baseline_allows_for_what_varies_on_a_sound_card() {
+	good_run best.json 3041 '.devices[0].measured += {heat_watts: 751, link_both_ways_bytes_per_second: 99.5e9,
+		fp32_per_second: 64.2e12, fp64_per_second: 32.5e12}'
+	expect_status 0 svmsoak baseline best.json
+	awk '/^min_(heat|link|fp)/ { print $3 }' out | jq -s '{minimums: .}' >printed
+	expect_json printed '[.minimums, [85.8, 58.5, 29.6, 646]] | transpose[] | .[0] / .[1] | . > 0.8 and . < 0.95'
 }
 
 test_baseline_refuses_what_is_not_a_known_good_soak() {
