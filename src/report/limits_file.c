@@ -21,7 +21,7 @@ static const struct {
 	[UNIT_OPERATIONS_PER_SECOND] = { " op/s ops ", "20 TOP/s" },
 	[UNIT_WATTS] = { " w watt watts ", "650 W" },
 	[UNIT_CELSIUS] = { " c \u00b0c celsius ", "85 C" },
-	[UNIT_BYTES] = { "", "79 GiB" },
+	[UNIT_BYTES] = { " b ", "79 GiB" },
 };
 
 static bool is_symbol(enum figure_unit unit, const char *text)
@@ -49,17 +49,26 @@ static double worth_of(enum figure_unit unit, const char *text)
 /* NAN if the text is no amount in that unit. */
 static double parse_amount(enum figure_unit unit, const char *text)
 {
-	uint64_t bytes = 0;
-	if (unit == UNIT_BYTES)
-		return units_parse_size(text, &bytes) == 0 && bytes >= MIB ? (double)bytes : NAN;
 	char *end = NULL;
 	const double number = strtod(text, &end);
 	const bool is_decimal = end > text && end <= text + strspn(text, "0123456789.eE+");
 	const char *symbol = end + strspn(end, " \t");
 	const double worth = worth_of(unit, symbol);
+	/* A card that is sold with 80 GB has less than 80 GiB. So only a size that is no such unit, such as 79G, is
+	 * binary. */
+	uint64_t bytes = 0;
+	if (unit == UNIT_BYTES && worth == 0)
+		return units_parse_size(text, &bytes) == 0 && bytes >= MIB ? (double)bytes : NAN;
 	const bool lacks_unit =
 		!*symbol && number > 0 && number < MIN_BARE_AMOUNT && unit != UNIT_WATTS && unit != UNIT_CELSIUS;
 	return is_decimal && worth > 0 && !lacks_unit && number * worth < 1e30 ? number * worth : NAN;
+}
+
+/* A name that was cut short is far from its figure, if counted in letters. */
+static size_t distance_to(const char *name, const struct figure *figure)
+{
+	const size_t distance = text_distance(name, figure->key);
+	return strstr(figure->key, name) ? smaller(distance, 1) : distance;
 }
 
 static int refuse_key(const char *typed, const char *key, struct error *error)
@@ -68,7 +77,7 @@ static int refuse_key(const char *typed, const char *key, struct error *error)
 	const char *name = has_side ? key + 4 : key;
 	const struct figure *nearest = figures;
 	for (const struct figure *figure = figures; figure < figures + FIGURE_COUNT; figure++)
-		if (text_distance(name, figure->key) < text_distance(name, nearest->key))
+		if (distance_to(name, figure) < distance_to(name, nearest))
 			nearest = figure;
 	const char *side = has_side ? key : nearest->unit == UNIT_CELSIUS ? "max_" : "min_";
 	return error_set(error, -EINVAL, "unknown limit '%.80s'; did you mean %.4s%s?", typed, side, nearest->key);

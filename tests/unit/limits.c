@@ -36,6 +36,8 @@ static void values_as_people_type_them(void **state)
 		{ "min_fp64_per_second =\u00a03.5\u00a0TFLOP/s", "min_fp64_per_second", 3.5e12 },
 		{ "min_heat_watts = 650W", "min_heat_watts", 650 },
 		{ "max_core_celsius = 70\nmax_core_celsius = 85 \u00b0C", "max_core_celsius", 85 },
+		{ "min_memory_bytes = 80 GB", "min_memory_bytes", 80e9 },
+		{ "min_memory_bytes = 79G", "min_memory_bytes", 79.0 * GIB },
 		{ "min_memory_bytes = 79.5 GiB", "min_memory_bytes", 79.5 * GIB },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -54,6 +56,8 @@ static void mistakes_name_the_line(void **state)
 		  "limits.conf:3: unknown limit 'min_swep_bytes_per_second'; did you mean "
 		  "min_sweep_bytes_per_second?" },
 		{ "[a]\ncore_celsius = 80", "did you mean max_core_celsius?" },
+		{ "[a]\nmin_sweep = 3 TB/s", "did you mean min_sweep_bytes_per_second?" },
+		{ "[a]\nmin_watts = 600", "did you mean min_heat_watts?" },
 		{ "[a]\nheat_watts = 80", "did you mean min_heat_watts?" },
 		{ "[a]\nmin_sweep_bytes_per_second = 2700", ":2: bad min_sweep_bytes_per_second '2700'" },
 		{ "[a]\nmin_sweep_bytes_per_second = 2,700 GB/s", ":2: bad" },
