@@ -5,6 +5,7 @@
 #define FIND_SENSORS                                                                                                   \
 	"no sensors were found: NVIDIA's need libnvidia-ml.so.1, and others the card's PCI address and the host's "    \
 	"/sys"
+#define NOT_TOLD "the driver does not tell it; run on the host, with a recent driver"
 
 void unwatched_set(struct run_device *device, const char *what, const char *advice)
 {
@@ -57,6 +58,11 @@ void unwatched_list_sensors(struct run_device *device, const struct reading *rea
 		      of[SENSOR_HOST_ECC_UNCORRECTED].known
 			      ? NULL
 			      : "/sys has no EDAC counts; run on the host, with its EDAC driver loaded");
+	/* A card with ECC remaps rows or retires pages. */
+	const bool lacks_repairs =
+		of[SENSOR_ECC_UNCORRECTED].known && !of[SENSOR_REMAP_FAILED].known && !of[SENSOR_PAGES_RETIRED].known;
+	unwatched_set(device, "bad memory awaiting repair", lacks_repairs ? NOT_TOLD : NULL);
+	unwatched_set(device, "the power brake", has_nvml && !of[SENSOR_THROTTLE].known ? NOT_TOLD : NULL);
 	/* Only cards that remap rows have the threshold. */
 	const bool lacks_sram =
 		has_nvml && of[SENSOR_ROWS_REMAPPED_UNCORRECTED].known && !of[SENSOR_SRAM_THRESHOLD_EXCEEDED].known;

@@ -123,6 +123,9 @@ test_what_cannot_be_read_is_listed() {
 	expect_check 0 '' none
 	expect_json out '[.devices[0].unwatched[] | select(.advice != "").what] == ["the kernel'\''s log", "temperature", "ECC errors",
 		"the PCIe link", "PCIe errors above the card", "the host'\''s memory errors", "the SRAM error threshold"]'
+	become_h100 remap_failed='!999' throttle_bits='!999'
+	expect_check 0 '' none
+	expect_json out '[.devices[0].unwatched[].what][-2:] == ["bad memory awaiting repair", "the power brake"]'
 }
 
 test_sound_cards_pass_under_load() {
