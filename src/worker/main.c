@@ -1,5 +1,6 @@
 /* svmsoak-worker: the only program that loads a driver. The supervisor starts it; people do not. */
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,9 +15,23 @@
 #include "worker/sensor_reader.h"
 #include "worker/soak.h"
 
+#define USUAL_STACK_BYTES (8 * MIB)
+
 enum {
 	AUTO_THREADS = 4
 };
+
+/* A driver's threads get stacks as small as `ulimit -s` says, and one that overflows looks like a crash of its own. */
+static void give_threads_room(void)
+{
+	pthread_attr_t attributes;
+	size_t bytes = 0;
+	pthread_attr_init(&attributes);
+	pthread_attr_getstacksize(&attributes, &bytes);
+	pthread_attr_setstacksize(&attributes, larger(bytes, USUAL_STACK_BYTES));
+	pthread_setattr_default_np(&attributes);
+	pthread_attr_destroy(&attributes);
+}
 
 static void soak(struct heartbeat *heartbeat)
 {
@@ -49,6 +64,7 @@ int main(int argc, char **argv)
 
 	/* What a driver prints just before a crash must not be lost in a buffer. */
 	setlinebuf(stdout);
+	give_threads_room();
 	crash_marker_install(heartbeat);
 	crash_marker_enter_thread(&heartbeat->slots[0]);
 	activity_set_state(&heartbeat->slots[0], ACTIVITY_BUSY);
