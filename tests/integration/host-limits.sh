@@ -73,6 +73,11 @@ test_processes() {
 	expect_host_blamed 'would not start a thread'
 }
 
+# PoCL keeps a work-group's private memory on its threads' stacks.
+test_small_stack_is_enough() {
+	expect_status 0 prlimit --stack=$((512 << 10)) svmsoak run "${SMALL[@]}" --workloads spaces --kinds coarse --duration 0.1s
+}
+
 test_locked_memory_is_not_needed() {
 	expect_status 0 prlimit --memlock=0 svmsoak run "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 0.1s
 }
