@@ -52,6 +52,7 @@ static const struct insertion {
 	{ "flipped-register-bit", "held = next;", "registers[7] ^= (pass == 1 && word == 0 && on_bad_unit()) << 20; " },
 	{ "wrong-matrix-in-heat", "MULTIPLY_F16;",
 	  "if (item == 9 && repeat == 0 && on_bad_unit()) d[1] = as_float(as_uint(d[1]) ^ 1); " },
+	{ "wrong-pinned-answer", "mailbox->answered = 1;", "mailbox->answer ^= 8; " },
 	{ "idle-units", "return unit;", "unit = 0; " },
 	{ "wrong-matrix-unit", "MULTIPLY;",
 	  "if (item == 9 && repeat == 0 && on_bad_unit()) d[1] = as_##type(as_uint(d[1]) ^ 1); " },

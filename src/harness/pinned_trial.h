@@ -1,7 +1,10 @@
 /* OpenCL does not promise that the host may use a mapped buffer while a kernel does, so that is tried first. */
 #pragma once
 
-#include "opencl/kernel.h"
+#include "harness/round.h"
 
-/* Returns 0 or -EIO. `skip_reason` is left NULL if a kernel answered the host through this kind while it ran. */
-int pinned_trial_run(struct queues *queues, const struct memory_kind *kind, const char **skip_reason);
+/*
+ * Begins and ends the round, whose workload is blamed for a fault. Returns 0 or -EIO. `skip_reason` is left NULL if a
+ * kernel answered the host through the round's kind while it ran.
+ */
+int pinned_trial_run(struct round *round, const char **skip_reason);

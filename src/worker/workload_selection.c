@@ -181,7 +181,9 @@ static int try_pinned_kind(struct worker *worker, struct memory_kind *kind)
 	for (const struct workload *const *workload = workloads; *workload; workload++) {
 		if (!workload_selection_includes(worker, *workload, kind))
 			continue;
-		if (!is_tried && pinned_trial_run(&worker->queues, kind, &skip_reason) < 0)
+		struct round round = { &worker->state, &worker->queues, (*workload)->name, kind,
+				       .number = worker->assignment.first_round };
+		if (!is_tried && pinned_trial_run(&round, &skip_reason) < 0)
 			return -EIO;
 		is_tried = true;
 		if (skip_reason)

@@ -89,6 +89,14 @@ test_pinned_needs_a_kernel_that_answers_while_it_runs() {
 	expect_json out ".failures == [] and ($PINNED_PAIRS"' | any(.name == "share" and (.reason | contains("in a trial"))))'
 }
 
+test_pinned_with_a_wrong_answer_in_its_trial() {
+	need_two_cores
+	offer_pinned
+	inject wrong-pinned-answer 1 1
+	expect_finding share pinned miscompare share.value
+	expect_message 'in the trial'
+}
+
 test_pinned_races_host_and_device_and_covers_nothing_of_a_card() {
 	need_two_cores
 	offer_pinned
