@@ -36,6 +36,17 @@ test_link_is_measured_only_with_long_transfers() {
 		| all(. > 1e7 and . <= 5e8)'
 }
 
+# Each large transfer takes about a tenth of a second here, and a round has 66 of them.
+test_slow_link_does_not_hold_up_a_stop() {
+	inject slow-link 1 1
+	FAULT_BYTES=12 DISGUISE_CARD_BYTES=$((1 << 30)) DISGUISE_SERIAL=$BASHPID \
+		start_daemon --workloads link --kinds buffer --threads 1 --memory 10MiB --background-load=false
+	eventually test -s fault
+	client 0 stop --json
+	expect_json out '.failures == [] and all(.devices[0].workloads[]; (.rounds // 0) == 0)'
+	stop_daemon
+}
+
 # The third upload is the first of data that came from the device, and the second download runs beside it.
 test_link_tells_which_way_the_data_went_wrong() {
 	for kind in coarse buffer; do

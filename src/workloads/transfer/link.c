@@ -210,16 +210,22 @@ static int test_layout(struct link_test *test, uint32_t cycles)
 		r = transfer(test, first, NULL);
 	if (r == 0)
 		r = transfer(test, second, NULL);
-	for (uint32_t cycle = 0; cycle < cycles && r == 0; cycle++) {
+	/* Over a narrow link the cycles take seconds, and the threads have them one after the other. */
+	const struct device_state *state = test->round->state;
+	uint32_t cycle = 0;
+	for (; cycle < cycles && r == 0 && !state->stopping; cycle++) {
 		r = transfer(test, NULL, first);
 		if (r == 0)
 			r = transfer(test, first, second);
 		if (r == 0)
 			r = transfer(test, second, NULL);
+		device_state_rest(state, test->round->queues->activity);
 	}
 	if (r == 0)
 		r = verify_on_host(test, first);
-	return r == 0 ? verify_on_host(test, second) : r;
+	if (r == 0)
+		r = verify_on_host(test, second);
+	return r == 0 && cycle < cycles ? -EBUSY : r;
 }
 
 /* First one large aligned piece, and then many small or medium ones at any alignment. */
