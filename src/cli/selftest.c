@@ -60,6 +60,7 @@ static const struct trial optional_trials[] = {
 	{ "garbled-after-migration", "1", "1", "order", "ordering" },
 };
 
+static const struct trial background_trial = { "dropped-long-read", "1", "1", BACKGROUND_WORKLOAD, "miscompare" };
 static const struct trial pinned_trial = { "torn-atomic", "1", "1", "atomics", "atomicity" };
 
 struct selftest {
@@ -72,15 +73,21 @@ struct selftest {
 	enum verdict verdict;
 };
 
-/* Gives the run's JSON, or NULL. Its progress and records would only confuse, so they go nowhere. */
+/*
+ * Gives the run's JSON, or NULL. Its progress and records would only confuse, so they go nowhere. The background load
+ * starts first, and would catch faults of kernels before the workload could, so it runs only in its own trial.
+ */
 static json_t *run_svmsoak(const struct selftest *test, const char *workloads, const char *duration,
 			   const char *hang_timeout)
 {
+	const bool is_background = strcmp(workloads, BACKGROUND_WORKLOAD) == 0;
+	const char *background = is_background ? "--background-load=true" : "--background-load=false";
+	workloads = is_background ? "fill" : workloads;
 	const char *const arguments[] = {
-		"svmsoak", "run",        "--json",   "--devices",      test->device, "--workloads",
-		workloads, "--kinds",    test->kind, "--memory",       "64MiB",      "--seed",
-		"1",       "--duration", duration,   "--hang-timeout", hang_timeout, "--stop-on-failure",
-		NULL
+		"svmsoak",  "run",        "--json",   "--devices",      test->device, "--workloads",
+		workloads,  "--kinds",    test->kind, "--memory",       "64MiB",      "--seed",
+		"1",        "--duration", duration,   "--hang-timeout", hang_timeout, "--stop-on-failure",
+		background, NULL
 	};
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -203,6 +210,7 @@ static void try_devices(struct selftest *test, const struct run *chosen)
 			continue;
 		for (size_t i = 0; i < COUNT_OF(trials); i++)
 			try_fault(test, &trials[i], false);
+		try_fault(test, &background_trial, false);
 		for (size_t i = 0; i < COUNT_OF(optional_trials); i++)
 			try_fault(test, &optional_trials[i], true);
 		try_pinned_memory(test);

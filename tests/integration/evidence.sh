@@ -217,6 +217,8 @@ test_selftest_shows_each_fault_caught() {
 	expect_status 0 svmsoak selftest --devices cpu --json
 	expect_json out '.verdict == "pass" and .results[0].outcome == "passed"
 		and (.results[1:] | length >= 15 and all(.outcome == if .fault | test("^wrong-matrix|^torn-atomic") then "skipped" else "caught" end))'
+	expect_json out '[.results[] | select(.fault == "dropped-long-read") | .detail]
+		== ["miscompare (compute.plant)", "miscompare (background.plant)"]'
 }
 
 test_selftest_fails_without_its_layer() {
