@@ -56,8 +56,23 @@ static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, 
 		       : driver->clGetPlatformInfo(platform, name, room, value, size);
 }
 
+/* As NVIDIA's exclusive compute mode does, but for the life of the process. */
+static cl_context create_one_context(const cl_context_properties *properties, cl_uint count,
+				     const cl_device_id *devices,
+				     void (*notify)(const char *, const void *, size_t, void *), void *user_data,
+				     cl_int *status)
+{
+	static _Atomic uint32_t contexts;
+	if (contexts++ == 0)
+		return driver->clCreateContext(properties, count, devices, notify, user_data, status);
+	*status = CL_INVALID_DEVICE;
+	return NULL;
+}
+
 void install_disguises(cl_icd_dispatch *table)
 {
+	if (fault_setting("DISGUISE_ONE_CONTEXT", 0))
+		table->clCreateContext = create_one_context;
 	table->clGetPlatformInfo = get_platform_info;
 	table->clGetDeviceInfo = get_device_info;
 }

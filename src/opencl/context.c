@@ -7,13 +7,17 @@
 static pthread_mutex_t argument_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool holds_argument_lock;
 
-int context_open(struct context *context, struct activity *activity)
+int context_open(struct context *context, struct activity *activity, bool may_be_refused)
 {
 	const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
 						     (cl_context_properties)context->target->platform, 0 };
 	pthread_mutex_init(&context->lock, NULL);
-	return CHECKED_CREATE(context, activity, context->handle, clCreateContext, properties, 1,
-			      &context->target->handle, NULL, NULL);
+	cl_int status = CL_SUCCESS;
+	activity_enter_call(activity, "clCreateContext");
+	context->handle = clCreateContext(properties, 1, &context->target->handle, NULL, NULL, &status);
+	const bool is_refused = may_be_refused && status == CL_INVALID_DEVICE;
+	const int r = context_check(context, activity, is_refused ? CL_SUCCESS : status);
+	return is_refused ? -EBUSY : r;
 }
 
 int context_close(struct context *context, struct activity *activity)

@@ -78,8 +78,11 @@ struct context {
 	void *live_ranges; /* a tsearch() tree of the allocations that have an address */
 };
 
-/* The caller has set the target, `report`, its listener and `avoids_known_bugs`. */
-int context_open(struct context *context, struct activity *activity);
+/*
+ * The caller has set the target, `report`, its listener and `avoids_known_bugs`. With `may_be_refused`, the error of
+ * a card that allows only one context, as in NVIDIA's exclusive compute mode, is no failure: -EBUSY.
+ */
+int context_open(struct context *context, struct activity *activity, bool may_be_refused);
 int context_close(struct context *context, struct activity *activity);
 
 quirk_set context_avoided_quirks(const struct context *context);

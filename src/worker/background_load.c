@@ -103,11 +103,14 @@ int background_load_start(struct background_load *load, struct worker *worker, c
 		return 0;
 	load->worker = worker;
 	load->schedule = schedule;
-	load->own_context = worker_extra_context(worker);
-	int r = context_open(&load->own_context, worker->queues.activity);
+	int r = worker_open_extra_context(worker, &load->own_context);
 	if (r == 0)
 		r = start_thread(load, &load->own_context);
-	if (r == 0)
+	if (r == -EBUSY)
+		channel_send_sentence(MESSAGE_NOTE,
+				      "the driver refuses a second context, as in an exclusive compute mode, "
+				      "so the card cools while memory is allocated and freed");
+	if (r == 0 || r == -EBUSY)
 		r = start_thread(load, &worker->context);
 	return r == -EIO ? r : 0;
 }
@@ -126,5 +129,5 @@ int background_load_stop(struct background_load *load)
 		if (load->worker->context.broken || queues_close(&thread->queues) < 0)
 			return -EIO;
 	}
-	return context_close(&load->own_context, activity);
+	return load->own_context.handle ? context_close(&load->own_context, activity) : 0;
 }

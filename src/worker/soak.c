@@ -108,7 +108,7 @@ static int test_device(struct worker *worker, struct activity *activity)
 {
 	worker->context.avoids_known_bugs = worker->assignment.plan.avoid_known_bugs;
 	workload_selection_choose_kinds(worker);
-	if (context_open(&worker->context, activity) < 0 ||
+	if (context_open(&worker->context, activity, false) < 0 ||
 	    queues_open(&worker->queues, &worker->context, activity) < 0 || probe_quirks(worker) < 0 ||
 	    background_load_start(&background, worker, &schedule) < 0 || run_workloads(worker) == -EIO ||
 	    memory_setup_verify_resident(&memory) < 0)
@@ -144,8 +144,9 @@ static void probe_with_fresh_context(struct worker *worker, struct activity *act
 
 	activity_set_state(activity, ACTIVITY_BUSY);
 	activity_enter_round(activity, lost.workload, lost.kind, lost.round.value);
-	if (context_open(&context, activity) < 0 || queues_open(&queues, &context, activity) < 0 ||
-	    kernel_send_table(&queues, KIB) < 0 || queues_wait(&queues) < 0)
+	const int r = context_open(&context, activity, worker->allows_one_context);
+	if (r != -EBUSY && (r < 0 || queues_open(&queues, &context, activity) < 0 ||
+			    kernel_send_table(&queues, KIB) < 0 || queues_wait(&queues) < 0))
 		stats_add_failure(&worker->stats, &lost);
 }
 

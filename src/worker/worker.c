@@ -1,14 +1,20 @@
 #include "worker/worker.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 
-struct context worker_extra_context(struct worker *worker)
+int worker_open_extra_context(struct worker *worker, struct context *context)
 {
-	return (struct context){ .target = worker->context.target,
-				 .report = worker->context.report,
-				 .listener = worker->context.listener,
-				 .principal = &worker->context,
-				 .avoids_known_bugs = worker->context.avoids_known_bugs };
+	*context = (struct context){ .target = worker->context.target,
+				     .report = worker->context.report,
+				     .listener = worker->context.listener,
+				     .principal = &worker->context,
+				     .avoids_known_bugs = worker->context.avoids_known_bugs };
+	const int r = context_open(context, worker->queues.activity, !worker->has_extra_context);
+	worker->has_extra_context |= r == 0;
+	worker->allows_one_context |= r == -EBUSY;
+	return r;
 }
 
 bool worker_is_stuck(const struct worker *worker, size_t slot_count, struct progress_watch *watch)

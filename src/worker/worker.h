@@ -19,11 +19,13 @@ struct worker {
 	struct queues queues; /* the main thread's, for set-up, replay and the last check */
 	struct device_state state;
 	struct stats stats;
+	bool has_extra_context;        /* then the refusal of another is a failure */
+	bool allows_one_context;       /* it has refused a second */
 	_Atomic bool is_schedule_over; /* tells the normal end from a stop, as both set state.stopping */
 };
 
-/* A further context on the device, still to be opened. An error in it breaks the worker's own too. */
-struct context worker_extra_context(struct worker *worker);
+/* An error in it breaks the worker's own context too. -EBUSY if the device allows only that one. */
+int worker_open_extra_context(struct worker *worker, struct context *context);
 
 /* Starts as zero. */
 struct progress_watch {

@@ -123,12 +123,9 @@ static int open_event_context(struct worker *worker)
 	struct event_context *event_context = &worker->state.event_context;
 	if (event_context->context.handle)
 		return 0;
-	event_context->context = worker_extra_context(worker);
 	pthread_mutex_init(&event_context->lock, NULL);
-	struct activity *activity = worker->queues.activity;
-	return context_open(&event_context->context, activity) < 0
-		       ? -EIO
-		       : queues_open(&event_context->queues, &event_context->context, activity);
+	const int r = worker_open_extra_context(worker, &event_context->context);
+	return r < 0 ? r : queues_open(&event_context->queues, &event_context->context, worker->queues.activity);
 }
 
 int workload_selection_close_event_context(struct worker *worker)
@@ -146,10 +143,10 @@ static int prepare_pair(struct worker *worker, const struct workload *workload, 
 {
 	activity_enter_round(worker->queues.activity, workload->name, kind->name, worker->assignment.first_round);
 	int r = prepare_kernels(worker, &worker->queues, workload, kind);
-	if (r == 0 && workload->needs_event_context)
-		r = open_event_context(worker) < 0
-			    ? -EIO
-			    : prepare_kernels(worker, &worker->state.event_context.queues, workload, kind);
+	if (r == 0 && workload->needs_event_context && open_event_context(worker) == -EIO)
+		r = -EIO;
+	if (r == 0 && workload->needs_event_context && !worker->allows_one_context)
+		r = prepare_kernels(worker, &worker->state.event_context.queues, workload, kind);
 	activity_enter_round(worker->queues.activity, "", "", worker->assignment.first_round);
 
 	const char *omission = workload->omission ? workload->omission(worker->context.target) : NULL;
@@ -166,6 +163,8 @@ static int prepare_pair(struct worker *worker, const struct workload *workload, 
 const char *workload_selection_budget_skip_reason(const struct worker *worker, const struct workload *workload,
 						  uint64_t lendable)
 {
+	if (workload->needs_event_context && worker->allows_one_context)
+		return "the driver refuses a second context, as in an exclusive compute mode";
 	if (worker->state.pool.size < workload->min_pool)
 		return "the budget is too small for it";
 	return workload->budget_skip_reason

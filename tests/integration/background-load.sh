@@ -43,6 +43,22 @@ test_it_is_not_enough_for_a_pass() {
 	expect_json out '.reasons | any(contains("nothing was tested"))'
 }
 
+test_card_that_allows_one_context_passes_without_order() {
+	use_layer
+	export DISGUISE_ONE_CONTEXT=1
+	local skips_order='(.devices[0].workloads | any(.name == "order" and (.reason // "" | contains("second context"))))'
+	soak_until "$BACKGROUND.rounds > 0" "${usual_flags[@]}"
+	expect_json out '.failures == [] and (.devices[0].notes | any(contains("second context")))'
+	for load in true false; do
+		soak 3 --workloads fill,order --background-load="$load"
+		expect_json out ".failures == [] and $skips_order"
+	done
+	# Nor is such a card taken for lost after a failed call.
+	inject failed-call 100
+	soak 1 --stop-on-failure --duration 60s
+	expect_json out '[.failures[].class] == ["api_error"]'
+}
+
 test_it_rests_in_a_pause() {
 	start_daemon "${usual_flags[@]}"
 	eventually answer_is /v1/status ".run | $BACKGROUND.rounds > 0"
