@@ -17,6 +17,7 @@ static struct map {
 	uint8_t *bytes;
 	size_t size;
 } maps[MAX_MAPS];
+static _Atomic bool has_unmapped;
 
 /* The map that holds the pointer; with NULL, a free entry. Call it with the lock held. */
 static struct map *find_map(const void *pointer)
@@ -58,6 +59,7 @@ static cl_int unmap_buffer(cl_command_queue queue, cl_mem buffer, void *bytes, E
 	if (map)
 		*map = (struct map){ 0 };
 	pthread_mutex_unlock(&lock);
+	has_unmapped = true;
 	if (map || !fault_is("unshared-pinned"))
 		return inner.clEnqueueUnmapMemObject(queue, buffer, bytes, EVENT_ARGUMENTS);
 	free(bytes);
@@ -122,14 +124,13 @@ static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const
 							       transfer.size, EVENT_ARGUMENTS));
 }
 
-/* A kernel of several work-groups is over before the host can race it. */
+/* A kernel is over before the host can race it. That begins after the first unmap, so a trial buffer still works. */
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
 		     const size_t *grid, const size_t *group, EVENT_PARAMETERS)
 {
 	const cl_int status =
 		inner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
-	const bool blocks =
-		status == CL_SUCCESS && group && *grid > *group && may_block() && fault_fires("blocking-launch");
+	const bool blocks = status == CL_SUCCESS && has_unmapped && may_block() && fault_fires("blocking-launch");
 	return blocks ? driver->clFinish(queue) : status;
 }
 
