@@ -114,7 +114,7 @@ static enum schedule_answer choose_in_overtime(struct schedule *schedule, bool f
 
 /*
  * A turn lasts for its time, until it has given each of its kinds a round, and until a measurement is over. One that
- * runs alone gets one round, or none while there is a suspect, whose rate it would hide.
+ * runs alone gets one round, which is put off while there is a suspect, whose rate it would hide.
  */
 static bool turn_is_over(struct schedule *schedule, uint64_t now)
 {
@@ -152,6 +152,8 @@ static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint
 		if (entry->workload->runs_alone && !must_wait(entry) && entry->parts_issued > 0 &&
 		    entry->parts_issued < entry->parts)
 			return entry;
+		if (entry->is_put_off && now >= schedule->suspect_until)
+			return entry;
 		is_shared |= must_wait(entry);
 	}
 	if (now < schedule->suspect_until && now / SECOND % 2 == 0 && !is_shared) {
@@ -159,6 +161,9 @@ static struct scheduled_workload *choose_in_turn(struct schedule *schedule, uint
 		return schedule->suspect;
 	}
 	for (size_t moves = 0; moves <= schedule->entry_count && turn_is_over(schedule, now); moves++) {
+		struct scheduled_workload *last = entry_in_turn(schedule);
+		if (last && last->workload->runs_alone && !last->running && schedule->turn_parts_issued == 0)
+			last->is_put_off = true;
 		schedule->turn++;
 		schedule->turn_began = now;
 		schedule->turn_parts_issued = 0;
@@ -187,6 +192,7 @@ static struct scheduled_workload *first_on_resident(struct schedule *schedule)
 static void assign(const struct schedule *schedule, struct scheduled_workload *entry, struct task *task)
 {
 	const uint64_t number = entry->parts_issued++;
+	entry->is_put_off = false;
 	uint64_t part = number % entry->parts;
 	struct scheduled_pair *pair = entry->pairs;
 	for (; part >= pair->parts; pair++)

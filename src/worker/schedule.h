@@ -24,6 +24,7 @@ struct scheduled_workload {
 	uint64_t turn_usec;
 	uint32_t running; /* tasks under way */
 	uint32_t running_alone;
+	bool is_put_off;      /* it runs alone, and lost its last turn to a suspect */
 	bool awaits_device;   /* for a measurement, until the last rounds of other workloads have ended */
 	uint64_t alone_until; /* the end of its present time without the background load */
 	uint64_t alone_again; /* when it is due the next */

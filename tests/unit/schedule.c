@@ -108,6 +108,23 @@ static void lone_workload_waits_while_there_is_a_suspect(void **state)
 		assert_true(now < 30 * SECOND);
 }
 
+/* On a busy card a slow sample is common, and each would otherwise cost the lone workload a whole lap. */
+static void lone_workload_makes_up_the_turn_that_a_suspect_took(void **state)
+{
+	schedule_init(&schedule, 0);
+	schedule_add(&schedule, &alone, &kinds[0], 1);
+	schedule_add(&schedule, &on_resident, &kinds[0], 1);
+	schedule_add(&schedule, &in_pool, &kinds[0], 1);
+	schedule_start(&schedule, HOUR, EMPHASIS_MEMORY);
+	schedule_favour(&schedule, "pool", SECOND);
+	uint32_t rounds = 0;
+	for (uint64_t now = SECOND; now < 10 * SECOND; now += 10 * MSEC) {
+		rounds += next(now, 0) == &alone;
+		schedule_finish(&schedule, &task, true);
+		assert_int_equal(rounds, now >= 3 * SECOND);
+	}
+}
+
 static uint64_t percent_on_resident(enum emphasis emphasis)
 {
 	schedule_init(&schedule, 0);
@@ -252,6 +269,7 @@ int main(void)
 		cmocka_unit_test_setup(suspect_gets_every_other_second_for_a_while, start_two_workloads),
 		cmocka_unit_test(one_thread_runs_a_lone_workload_while_the_others_go_on),
 		cmocka_unit_test(lone_workload_waits_while_there_is_a_suspect),
+		cmocka_unit_test(lone_workload_makes_up_the_turn_that_a_suspect_took),
 		cmocka_unit_test(emphasis_sets_the_resident_sets_share_of_the_time),
 		cmocka_unit_test(measurements_are_alone_and_ever_rarer),
 		cmocka_unit_test(measurement_waits_for_the_last_round_of_the_turn_before),
