@@ -112,7 +112,7 @@ test_pinned_races_host_and_device_and_covers_nothing_of_a_card() {
 	need_two_cores
 	offer_pinned
 	DISGUISE_CARD_BYTES=$((1 << 30)) soak_until "$PINNED_PAIRS"' | all(.state == "skipped" or .overlaps > 0)' \
-		--kinds pinned --threads 1
+		--kinds pinned --threads 1 --background-load=false
 	expect_json out "$PINNED_PAIRS"' | (map(select(.mode == "concurrent") | .name) | sort) == ["atomics", "litmus", "share"]
 		and any(.name == "sweep" and (.reason | contains("only to race")))'
 	expect_json out '.failures == [] and .devices[0].covered_bytes == 0'
