@@ -61,6 +61,5 @@ void loss_mark_set(struct store *store, bool behind);
 
 /* Refuses a file that is damaged, foreign or too new, without writing to it. Brings any other up to date. */
 int schema_upgrade(struct store *store, struct error *error);
-int history_update(struct store *store, const json_t *run, struct error *error);
 int retention_thin_samples(struct store *store, uint64_t run_id, uint64_t tick, struct error *error);
 int retention_make_room(struct store *store, struct error *error);

@@ -1,8 +1,23 @@
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/json_util.h"
 #include "store/database.h"
+
+/* A device's row keeps its newest run's share apart, so that each save of that run can replace it. */
+/* clang-format off */
+static const char update_history[] =
+	"INSERT INTO devices VALUES (:device, :name, 1, 0, 0, :run, :seconds, :failures, nullif(:verdict, 'pending'),"
+	" CASE :verdict WHEN 'fail' THEN :run END) "
+	"ON CONFLICT (id) DO UPDATE SET name = :name, runs = runs + (last_run < :run),"
+	" earlier_seconds = earlier_seconds + (last_run < :run) * last_seconds,"
+	" earlier_failures = earlier_failures + (last_run < :run) * last_failures,"
+	" last_run = :run, last_seconds = :seconds, last_failures = max(:failures, (last_run = :run) * last_failures),"
+	" last_verdict = coalesce(excluded.last_verdict, last_verdict),"
+	" last_failed_run = coalesce(excluded.last_failed_run, last_failed_run) "
+	"WHERE last_run <= :run";
+/* clang-format on */
 
 static void bind_number(sqlite3_stmt *statement, const char *name, uint64_t number)
 {
@@ -22,10 +37,15 @@ static int put(struct store *store, const char *sql, const struct store_change *
 	int r = database_prepare(store, sql, &statement, error);
 	if (r < 0)
 		return r;
-	char *text = json_dumps(document, JSON_COMPACT | JSON_OUTPUT_FLAGS);
+	char *text = strstr(sql, ":document") ? json_dumps(document, JSON_COMPACT | JSON_OUTPUT_FLAGS) : NULL;
 	bind_number(statement, ":run", member_count(change->run, "id"));
 	bind_number(statement, ":id", member_count(document, "id"));
 	bind_number(statement, ":tick", change->sample_tick);
+	bind_number(statement, ":failures", member_count(document, "failures"));
+	sqlite3_bind_double(statement, sqlite3_bind_parameter_index(statement, ":seconds"),
+			    json_number_value(json_object_get(document, "tested_seconds")));
+	bind_text(statement, ":device", member_text(document, "id"));
+	bind_text(statement, ":name", member_text(document, "name"));
 	bind_text(statement, ":state", member_text(document, "state"));
 	bind_text(statement, ":verdict", member_text(document, "verdict"));
 	bind_text(statement, ":document", text);
@@ -55,7 +75,7 @@ static int put_all(struct store *store, const struct store_change *change, struc
 		    0 ||
 	    put_each(store, "REPLACE INTO samples VALUES (:run, :id, :tick, :document)", change, change->samples,
 		     error) < 0 ||
-	    history_update(store, change->run, error) < 0)
+	    put_each(store, update_history, change, json_object_get(change->run, "devices"), error) < 0)
 		return -EIO;
 	if (json_array_size(change->samples) == 0)
 		return 0;

@@ -39,8 +39,12 @@ static const char *const migrations[] = {
 };
 /* clang-format on */
 
-static int check_pages(struct store *store, const char *pragma, struct error *error)
+static int check_for_damage(struct store *store, struct error *error)
 {
+	uint64_t bytes = 0;
+	if (database_size(store, &bytes, error) < 0)
+		return -EIO;
+	const char *pragma = bytes <= MAX_CHECKED_WHOLE ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(runs)";
 	sqlite3_stmt *statement = NULL;
 	int r = database_prepare(store, pragma, &statement, error);
 	if (r == 0 && sqlite3_step(statement) != SQLITE_ROW)
@@ -51,16 +55,6 @@ static int check_pages(struct store *store, const char *pragma, struct error *er
 			      finding);
 	sqlite3_finalize(statement);
 	return r;
-}
-
-static int check_for_damage(struct store *store, struct error *error)
-{
-	uint64_t bytes = 0;
-	const int r = database_size(store, &bytes, error);
-	return r < 0 ? r
-		     : check_pages(store,
-				   bytes <= MAX_CHECKED_WHOLE ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(runs)",
-				   error);
 }
 
 int schema_upgrade(struct store *store, struct error *error)
