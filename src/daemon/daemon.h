@@ -10,7 +10,6 @@
 /* The answer to /v1/status, which many clients may ask for many times a second. */
 struct status_cache {
 	char *text;
-	size_t length;
 	uint64_t revision; /* the recorder's */
 	uint64_t good_until;
 };

@@ -28,14 +28,6 @@ static enum MHD_Result read_parameter(void *userdata, enum MHD_ValueKind kind, c
 	return reading->result < 0 ? MHD_NO : MHD_YES;
 }
 
-static int read_page(struct request *request, struct page *page)
-{
-	struct page_reading reading = { .page = { .limit = DEFAULT_PAGE }, .problem = &request->problem };
-	MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reading);
-	*page = reading.page;
-	return reading.result;
-}
-
 /* While the store is failing, the active run's newest records are in memory only. */
 static unsigned int answer_from_memory(const struct call *call, const struct run *run, struct page page)
 {
@@ -70,20 +62,20 @@ static unsigned int get_list(const struct call *call, enum store_list list)
 {
 	struct request *request = call->request;
 	struct recorder *recorder = &call->daemon->supervisor.recorder;
-	struct page page;
-	int r = read_page(request, &page);
-	if (r < 0)
-		return call_status_of(r);
+	struct page_reading reading = { .page = { .limit = DEFAULT_PAGE }, .problem = &request->problem };
+	MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reading);
+	if (reading.result < 0)
+		return call_status_of(reading.result);
 
 	recorder_flush(recorder);
 	if (list == LIST_FAILURES && call_live_run(call) && recorder_is_failing(recorder))
-		return answer_from_memory(call, recorder->run, page);
+		return answer_from_memory(call, recorder->run, reading.page);
 	if (list == LIST_RUNS && recorder->run && recorder_is_failing(recorder))
-		return answer_with_live_run(call, recorder, page);
-	if (list != LIST_RUNS)
-		r = store_require_run(recorder->store, call->run_id, &request->problem);
+		return answer_with_live_run(call, recorder, reading.page);
+	int r = list == LIST_RUNS ? 0 : store_require_run(recorder->store, call->run_id, &request->problem);
 	if (r == 0)
-		r = store_write_page(recorder->store, list, call->run_id, page, request->body, &request->problem);
+		r = store_write_page(recorder->store, list, call->run_id, reading.page, request->body,
+				     &request->problem);
 	return call_status_of(r);
 }
 

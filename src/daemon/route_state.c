@@ -55,8 +55,7 @@ static int refresh_cache(const struct call *call, struct status_cache *cache)
 	if (!text)
 		return error_set(&call->request->problem, -ENOMEM, "out of memory");
 	free(cache->text);
-	*cache = (struct status_cache){ text, strlen(text), call->daemon->supervisor.recorder.revision,
-					clock_usec() + CACHE_LIFE };
+	*cache = (struct status_cache){ text, call->daemon->supervisor.recorder.revision, clock_usec() + CACHE_LIFE };
 	return 0;
 }
 
@@ -67,8 +66,7 @@ unsigned int get_status(const struct call *call)
 		cache->revision == call->daemon->supervisor.recorder.revision && clock_usec() < cache->good_until;
 	if (!is_good && refresh_cache(call, cache) < 0)
 		return MHD_HTTP_INTERNAL_SERVER_ERROR;
-	fwrite(cache->text, 1, cache->length, call->request->body);
-	fputc('\n', call->request->body);
+	fprintf(call->request->body, "%s\n", cache->text);
 	return MHD_HTTP_OK;
 }
 

@@ -54,8 +54,6 @@ int tls_load(const struct settings *settings, struct tls *tls, struct error *err
 		r = error_set(error, -EINVAL,
 			      "tls_cert %s and tls_key %s must be a PEM certificate and its key, with no passphrase",
 			      settings->tls_cert, settings->tls_key);
-	if (r < 0)
-		tls_clear(tls);
 	return r;
 }
 

@@ -14,4 +14,5 @@ struct tls {
 
 /* Refuses settings that would serve other hosts in the clear unasked, and files that cannot be served with. */
 int tls_load(const struct settings *settings, struct tls *tls, struct error *error);
+/* Due after a load that failed, too. */
 void tls_clear(struct tls *tls);
