@@ -18,11 +18,17 @@ struct reply {
 	char trouble[CURL_ERROR_SIZE];
 };
 
-static void perform(const struct client *client, const char *path, const char *content, FILE *sink, struct reply *reply)
+static struct reply fetch(const struct client *client, const char *path, const char *content)
 {
+	struct reply reply = { .code = CURLE_OUT_OF_MEMORY };
+	char *text = NULL;
+	size_t length = 0;
 	CURL *curl = curl_easy_init();
-	if (!curl)
-		return;
+	FILE *sink = curl ? open_memstream(&text, &length) : NULL;
+	if (!sink) {
+		curl_easy_cleanup(curl);
+		return reply;
+	}
 	char url[sizeof client->url + 256];
 	TEXT_FORMAT(url, "%s%s", client->url, path);
 	struct curl_slist *headers = content ? curl_slist_append(NULL, "Content-Type: application/json") : NULL;
@@ -31,7 +37,7 @@ static void perform(const struct client *client, const char *path, const char *c
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)MAX_ANSWER);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, sink);
-	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reply->trouble);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reply.trouble);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	if (content)
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, content);
@@ -41,21 +47,10 @@ static void perform(const struct client *client, const char *path, const char *c
 		curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
 		curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, client->tokens[client->token_in_use].text);
 	}
-	reply->code = curl_easy_perform(curl);
-	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
+	reply.code = curl_easy_perform(curl);
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
 	curl_easy_cleanup(curl);
 	curl_slist_free_all(headers);
-}
-
-static struct reply fetch(const struct client *client, const char *path, const char *content)
-{
-	struct reply reply = { .code = CURLE_OUT_OF_MEMORY };
-	char *text = NULL;
-	size_t length = 0;
-	FILE *sink = open_memstream(&text, &length);
-	if (!sink)
-		return reply;
-	perform(client, path, content, sink, &reply);
 	fclose(sink);
 	reply.body = json_loadb(text, length, 0, NULL);
 	free(text);

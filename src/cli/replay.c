@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/json_util.h"
 #include "base/log.h"
@@ -19,7 +18,7 @@ enum {
 
 struct replay {
 	const json_t *run;
-	const json_t *inventory;
+	json_t *inventory; /* listed when the first round is to be repeated */
 	const char *device_wanted;
 	bool shrinks;
 	uint32_t round_count;
@@ -135,7 +134,6 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 
 static int replay_devices(struct replay *replay, struct error *error)
 {
-	json_auto_t *inventory = NULL;
 	if (!member_is(replay->run, "version", PACKAGE_VERSION))
 		sentences_add(replay->reasons,
 			      "another version of svmsoak made the run, so its rounds may have had other commands");
@@ -144,8 +142,7 @@ static int replay_devices(struct replay *replay, struct error *error)
 		if (list.count == 0)
 			continue;
 		replay->round_count += list.count;
-		int r = inventory ? 0 : worker_query_devices(&inventory, error);
-		replay->inventory = inventory;
+		int r = replay->inventory ? 0 : worker_query_devices(&replay->inventory, error);
 		if (r == 0)
 			r = replay_device(replay, saved, &list, error);
 		if (r == -EINVAL)
@@ -174,10 +171,10 @@ static void print_outcome(const struct replay *replay, enum verdict verdict)
 		report_line(stdout, "Round %" PRIu64 " of %s still fails with %zu of its %" PRIu64 " commands:",
 			    member_count(replay->smallest, "round"), member_text(replay->smallest, "workload"),
 			    json_array_size(steps), member_count(replay->smallest, "steps_in_round"));
-	for (size_t i = 0; i < json_array_size(steps); i++)
-		report_line(stdout, "  %s", element_text(steps, i));
-	for (size_t i = 0; i < json_array_size(replay->reasons); i++)
-		report_line(stdout, "Not done: %s", element_text(replay->reasons, i));
+	FOR_EACH(step, steps)
+		report_line(stdout, "  %s", text_of(step));
+	FOR_EACH(reason, replay->reasons)
+		report_line(stdout, "Not done: %s", text_of(reason));
 	report_line(stdout, "Verdict: %s%s", verdict_name(verdict),
 		    verdict == VERDICT_PASS ? "; no round failed again, on one thread" : "");
 }
@@ -252,6 +249,7 @@ int command_replay(char *const *arguments)
 	replay.reasons = json_array();
 	const int exit_status = replay_devices(&replay, &error) < 0 ? command_fail(&error, STATUS_USAGE)
 								    : conclude(&replay, program_path, remote.as_json);
+	json_decref(replay.inventory);
 	json_decref(replay.failures);
 	json_decref(replay.reasons);
 	json_decref(replay.smallest);
