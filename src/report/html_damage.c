@@ -46,13 +46,6 @@ static bool read_damage(const json_t *record, struct diagnosis *damage)
 	return true;
 }
 
-static void name_allocation(const json_t *record, char *name, size_t size)
-{
-	text_format(name, size, "%s on %s", member_text(record, "workload"), member_text(record, "kind"));
-	if (json_object_get(record, "block"))
-		text_append(name, size, ", block %" PRIu64, member_count(record, "block"));
-}
-
 static void draw_ranges(const json_t *record, int top, uint64_t span, FILE *out)
 {
 	struct diagnosis damage;
@@ -150,7 +143,9 @@ void html_damage(const json_t *failures, FILE *out)
 		if (!read_damage(record, &damage))
 			continue;
 		char name[256];
-		name_allocation(record, name, sizeof name);
+		TEXT_FORMAT(name, "%s on %s", member_text(record, "workload"), member_text(record, "kind"));
+		if (json_object_get(record, "block"))
+			TEXT_APPEND(name, ", block %" PRIu64, member_count(record, "block"));
 		if (!json_object_get(allocations, name))
 			json_object_set_new(allocations, name, json_array());
 		json_array_append(json_object_get(allocations, name), record);

@@ -46,15 +46,13 @@ void report_devices(const json_t *inventory, FILE *out)
 	if (*member_text(inventory, "problem"))
 		report_line(out, "Problem: %s.", member_text(inventory, "problem"));
 
-	const json_t *missing = json_object_get(inventory, "missing_cards");
-	for (size_t i = 0; i < json_array_size(missing); i++)
-		report_line(out, "The card at %s is on the PCI bus, and OpenCL does not list it.",
-			    element_text(missing, i));
+	FOR_EACH(address, json_object_get(inventory, "missing_cards"))
+		report_line(out, "The card at %s is on the PCI bus, and OpenCL does not list it.", text_of(address));
 	const json_t *advice = json_object_get(inventory, "advice");
 	if (json_array_size(advice) > 0)
 		fputs("\nNo GPU was found:\n", out);
-	for (size_t i = 0; i < json_array_size(advice); i++)
-		report_line(out, "  - %s", element_text(advice, i));
+	FOR_EACH(sentence, advice)
+		report_line(out, "  - %s", text_of(sentence));
 }
 
 static void print_summaries(const char *heading, const json_t *entries, FILE *out)
@@ -124,8 +122,8 @@ static void print_offers(const json_t *offers, FILE *out)
 	report_line(out, "%s", row);
 	for (size_t i = 0; i < json_array_size(reasons); i++)
 		report_line(out, "  (%zu) %s", i + 1, element_text(reasons, i));
-	for (size_t i = 0; i < json_array_size(absences); i++)
-		report_line(out, "  skipped: %s", element_text(absences, i));
+	FOR_EACH(absence, absences)
+		report_line(out, "  skipped: %s", text_of(absence));
 }
 
 void report_workloads(const json_t *catalog, const json_t *inventory, FILE *out)

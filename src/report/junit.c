@@ -16,12 +16,11 @@ enum outcome {
 };
 
 struct tally {
-	size_t cases;
 	size_t of[OUTCOME_COUNT];
 };
 
 struct test_case {
-	char class_name[512];
+	const char *class_name;
 	char name[256];
 	enum outcome outcome;
 	const char *type;
@@ -44,22 +43,18 @@ static enum outcome outcome_of_pair(const json_t *run, const json_t *device, con
 	return saved_pair_was_tested(pair) ? OUTCOME_PASSED : OUTCOME_SKIPPED;
 }
 
-static void count(struct tally *tally, enum outcome outcome)
-{
-	tally->cases++;
-	tally->of[outcome]++;
-}
-
 static void count_device(struct tally *tally, const json_t *run, const json_t *device)
 {
-	count(tally, outcome_of_verdict(device));
+	tally->of[outcome_of_verdict(device)]++;
 	FOR_EACH(pair, json_object_get(device, "workloads"))
-		count(tally, outcome_of_pair(run, device, pair));
+		tally->of[outcome_of_pair(run, device, pair)]++;
 }
 
 static void write_tally(const struct tally *tally, const json_t *timed, FILE *out)
 {
-	markup(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"", tally->cases,
+	const size_t cases = tally->of[OUTCOME_PASSED] + tally->of[OUTCOME_FAILURE] + tally->of[OUTCOME_ERROR] +
+			     tally->of[OUTCOME_SKIPPED];
+	markup(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"", cases,
 	       tally->of[OUTCOME_FAILURE], tally->of[OUTCOME_ERROR], tally->of[OUTCOME_SKIPPED],
 	       (double)member_usec(timed, "tested_seconds") / SECOND);
 }
@@ -113,10 +108,10 @@ static void write_case(const struct test_case *test, const json_t *reasons, cons
 static void write_verdict(const json_t *judged, const char *class_name, const json_t *reasons, const json_t *records,
 			  FILE *out)
 {
-	struct test_case test = { .name = "verdict",
+	struct test_case test = { .class_name = class_name,
+				  .name = "verdict",
 				  .outcome = outcome_of_verdict(judged),
 				  .type = member_text(judged, "verdict") };
-	TEXT_COPY(test.class_name, class_name);
 	TEXT_COPY(test.message, member_is(judged, "verdict", "pending") ? "the run has not ended"
 				: json_array_size(reasons) > 0          ? element_text(reasons, 0)
 									: test.type);
@@ -130,9 +125,9 @@ static void write_pair(const json_t *run, const json_t *device, const json_t *pa
 	json_auto_t *records = records_of_pair(device_records, pair);
 	json_auto_t *failures = records_failures(records);
 	const json_t *first = json_array_get(json_array_size(failures) ? failures : records, 0);
-	struct test_case test = { .outcome = outcome_of_pair(run, device, pair),
+	struct test_case test = { .class_name = class_name,
+				  .outcome = outcome_of_pair(run, device, pair),
 				  .type = first ? member_text(first, "class") : "failure" };
-	TEXT_COPY(test.class_name, class_name);
 	TEXT_FORMAT(test.name, "%s on %s", member_text(pair, "name"), member_text(pair, "kind"));
 	if (test.outcome != OUTCOME_FAILURE)
 		TEXT_COPY(test.message,
@@ -177,7 +172,7 @@ void report_junit(const json_t *run, FILE *out)
 	static const char *const plan_keys[] = { "label", "profile", "duration", "memory", "seed", NULL };
 	const json_t *devices = json_object_get(run, "devices");
 	struct tally own = { 0 };
-	count(&own, outcome_of_verdict(run));
+	own.of[outcome_of_verdict(run)]++;
 	struct tally all = own;
 	FOR_EACH(device, devices)
 		count_device(&all, run, device);

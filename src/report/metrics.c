@@ -62,12 +62,6 @@ static void put_single(struct writer *writer, const char *name, const char *help
 	put(writer, NULL, value);
 }
 
-static double number_at(const json_t *object, const char *key)
-{
-	const json_t *value = json_object_get(object, key);
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static void write_daemon(struct writer *writer, const json_t *status)
 {
 	static const char *const states[] = { "idle", "running", "paused" };
@@ -86,7 +80,7 @@ static void write_daemon(struct writer *writer, const json_t *status)
 static void write_run(struct writer *writer, const json_t *run)
 {
 	const json_t *plan = json_object_get(run, "plan");
-	put_single(writer, "run_id", "The newest run, which the other metrics are about.", number_at(run, "id"));
+	put_single(writer, "run_id", "The newest run, which the other metrics are about.", saved_number(run, "id"));
 	put_single(writer, "run_start_time_seconds", "When it started.",
 		   (double)clock_parse(member_text(run, "started")));
 	begin(writer, "run_info", "Its label and plan.");
@@ -138,17 +132,8 @@ static void write_devices(struct writer *writer, const json_t *devices)
 	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
 		begin(writer, numbers[i].name, numbers[i].help);
 		FOR_EACH(device, devices)
-			put(writer, LABELS("device", member_text(device, "id")), number_at(device, numbers[i].key));
+			put(writer, LABELS("device", member_text(device, "id")), saved_number(device, numbers[i].key));
 	}
-}
-
-static void put_pairs(const struct writer *writer, const json_t *device, const char *key)
-{
-	FOR_EACH(pair, json_object_get(device, "workloads"))
-		put(writer,
-		    LABELS("device", member_text(device, "id"), "workload", member_text(pair, "name"), "kind",
-			   member_text(pair, "kind")),
-		    number_at(pair, key));
 }
 
 static void write_pairs(struct writer *writer, const json_t *devices)
@@ -163,7 +148,11 @@ static void write_pairs(struct writer *writer, const json_t *devices)
 	for (size_t i = 0; i < COUNT_OF(counters); i++) {
 		begin(writer, counters[i].name, counters[i].help);
 		FOR_EACH(device, devices)
-			put_pairs(writer, device, counters[i].key);
+			FOR_EACH(pair, json_object_get(device, "workloads"))
+				put(writer,
+				    LABELS("device", member_text(device, "id"), "workload", member_text(pair, "name"),
+					   "kind", member_text(pair, "kind")),
+				    saved_number(pair, counters[i].key));
 	}
 }
 
@@ -175,7 +164,7 @@ static void write_records(struct writer *writer, const json_t *records)
 		put(writer,
 		    LABELS("device", member_text(sum, "device"), "class", member_text(sum, "class"), "severity",
 			   member_text(sum, "severity")),
-		    number_at(sum, "count"));
+		    saved_number(sum, "count"));
 }
 
 static void write_sensors(struct writer *writer, const json_t *devices)

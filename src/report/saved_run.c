@@ -88,17 +88,21 @@ double saved_device_rate(const json_t *device)
 	return usec ? (double)saved_device_total(device, "bytes_moved") * SECOND / (double)usec : 0;
 }
 
+double saved_number(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
 double saved_sensor(const json_t *holder, const char *sensor)
 {
-	const json_t *value = json_object_get(json_object_get(holder, "sensors"), sensor);
-	return json_is_number(value) ? json_number_value(value) : NAN;
+	return saved_number(json_object_get(holder, "sensors"), sensor);
 }
 
 double saved_device_peak(const json_t *run, const json_t *device, const char *sensor)
 {
 	json_auto_t *samples = saved_items_of(run, "samples", device);
-	const json_t *kept = json_object_get(json_object_get(device, "sensors_peak"), sensor);
-	double peak = fmax(saved_sensor(device, sensor), json_is_number(kept) ? json_number_value(kept) : NAN);
+	double peak = fmax(saved_sensor(device, sensor), saved_number(json_object_get(device, "sensors_peak"), sensor));
 	FOR_EACH(sample, samples)
 		peak = fmax(peak, saved_sensor(sample, sensor));
 	return peak;

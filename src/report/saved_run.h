@@ -20,6 +20,8 @@ uint64_t saved_device_total(const json_t *device, const char *counter);
 double saved_device_rate(const json_t *device);
 /* The highest that a sensor read, as far as the run has kept it. NAN if it never did. */
 double saved_device_peak(const json_t *run, const json_t *device, const char *sensor);
+/* NAN if the member is missing, or no number. */
+double saved_number(const json_t *object, const char *key);
 /* Of a device, sample or record. NAN if it has no such reading. */
 double saved_sensor(const json_t *holder, const char *sensor);
 
