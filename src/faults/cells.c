@@ -1,6 +1,4 @@
 /* Faults of memory cells: a bit that flips, one that sticks, and one that is read wrongly once. */
-#include <stdatomic.h>
-
 #include "faults/layer.h"
 
 enum {

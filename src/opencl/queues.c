@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 
 #define MIN_POLL_INTERVAL 50
 #define MAX_POLL_INTERVAL MSEC

@@ -1,6 +1,5 @@
 #include "harness/verify/diagnose.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
