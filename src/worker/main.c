@@ -21,7 +21,7 @@ enum {
 	AUTO_THREADS = 4
 };
 
-/* A driver's threads get stacks as small as `ulimit -s` says, and one that overflows looks like a crash of its own. */
+/* Threads, a driver's too, get stacks as small as `ulimit -s` says, and an overflow looks like a driver's crash. */
 static void give_threads_room(void)
 {
 	pthread_attr_t attributes;

@@ -9,10 +9,6 @@
 #include "worker/channel.h"
 #include "worker/crash_marker.h"
 
-enum {
-	STACK_BYTES = 8 * 1024 * 1024, /* rounds keep their batches there, whatever `ulimit -s` says */
-};
-
 #define IDLE_SLEEP (2 * MSEC)
 #define STUCK_SLEEP (100 * MSEC)
 #define BYTES_WORTH_A_CALL_PER_WORK_ITEM (16 * KIB)
@@ -148,13 +144,9 @@ static void *work(void *argument)
 
 static uint32_t start_threads(struct worker_thread *threads, uint32_t wanted)
 {
-	pthread_attr_t attributes;
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	uint32_t started = 0;
-	while (started < wanted && pthread_create(&threads[started].thread, &attributes, work, &threads[started]) == 0)
+	while (started < wanted && pthread_create(&threads[started].thread, NULL, work, &threads[started]) == 0)
 		started++;
-	pthread_attr_destroy(&attributes);
 	if (started < wanted)
 		channel_send_sentence(MESSAGE_HOST_TROUBLE, "the host would start only %u of the %u threads", started,
 				      wanted);
