@@ -113,21 +113,21 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 	struct assignment assignment = { .device_id = device.id,
 					 .host_share = member_count(replay->inventory, "host_available_bytes") /
 						       json_array_size(json_object_get(replay->run, "devices")) };
-	struct rerun_result result = { 0 };
+	struct replay_worker_result result = { 0 };
 	int r = copy_plan(replay, saved, &assignment, error);
 	if (r == 0)
 		r = find_device(replay, saved, &device, error);
 	if (r == 0 && !device_is_cpu(&device))
 		r = device_lock(&device, replay->inventory, &lock, error);
 	if (r == 0)
-		r = rerun_rounds(&assignment, list->rounds, list->count, &result, error);
+		r = replay_worker_rounds(&assignment, list->rounds, list->count, &result, error);
 	FOR_EACH(record, result.failures)
 		member_set_text(record, "device", device.id);
 	json_array_extend(replay->failures, result.failures);
 	json_array_extend(replay->reasons, result.incomplete_reasons);
 	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
 		shrink_first_that_can_be(replay, &assignment, list);
-	rerun_result_clear(&result);
+	replay_worker_result_clear(&result);
 	device_unlock(&lock);
 	return r;
 }

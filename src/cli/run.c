@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
 #include "report/limits_file.h"
-#include "supervisor/saved_run.h"
+#include "supervisor/run_loader.h"
 #include "supervisor/supervisor.h"
 
 #define REDRAW_INTERVAL (250 * MSEC)
@@ -69,7 +69,7 @@ static int print_result(struct recorder *recorder, bool as_json)
 {
 	struct error error;
 	json_auto_t *result = NULL;
-	if (saved_run_load(recorder, recorder->run->id, &result, &error) < 0)
+	if (run_loader_load(recorder, recorder->run->id, &result, &error) < 0)
 		return command_fail(&error, STATUS_INCOMPLETE);
 	return command_print_verdict(result, as_json);
 }

@@ -16,13 +16,13 @@ struct search {
 	struct error *error;
 };
 
-static int ask_worker(const struct search *search, const char *keep, bool describe, struct rerun_result *result)
+static int ask_worker(const struct search *search, const char *keep, bool describe, struct replay_worker_result *result)
 {
 	struct replay_round round = *search->round;
 	round.as_script = true;
 	round.keep = keep;
 	round.describe = describe;
-	const int r = rerun_rounds(search->assignment, &round, 1, result, search->error);
+	const int r = replay_worker_rounds(search->assignment, &round, 1, result, search->error);
 	if (r == 0 && json_array_size(result->incomplete_reasons) > 0)
 		return error_set(search->error, -ESRCH, "%s", element_text(result->incomplete_reasons, 0));
 	return r;
@@ -31,14 +31,14 @@ static int ask_worker(const struct search *search, const char *keep, bool descri
 /* Returns 1 if these steps fail, and 0 if not. */
 static int try_steps(const struct search *search, const char *keep)
 {
-	struct rerun_result result;
+	struct replay_worker_result result;
 	const int r = ask_worker(search, keep, false, &result);
 	const bool fails = json_array_size(result.failures) > 0;
-	rerun_result_clear(&result);
+	replay_worker_result_clear(&result);
 	return r < 0 ? r : fails;
 }
 
-static int describe(const struct search *search, const char *keep, struct rerun_result *result)
+static int describe(const struct search *search, const char *keep, struct replay_worker_result *result)
 {
 	const int r = ask_worker(search, keep, true, result);
 	if (r == 0 && !result->script)
@@ -88,10 +88,10 @@ int shrink_round(const struct assignment *assignment, const struct replay_round 
 		 struct error *error)
 {
 	struct search search = { .assignment = assignment, .round = round, .error = error };
-	struct rerun_result result;
+	struct replay_worker_result result;
 	int r = describe(&search, "", &result);
 	const uint64_t count = search.kept = result.step_count;
-	rerun_result_clear(&result);
+	replay_worker_result_clear(&result);
 	if (r < 0)
 		return r;
 	log_info("shrinking a round of %s, which has %ju commands", round->workload, (uintmax_t)count);
@@ -106,7 +106,7 @@ int shrink_round(const struct assignment *assignment, const struct replay_round 
 		member_set_text(*smallest, "kind", round->kind);
 		member_set_count(*smallest, "round", round->round);
 	}
-	rerun_result_clear(&result);
+	replay_worker_result_clear(&result);
 	free(search.keep);
 	return r;
 }

@@ -3,7 +3,7 @@
 
 #include "base/json_util.h"
 #include "cli/remote.h"
-#include "config/layer.h"
+#include "config/option_set.h"
 #include "report/limits_file.h"
 
 /* The daemon reads no file that a request names, so the limits themselves are sent. */
@@ -11,7 +11,7 @@ static int attach_limits(json_t *options, struct error *error)
 {
 	struct settings settings;
 	settings_init(&settings, false);
-	layer_apply(options, &settings);
+	option_set_apply(options, &settings);
 	json_t *limits = NULL;
 	const int r = limits_file_read(settings.plan.limits_file, &limits, error);
 	if (limits)
@@ -33,7 +33,7 @@ int command_start(char *const *arguments)
 	struct error error;
 	json_auto_t *options = json_object();
 	json_auto_t *run = NULL;
-	int r = command_line_layer(&command_line, options, &error);
+	int r = command_line_options(&command_line, options, &error);
 	if (r == 0)
 		r = attach_limits(options, &error);
 	if (r == 0)

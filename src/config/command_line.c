@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "config/catalog.h"
 #include "config/config_file.h"
-#include "config/layer.h"
+#include "config/option_set.h"
 
 struct flag {
 	char name[NAME_SIZE];
@@ -67,7 +67,7 @@ static int refuse_unknown(const struct command_line *command_line, const struct 
 	return error_set(error, -EINVAL, "unknown option --%s; try --help", flag->name);
 }
 
-static int apply_flag(const struct command_line *command_line, struct flag *flag, json_t *layer, struct error *error)
+static int apply_flag(const struct command_line *command_line, struct flag *flag, json_t *options, struct error *error)
 {
 	for (const struct own_flag *own = command_line->own_flags; own->name; own++)
 		if (*own->name && strcasecmp(own->name, flag->name) == 0)
@@ -75,7 +75,7 @@ static int apply_flag(const struct command_line *command_line, struct flag *flag
 
 	const struct option_row *negated = strncasecmp(flag->name, "no-", 3) == 0 ? option_find(flag->name + 3) : NULL;
 	if (takes_option(command_line, negated) && option_is_switch(negated) && !flag->attached_value)
-		return layer_set(layer, negated, "false", error);
+		return option_set_add(options, negated, "false", error);
 
 	const struct option_row *row = option_find(flag->name);
 	if (!takes_option(command_line, row))
@@ -83,7 +83,7 @@ static int apply_flag(const struct command_line *command_line, struct flag *flag
 	const char *value = "true";
 	const bool bare = option_is_switch(row) && !flag->attached_value && (!*flag->rest || **flag->rest == '-');
 	const int r = bare ? 0 : take_value(flag, &value, error);
-	return r < 0 ? r : layer_set(layer, row, value, error);
+	return r < 0 ? r : option_set_add(options, row, value, error);
 }
 
 static bool take_operand(const struct command_line *command_line, const char *argument)
@@ -102,7 +102,7 @@ static bool take_operand(const struct command_line *command_line, const char *ar
 	return false;
 }
 
-int command_line_layer(const struct command_line *command_line, json_t *layer, struct error *error)
+int command_line_options(const struct command_line *command_line, json_t *options, struct error *error)
 {
 	for (char *const *next = command_line->arguments; *next;) {
 		if (**next != '-' && take_operand(command_line, *next)) {
@@ -114,7 +114,7 @@ int command_line_layer(const struct command_line *command_line, json_t *layer, s
 		const char *equals = strchr(*next, '=');
 		struct flag flag = { .attached_value = equals ? equals + 1 : NULL, .rest = next + 1 };
 		TEXT_FORMAT(flag.name, "%.*s", (int)strcspn(*next + 2, "="), *next + 2);
-		const int r = apply_flag(command_line, &flag, layer, error);
+		const int r = apply_flag(command_line, &flag, options, error);
 		if (r < 0)
 			return r;
 		next = flag.rest;
@@ -153,8 +153,8 @@ int command_line_parse(const struct command_line *command_line, struct error *er
 			print_help(command_line);
 			return 1;
 		}
-	json_auto_t *layer = json_object();
-	return command_line_layer(command_line, layer, error);
+	json_auto_t *options = json_object();
+	return command_line_options(command_line, options, error);
 }
 
 int command_line_settings(const struct command_line *command_line, const char *config_path, bool config_must_exist,
@@ -163,8 +163,8 @@ int command_line_settings(const struct command_line *command_line, const char *c
 	settings_init(settings, command_line->reach == ALL_OPTIONS);
 	json_auto_t *flags = json_object();
 	if ((config_path && config_file_apply(settings, catalog, config_path, config_must_exist, error) < 0) ||
-	    command_line_layer(command_line, flags, error) < 0)
+	    command_line_options(command_line, flags, error) < 0)
 		return -EINVAL;
-	layer_apply(flags, settings);
+	option_set_apply(flags, settings);
 	return catalog_check_plan(catalog, &settings->plan, error);
 }

@@ -35,8 +35,8 @@ struct command_line {
 /* Sets the own flags and checks the rest. Returns 1 if it has printed the help instead. */
 int command_line_parse(const struct command_line *command_line, struct error *error);
 
-/* Adds the options that the flags name to the layer. */
-int command_line_layer(const struct command_line *command_line, json_t *layer, struct error *error);
+/* Adds the options that the flags name to the set. */
+int command_line_options(const struct command_line *command_line, json_t *options, struct error *error);
 
 /* `catalog` has the names of the workloads and kinds. `config_path` may be NULL. */
 int command_line_settings(const struct command_line *command_line, const char *config_path, bool config_must_exist,

@@ -7,13 +7,13 @@
 
 #include "config/catalog.h"
 #include "config/ini_file.h"
-#include "config/layer.h"
+#include "config/option_set.h"
 
 struct parser {
 	struct settings *settings;
 	const json_t *catalog;
 	bool skips_run;
-	json_t *layer; /* of the file being read */
+	json_t *options; /* of the file being read */
 };
 
 static int find_row(const char *name, const char *key, const struct option_row **result, struct error *error)
@@ -39,21 +39,21 @@ static int on_entry(void *context, const char *section, const char *key, const c
 	const struct option_row *row = NULL;
 	if (!key || (parser->skips_run && strcasecmp(section, "run") == 0))
 		return 0;
-	if (find_row(section, key, &row, error) < 0 || layer_set(parser->layer, row, value, error) < 0)
+	if (find_row(section, key, &row, error) < 0 || option_set_add(parser->options, row, value, error) < 0)
 		return -EINVAL;
 	struct settings scratch;
 	settings_init(&scratch, false);
-	layer_apply(parser->layer, &scratch);
+	option_set_apply(parser->options, &scratch);
 	return parser->catalog ? catalog_check_plan(parser->catalog, &scratch.plan, error) : 0;
 }
 
 static int apply_one(struct parser *parser, const char *path, bool must_exist, struct error *error)
 {
-	json_auto_t *layer = json_object();
-	parser->layer = layer;
+	json_auto_t *options = json_object();
+	parser->options = options;
 	const int r = ini_file_read(path, on_entry, parser, error);
 	if (r == 0)
-		layer_apply(layer, parser->settings);
+		option_set_apply(options, parser->settings);
 	return r == -ENOENT && !must_exist ? 0 : r;
 }
 

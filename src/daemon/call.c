@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/json_util.h"
-#include "supervisor/saved_run.h"
+#include "supervisor/run_loader.h"
 
 unsigned int call_answer(const struct call *call, json_t *body)
 {
@@ -29,5 +29,5 @@ struct run *call_live_run(const struct call *call)
 
 int call_load_run(const struct call *call, json_t **run)
 {
-	return saved_run_load(&call->daemon->supervisor.recorder, call->run_id, run, &call->request->problem);
+	return run_loader_load(&call->daemon->supervisor.recorder, call->run_id, run, &call->request->problem);
 }

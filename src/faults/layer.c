@@ -89,5 +89,5 @@ void install_layer(cl_icd_dispatch *table)
 	install_pinned_faults(table);
 	install_wrong_answers(table);
 	install_breakdowns(table);
-	install_probes(table);
+	install_device_access(table);
 }

@@ -43,4 +43,4 @@ void install_disguises(cl_icd_dispatch *table);
 void install_pinned_faults(cl_icd_dispatch *table);
 void install_wrong_answers(cl_icd_dispatch *table);
 void install_breakdowns(cl_icd_dispatch *table);
-void install_probes(cl_icd_dispatch *table);
+void install_device_access(cl_icd_dispatch *table);

@@ -41,7 +41,7 @@ static struct callback_state *prepare_callback_state(struct round *round, const 
 	 */
 	callback->frees = frees && !context_avoids(round->queues->context, "allocator-not-thread-safe") &&
 			  !context_avoids(round->queues->context, "free-callback-comes-early");
-	callback->queue = round->queues->handles[round->queues->aim.queue];
+	callback->queue = round->queues->handles[round->queues->next.queue];
 	callback->block_count = release->count;
 	callback->last_write = release->last_write;
 	callback->value_before = release->value_before;

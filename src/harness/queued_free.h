@@ -10,7 +10,7 @@ struct queued_free {
 	const uint8_t *last_write; /* or NULL: a host byte that holds `value_before` until the earlier work ends */
 	uint8_t value_before;
 
-	ticket command;
+	command_id command;
 	bool has_callback;
 	struct callback_state *state;
 };

@@ -28,7 +28,7 @@ bool device_state_has_room(const struct device_state *state, struct activity *ac
 		if (attempt > 0)
 			clock_sleep(FIRST_BACK_OFF << (attempt - 1));
 		activity_enter_call(activity, "the card's sensors");
-		const struct maybe room = state->gauges.room(state->gauges.card);
+		const struct maybe room = state->card_sensors.room(state->card_sensors.card);
 		activity_leave_call(activity);
 		if (!room.known || room.value >= bytes)
 			return true;

@@ -20,7 +20,7 @@ struct event_context {
 };
 
 /* The worker supplies these, since the harness may not read sensors itself. */
-struct gauges {
+struct card_sensors {
 	void *card;
 	struct maybe (*room)(void *card);      /* free bytes, less what the driver needs */
 	bool (*is_at_power_limit)(void *card); /* not thread-safe */
@@ -34,7 +34,7 @@ struct device_state {
 	struct pool pool;
 	struct resident_set *resident;
 	struct event_context event_context;
-	struct gauges gauges;
+	struct card_sensors card_sensors;
 	struct heat_control control;
 	struct compute_state compute;
 	struct rate_meter sweep_rate;

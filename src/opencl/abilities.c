@@ -81,7 +81,7 @@ static const char *find_unified_skip_reason(const struct query *query)
 static void ask_unified(const struct query *query)
 {
 	struct target *target = query->target;
-	struct unified_offer *offer = &target->unified;
+	struct unified_support *offer = &target->unified;
 	offer->skip_reason = find_unified_skip_reason(query);
 	if (offer->skip_reason)
 		return;
@@ -100,7 +100,7 @@ static void ask_unified(const struct query *query)
 static void ask_usm(const struct query *query)
 {
 	struct target *target = query->target;
-	struct usm_offer *usm = &target->usm;
+	struct usm_support *usm = &target->usm;
 	if (!has_extension(query, "cl_intel_unified_shared_memory"))
 		return;
 	const bool whole = RESOLVE(target, usm, clDeviceMemAllocINTEL) && RESOLVE(target, usm, clHostMemAllocINTEL) &&

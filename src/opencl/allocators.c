@@ -183,7 +183,7 @@ cl_int call_usm_allocator(struct queues *queues, struct block *block, cl_mem_all
 					     [USM_HOST] = "clHostMemAllocINTEL",
 					     [USM_SHARED] = "clSharedMemAllocINTEL" };
 	const struct target *target = queues->context->target;
-	const struct usm_offer *usm = &target->usm;
+	const struct usm_support *usm = &target->usm;
 	const uint64_t type = block->kind->selector;
 	const cl_mem_properties_intel list[] = { CL_MEM_ALLOC_FLAGS_INTEL, flags, 0 };
 	const cl_mem_properties_intel *properties = flags ? list : NULL;
@@ -253,7 +253,7 @@ static void malloc_release(struct queues *queues, const struct block *block)
 	allocator_free_plainly(NULL, block);
 }
 
-void block_seal(const struct block *block)
+void block_make_read_only(const struct block *block)
 {
 	mprotect(block->pointer, block->size, PROT_READ);
 }

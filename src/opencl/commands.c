@@ -12,7 +12,7 @@ static uint8_t *address_of(struct place place)
 	return place.block->pointer + place.offset;
 }
 
-static const struct usm_offer *usm_of(const struct queues *queues)
+static const struct usm_support *usm_of(const struct queues *queues)
 {
 	return &queues->context->target->usm;
 }
@@ -100,7 +100,7 @@ int block_unmap(struct queues *queues, struct place place)
 /* It is only a hint, so a refusal harms no data. A marker then keeps the commands around it in order. */
 static int migrate_usm(struct queues *queues, const void *pointer, size_t size, cl_mem_migration_flags flags)
 {
-	const struct next_command aim = queues->aim;
+	const struct next_command next = queues->next;
 	queues->expected_error = CL_INVALID_VALUE;
 	/* The call takes no empty flags, so it can only move towards the host. */
 	const int r = QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MIGRATEMEM_INTEL, usm_of(queues), clEnqueueMigrateMemINTEL,
@@ -111,7 +111,7 @@ static int migrate_usm(struct queues *queues, const void *pointer, size_t size, 
 	struct failure failure =
 		failure_make("migration.hint", "clEnqueueMigrateMemINTEL refused a valid range with CL_INVALID_VALUE");
 	queues_report(queues, &failure);
-	queues->aim = aim;
+	queues->next = next;
 	return QUEUES_ENQUEUE(queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
 }
 

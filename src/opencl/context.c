@@ -30,7 +30,7 @@ int context_close(struct context *context, struct activity *activity)
 
 quirk_set context_avoided_quirks(const struct context *context)
 {
-	const struct context *probed = context->principal ? context->principal : context;
+	const struct context *probed = context->main_context ? context->main_context : context;
 	return context->avoids_known_bugs ? context->target->quirks & ~probed->disproved_quirks : 0;
 }
 
@@ -75,21 +75,21 @@ void context_deliver(const struct context *context, const struct activity *activ
 
 void context_report(const struct context *context, const struct activity *activity, struct failure *failure)
 {
-	if (!context->broken && !(context->principal && context->principal->broken))
+	if (!context->broken && !(context->main_context && context->main_context->broken))
 		context_deliver(context, activity, failure);
 }
 
 int context_break(struct context *context, const struct activity *activity, struct failure *failure)
 {
-	struct context *principal = context->principal ? context->principal : context;
+	struct context *main_context = context->main_context ? context->main_context : context;
 	/* Under the lock, so that no thread sees the context broken before the reason has been passed on. */
-	pthread_mutex_lock(&principal->lock);
-	if (!principal->broken) {
+	pthread_mutex_lock(&main_context->lock);
+	if (!main_context->broken) {
 		context_deliver(context, activity, failure);
-		principal->first_error = *failure;
+		main_context->first_error = *failure;
 	}
-	principal->broken = context->broken = true;
-	pthread_mutex_unlock(&principal->lock);
+	main_context->broken = context->broken = true;
+	pthread_mutex_unlock(&main_context->lock);
 	return -EIO;
 }
 

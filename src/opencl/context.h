@@ -65,7 +65,7 @@ struct context {
 	/* Set at the first failed call. OpenCL promises nothing after that, so nothing more is checked or freed. */
 	_Atomic bool broken;
 	struct failure first_error;
-	struct context *principal; /* for a secondary context: an error here marks that one as broken too */
+	struct context *main_context; /* for a secondary context: an error here marks that one as broken too */
 
 	/* One thread at a time may add one, while others use the rest. */
 	struct built_kernel kernels[MAX_KERNELS];

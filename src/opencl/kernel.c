@@ -99,7 +99,7 @@ static int launch_widest_grid(struct queues *queues, const struct kernel_source 
 {
 	static const uint64_t zeros[32];
 	assert(kernel->job_size <= sizeof zeros);
-	const struct block unused = { .kind = &plain_buffer, .buffer = queues->relay_buffer };
+	const struct block unused = { .kind = &plain_buffer, .buffer = queues->staging_buffer };
 	cl_kernel object = NULL;
 	int r = kernel_object(queues, kernel, &unused, &object);
 	for (cl_uint i = 0; r == 0 && kernel->more_parameters && kernel->more_parameters[i]; i++)

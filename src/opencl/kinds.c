@@ -85,7 +85,7 @@ static void add_core_kinds(struct kind_list *list, const struct target *target)
 }
 
 /* Indirect access covers other threads' blocks too, which the host may be using: that needs concurrent access. */
-static bool indirect_access_is_harmless(const struct unified_offer *offer)
+static bool indirect_access_is_harmless(const struct unified_support *offer)
 {
 	for (uint32_t i = 0; i < smaller(offer->type_count, MAX_UNIFIED_TYPES); i++)
 		if ((offer->types[i] & UNIFIED_INDIRECT_ACCESS) && !(offer->types[i] & UNIFIED_CONCURRENT_ACCESS) &&
@@ -94,7 +94,7 @@ static bool indirect_access_is_harmless(const struct unified_offer *offer)
 	return true;
 }
 
-static struct memory_kind unified_kind(const struct unified_offer *offer, uint32_t index)
+static struct memory_kind unified_kind(const struct unified_support *offer, uint32_t index)
 {
 	static const uint32_t meanings[][2] = {
 		{ UNIFIED_DEVICE_READ, CAN_KERNELS_READ },
@@ -130,7 +130,7 @@ static struct memory_kind unified_kind(const struct unified_offer *offer, uint32
 
 static void add_unified_kinds(struct kind_list *list, const struct target *target)
 {
-	const struct unified_offer *offer = &target->unified;
+	const struct unified_support *offer = &target->unified;
 	for (uint32_t i = 0; i < smaller(offer->type_count, MAX_UNIFIED_TYPES); i++) {
 		struct memory_kind kind = unified_kind(offer, i);
 		add_kind(list, target, kind);

@@ -106,6 +106,6 @@ void block_free(struct queues *queues, struct block *block);
 /* For a block that is about to be freed in some other way: from now on its address may come again. */
 void block_disown(struct queues *queues, const struct block *block);
 /* Makes a block of host_pages read-only. */
-void block_seal(const struct block *block);
+void block_make_read_only(const struct block *block);
 /* Room on the host that ends at a page that cannot be read, or NULL. Free it by freeing `pages`. */
 void *block_allocate_before_fence(struct queues *queues, struct block *pages, uint64_t size);

@@ -51,7 +51,7 @@ int queues_open(struct queues *queues, struct context *context, struct activity 
 	if (open_queue(queues, QUEUE_MAIN) < 0 ||
 	    create_buffer(queues, &queues->receipt_buffer, sizeof queues->receipts) < 0 ||
 	    create_buffer(queues, &queues->table_buffer, QUEUES_TABLE_BYTES) < 0 ||
-	    create_buffer(queues, &queues->relay_buffer, QUEUES_RELAY_BYTES) < 0)
+	    create_buffer(queues, &queues->staging_buffer, QUEUES_STAGING_BYTES) < 0)
 		return -EIO;
 	return 0;
 }
@@ -60,7 +60,7 @@ int queues_close(struct queues *queues)
 {
 	if (close_queues(queues) < 0 || QUEUES_CALL(queues, clReleaseMemObject, queues->receipt_buffer) < 0 ||
 	    QUEUES_CALL(queues, clReleaseMemObject, queues->table_buffer) < 0 ||
-	    QUEUES_CALL(queues, clReleaseMemObject, queues->relay_buffer) < 0)
+	    QUEUES_CALL(queues, clReleaseMemObject, queues->staging_buffer) < 0)
 		return -EIO;
 	return 0;
 }
@@ -73,27 +73,27 @@ int queues_renew(struct queues *queues)
 
 int queues_select(struct queues *queues, enum queue queue)
 {
-	queues->aim.queue = queue;
+	queues->next.queue = queue;
 	return queues->handles[queue] ? 0 : open_queue(queues, queue);
 }
 
-int queues_flush(struct queues *queues, ticket command)
+int queues_flush(struct queues *queues, command_id command)
 {
 	return QUEUES_CALL(queues, clFlush, queues->handles[queues->commands[command - 1].queue]);
 }
 
 void queues_follow_event(struct queues *queues, cl_event event)
 {
-	assert(queues->aim.wait_count < QUEUES_MAX_WAITS);
-	queues->aim.waits[queues->aim.wait_count++] = event;
+	assert(queues->next.wait_count < QUEUES_MAX_WAITS);
+	queues->next.waits[queues->next.wait_count++] = event;
 }
 
-int queues_follow(struct queues *queues, ticket earlier)
+int queues_follow(struct queues *queues, command_id earlier)
 {
 	if (earlier == 0)
 		return 0;
 	queues_follow_event(queues, queues_event(queues, earlier));
-	return queues->commands[earlier - 1].queue == queues->aim.queue ? 0 : queues_flush(queues, earlier);
+	return queues->commands[earlier - 1].queue == queues->next.queue ? 0 : queues_flush(queues, earlier);
 }
 
 cl_event *queues_next_event(struct queues *queues, const char *call)
@@ -101,7 +101,7 @@ cl_event *queues_next_event(struct queues *queues, const char *call)
 	assert(queues->event_count < QUEUES_MAX_EVENTS);
 	activity_enter_call(queues->activity, call);
 	queues->events[queues->event_count] = NULL;
-	return queues->aim.needs_no_event ? NULL : &queues->events[queues->event_count];
+	return queues->next.needs_no_event ? NULL : &queues->events[queues->event_count];
 }
 
 /* Some drivers return success and no event. A marker's event takes its place, so that the round can go on. */
@@ -109,9 +109,9 @@ static cl_int replace_missing_event(struct queues *queues, const char *call)
 {
 	struct failure failure = failure_make("event.missing", "%s succeeded and gave no event", call);
 	queues_report(queues, &failure);
-	const struct next_command *aim = &queues->aim;
-	return clEnqueueMarkerWithWaitList(queues->handles[aim->queue], aim->wait_count,
-					   aim->wait_count ? aim->waits : NULL,
+	const struct next_command *next = &queues->next;
+	return clEnqueueMarkerWithWaitList(queues->handles[next->queue], next->wait_count,
+					   next->wait_count ? next->waits : NULL,
 					   queues_next_event(queues, "clEnqueueMarkerWithWaitList"));
 }
 
@@ -119,17 +119,17 @@ int queues_track(struct queues *queues, const char *call, cl_command_type type, 
 {
 	if (type == CL_COMMAND_NDRANGE_KERNEL)
 		context_unlock_arguments();
-	const bool has_event = status == CL_SUCCESS && !queues->aim.needs_no_event;
+	const bool has_event = status == CL_SUCCESS && !queues->next.needs_no_event;
 	if (has_event && !queues->events[queues->event_count]) {
 		status = replace_missing_event(queues, call);
 		type = 0;
 	}
 	if (has_event && status == CL_SUCCESS)
-		queues->commands[queues->event_count++] = (struct pending_command){ call, type, queues->aim.queue };
-	if (status == CL_SUCCESS && queues->aim.queue == QUEUE_MAIN)
+		queues->commands[queues->event_count++] = (struct pending_command){ call, type, queues->next.queue };
+	if (status == CL_SUCCESS && queues->next.queue == QUEUE_MAIN)
 		queues->ends_without_event = !has_event;
 	/* This also overwrites the wait list, which shows up a driver that has not copied it. */
-	queues->aim = (struct next_command){ 0 };
+	queues->next = (struct next_command){ 0 };
 
 	/* Only a command on a new block may be refused. Those on the queue set's own buffers have no type. */
 	const bool refused =
@@ -141,7 +141,7 @@ int queues_track(struct queues *queues, const char *call, cl_command_type type, 
 }
 
 /* Does not count as progress: otherwise a thread that polls a hung command would never be reported. */
-int queues_status(struct queues *queues, ticket command, cl_int *status)
+int queues_status(struct queues *queues, command_id command, cl_int *status)
 {
 	activity_enter_call(queues->activity, "clGetEventInfo");
 	const cl_int result = clGetEventInfo(queues_event(queues, command), CL_EVENT_COMMAND_EXECUTION_STATUS,
@@ -218,7 +218,7 @@ static int check_and_release_events(struct queues *queues)
 	return refusal;
 }
 
-int queues_await(struct queues *queues, ticket command)
+int queues_await(struct queues *queues, command_id command)
 {
 	if (command == 0)
 		return 0;

@@ -9,8 +9,8 @@ enum {
 	QUEUES_MAX_WAITS = 16,
 	QUEUES_MAX_LAUNCHES = 8, /* with receipts, between two collections */
 	QUEUES_TABLE_BYTES = 80 * 1024,
-	QUEUES_RELAY_BYTES = 64 * 1024,
-	QUEUES_DEVICE_BYTES = QUEUES_TABLE_BYTES + QUEUES_RELAY_BYTES + QUEUES_MAX_LAUNCHES * sizeof(struct receipt),
+	QUEUES_STAGING_BYTES = 64 * 1024,
+	QUEUES_DEVICE_BYTES = QUEUES_TABLE_BYTES + QUEUES_STAGING_BYTES + QUEUES_MAX_LAUNCHES * sizeof(struct receipt),
 };
 
 /* All but the first are created when they are first selected. */
@@ -23,7 +23,7 @@ enum queue {
 };
 
 /* Names a command until the next queues_wait(). Zero names none. */
-typedef uint32_t ticket;
+typedef uint32_t command_id;
 
 struct pending_command {
 	const char *call;
@@ -49,7 +49,7 @@ struct queues {
 	struct activity *activity;
 	uint32_t number; /* no other queue set of the context has it; at most MAX_THREADS */
 	cl_command_queue handles[QUEUE_COUNT];
-	struct next_command aim;
+	struct next_command next;
 	/* Two objects a kernel: NVIDIA's driver refuses a cl_mem for an argument that has held an SVM pointer. */
 	cl_kernel kernels[2 * MAX_KERNELS];
 	uint32_t nonce;
@@ -61,7 +61,7 @@ struct queues {
 	/* Plain buffers, so that what reports on SVM does not depend on it. */
 	cl_mem receipt_buffer;
 	cl_mem table_buffer;
-	cl_mem relay_buffer; /* the host reads blocks that it has no access to through this */
+	cl_mem staging_buffer; /* the host reads blocks that it has no access to through this */
 
 	cl_event events[QUEUES_MAX_EVENTS];
 	struct pending_command commands[QUEUES_MAX_EVENTS];
@@ -81,28 +81,28 @@ int queues_renew(struct queues *queues);
 
 int queues_select(struct queues *queues, enum queue queue);
 /* Makes the next command wait for an earlier one, whose queue is flushed if it is another. Select first. */
-int queues_follow(struct queues *queues, ticket earlier);
+int queues_follow(struct queues *queues, command_id earlier);
 void queues_follow_event(struct queues *queues, cl_event event);
-int queues_flush(struct queues *queues, ticket command);
+int queues_flush(struct queues *queues, command_id command);
 
 /* Checks the status of an enqueue, and keeps the event that it wrote to queues_next_event(). */
 int queues_track(struct queues *queues, const char *call, cl_command_type type, cl_int status);
 cl_event *queues_next_event(struct queues *queues, const char *call);
 
-int queues_status(struct queues *queues, ticket command, cl_int *status);
+int queues_status(struct queues *queues, command_id command, cl_int *status);
 /* Waits for one command alone. */
-int queues_await(struct queues *queues, ticket command);
+int queues_await(struct queues *queues, command_id command);
 /* Sleeps until the last command is over, since some drivers spin in a wait. It is no synchronization point. */
 int queues_poll(struct queues *queues);
 /* Waits for all that was enqueued, and checks every event. */
 int queues_wait(struct queues *queues);
 
-static inline ticket queues_last(const struct queues *queues)
+static inline command_id queues_last(const struct queues *queues)
 {
 	return queues->event_count;
 }
 
-static inline cl_event queues_event(const struct queues *queues, ticket command)
+static inline cl_event queues_event(const struct queues *queues, command_id command)
 {
 	return queues->events[command - 1];
 }
@@ -117,8 +117,9 @@ static inline void queues_report(const struct queues *queues, struct failure *fa
 	CHECKED_CREATE((queues)->context, (queues)->activity, result, function, __VA_ARGS__)
 #define QUEUES_TRACKED(queues, type, call, function, ...)                                                              \
 	queues_track(queues, call, type,                                                                               \
-		     function((queues)->handles[(queues)->aim.queue], ##__VA_ARGS__, (queues)->aim.wait_count,         \
-			      (queues)->aim.wait_count ? (queues)->aim.waits : NULL, queues_next_event(queues, call)))
+		     function((queues)->handles[(queues)->next.queue], ##__VA_ARGS__, (queues)->next.wait_count,       \
+			      (queues)->next.wait_count ? (queues)->next.waits : NULL,                                 \
+			      queues_next_event(queues, call)))
 /* Supplies the queue, the wait list and the event. `type` is what that event must say of itself, or 0. */
 #define QUEUES_ENQUEUE(queues, type, function, ...) QUEUES_TRACKED(queues, type, #function, function, ##__VA_ARGS__)
 

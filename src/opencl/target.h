@@ -25,7 +25,7 @@ struct language {
 	bool may_have_ptx; /* worth a trial build */
 };
 
-struct unified_offer {
+struct unified_support {
 	const char *skip_reason; /* why it cannot be used, or NULL */
 	struct unified_functions functions;
 	uint32_t type_count; /* may be more than are kept */
@@ -41,7 +41,7 @@ enum usm_type {
 };
 
 /* Intel's unified shared memory. Every type is zero where the device lacks it. */
-struct usm_offer {
+struct usm_support {
 	cl_bitfield types[USM_TYPE_COUNT];
 	clDeviceMemAllocINTEL_fn clDeviceMemAllocINTEL;
 	clHostMemAllocINTEL_fn clHostMemAllocINTEL;
@@ -69,8 +69,8 @@ struct target {
 	bool has_unordered_queues;
 	quirk_set quirks;
 	struct language language;
-	struct unified_offer unified;
-	struct usm_offer usm;
+	struct unified_support unified;
+	struct usm_support usm;
 	/* NULL without cl_nv_create_buffer. */
 	cl_mem(CL_API_CALL *clCreateBufferNV)(cl_context context, cl_mem_flags flags, cl_bitfield location, size_t size,
 					      void *host, cl_int *status);

@@ -6,24 +6,24 @@
 
 #include "base/heap.h"
 
-enum way view_way(const struct view *view)
+enum access_path view_access_path(const struct view *view)
 {
 	const uint32_t needs =
 		(view->use & CL_MAP_READ ? CAN_HOST_READ : 0) | (view->use != CL_MAP_READ ? CAN_HOST_WRITE : 0);
 	if (block_can(view->block, needs))
-		return WAY_DIRECT;
-	return block_can(view->block, CAN_BE_MAPPED) && !(view->block->denied & needs) ? WAY_MAP : WAY_COPY;
+		return ACCESS_DIRECT;
+	return block_can(view->block, CAN_BE_MAPPED) && !(view->block->denied & needs) ? ACCESS_BY_MAP : ACCESS_BY_COPY;
 }
 
 static int read_through_relay(struct queues *queues, struct place from, uint64_t length, void *to)
 {
-	assert(length <= QUEUES_RELAY_BYTES);
+	assert(length <= QUEUES_STAGING_BYTES);
 	/* Overwrite the staging buffer first: if the copy were dropped, an earlier read's data could pass the check. */
-	if (QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, queues->relay_buffer, CL_TRUE, 0, length, to) < 0 ||
-	    QUEUES_ENQUEUE(queues, 0, clEnqueueCopyBuffer, from.block->buffer, queues->relay_buffer, from.offset, 0,
+	if (QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, queues->staging_buffer, CL_TRUE, 0, length, to) < 0 ||
+	    QUEUES_ENQUEUE(queues, 0, clEnqueueCopyBuffer, from.block->buffer, queues->staging_buffer, from.offset, 0,
 			   length) < 0)
 		return -EIO;
-	return QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->relay_buffer, CL_TRUE, 0, length, to);
+	return QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->staging_buffer, CL_TRUE, 0, length, to);
 }
 
 static int read_by_copy(struct queues *queues, struct place from, uint64_t length, void *to)
@@ -36,16 +36,16 @@ static int read_by_copy(struct queues *queues, struct place from, uint64_t lengt
 int view_open(struct queues *queues, struct view *view)
 {
 	const struct place place = { view->block, view->offset };
-	const enum way way = view_way(view);
-	view->bytes = way == WAY_COPY ? heap_zeroed(view->length, 1) : view->block->pointer + view->offset;
+	const enum access_path path = view_access_path(view);
+	view->bytes = path == ACCESS_BY_COPY ? heap_zeroed(view->length, 1) : view->block->pointer + view->offset;
 	int r = 0;
-	if (way == WAY_MAP)
+	if (path == ACCESS_BY_MAP)
 		r = block_map(queues, place, view->length, view->use, true);
-	else if (way == WAY_COPY && view->use != CL_MAP_WRITE_INVALIDATE_REGION)
+	else if (path == ACCESS_BY_COPY && view->use != CL_MAP_WRITE_INVALIDATE_REGION)
 		r = read_by_copy(queues, place, view->length, view->bytes);
 	if (r == 0)
 		r = queues_wait(queues);
-	if (r == -ENOMEM && way == WAY_COPY)
+	if (r == -ENOMEM && path == ACCESS_BY_COPY)
 		free(view->bytes);
 	return r;
 }
@@ -54,18 +54,18 @@ int view_close(struct queues *queues, struct view *view)
 {
 	const struct place place = { view->block, view->offset };
 	const struct block staging = block_on_host(view->bytes, view->length);
-	const enum way way = view_way(view);
+	const enum access_path path = view_access_path(view);
 	int r = 0;
-	if (way == WAY_MAP)
+	if (path == ACCESS_BY_MAP)
 		r = block_unmap(queues, place);
-	else if (way == WAY_COPY && view->use != CL_MAP_READ && view->block->buffer)
+	else if (path == ACCESS_BY_COPY && view->use != CL_MAP_READ && view->block->buffer)
 		r = QUEUES_ENQUEUE(queues, 0, clEnqueueWriteBuffer, view->block->buffer, CL_TRUE, view->offset,
 				   view->length, view->bytes);
-	else if (way == WAY_COPY && view->use != CL_MAP_READ)
+	else if (path == ACCESS_BY_COPY && view->use != CL_MAP_READ)
 		r = block_copy(queues, place, (struct place){ &staging, 0 }, view->length, true);
 	if (r == 0)
 		r = queues_wait(queues);
-	if (r != -EIO && way == WAY_COPY)
+	if (r != -EIO && path == ACCESS_BY_COPY)
 		free(view->bytes);
 	view->bytes = NULL;
 	return r;

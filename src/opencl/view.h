@@ -3,10 +3,10 @@
 
 #include "opencl/commands.h"
 
-enum way {
-	WAY_DIRECT,
-	WAY_MAP,
-	WAY_COPY,
+enum access_path {
+	ACCESS_DIRECT,
+	ACCESS_BY_MAP,
+	ACCESS_BY_COPY,
 };
 
 /* The caller fills in the first four members. */
@@ -18,7 +18,7 @@ struct view {
 	uint8_t *bytes; /* the first byte of the range, while the view is open */
 };
 
-enum way view_way(const struct view *view);
+enum access_path view_access_path(const struct view *view);
 
 /* Between these two the host may use view->bytes. The queue set is idle after either. */
 int view_open(struct queues *queues, struct view *view);
@@ -26,5 +26,5 @@ int view_close(struct queues *queues, struct view *view);
 
 /* Replaces all of its contents. */
 int block_write(struct queues *queues, const struct block *block, const void *from);
-/* Reads up to QUEUES_RELAY_BYTES on an idle queue set. Bytes that the driver fails to deliver stay unchanged. */
+/* Reads up to QUEUES_STAGING_BYTES on an idle queue set. Bytes that the driver fails to deliver stay unchanged. */
 int block_read(struct queues *queues, struct place from, uint64_t length, void *to);

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "model/checkpoint.h"
 #include "model/sample.h"
-#include "supervisor/journal.h"
+#include "supervisor/record_log.h"
 
 #define SAVE_INTERVAL (2 * SECOND)
 #define EARLY_SAVE_INTERVAL SECOND
@@ -154,7 +154,7 @@ void recorder_failure(struct recorder *recorder, const struct run_device *device
 	json_object_set_new(recorder->unsaved, units_decimal(record->id).text, json_integer((json_int_t)record->id));
 	if (recorder->run->failure_count == records_before)
 		return;
-	journal_failure(recorder->run, device, record);
+	record_log_write(recorder->run, device, record);
 	save_soon(recorder);
 }
 

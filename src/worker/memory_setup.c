@@ -120,7 +120,7 @@ int memory_setup_plan(struct memory_setup *setup, struct worker *worker)
 	worker->state.resident = &setup->resident;
 	activity_enter_call(worker->queues.activity, "the card's sensors");
 	card_open(&setup->card, &worker->context.target->device, "");
-	worker->state.gauges = (struct gauges){ &setup->card, read_room, read_whether_at_power_limit };
+	worker->state.card_sensors = (struct card_sensors){ &setup->card, read_room, read_whether_at_power_limit };
 	setup->request = describe_needs(worker, &setup->card);
 	activity_leave_call(worker->queues.activity);
 	if (!setup->request.card_free.known && !worker->context.target->device.in_host_memory)

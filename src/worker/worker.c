@@ -9,7 +9,7 @@ int worker_open_extra_context(struct worker *worker, struct context *context)
 	*context = (struct context){ .target = worker->context.target,
 				     .report = worker->context.report,
 				     .listener = worker->context.listener,
-				     .principal = &worker->context,
+				     .main_context = &worker->context,
 				     .avoids_known_bugs = worker->context.avoids_known_bugs };
 	const int r = context_open(context, worker->queues.activity, !worker->has_extra_context);
 	worker->has_extra_context |= r == 0;

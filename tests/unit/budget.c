@@ -99,7 +99,7 @@ static struct maybe grow_by_a_gibibyte(void *free_bytes)
 static void memory_that_is_slow_to_show_as_free_is_waited_for(void **state)
 {
 	static uint64_t free_bytes;
-	static const struct device_state device_state = { .gauges = { &free_bytes, grow_by_a_gibibyte } };
+	static const struct device_state device_state = { .card_sensors = { &free_bytes, grow_by_a_gibibyte } };
 	static struct activity activity;
 	assert_true(device_state_has_room(&device_state, &activity, 3 * GIB));
 	assert_false(device_state_has_room(&device_state, &activity, 80 * GIB));

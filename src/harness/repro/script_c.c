@@ -104,23 +104,24 @@ static void write_transfer(const struct writer *writer, uint32_t n, bool writes)
 	FILE *out = writer->out;
 	const struct block *block = &writer->script->blocks[n];
 	const uint64_t size = block->size;
-	const enum way way = view_way(&(struct view){ block, .use = writes ? CL_MAP_WRITE : CL_MAP_READ });
+	const enum access_path path =
+		view_access_path(&(struct view){ block, .use = writes ? CL_MAP_WRITE : CL_MAP_READ });
 	fputc('\t', out);
-	if (way == WAY_MAP)
+	if (path == ACCESS_BY_MAP)
 		fprintf(out, "MAPPED(b%u, CL_MAP_%s, %" PRIu64 ", ", n, writes ? "WRITE" : "READ", size);
-	if (writes && way == WAY_COPY)
+	if (writes && path == ACCESS_BY_COPY)
 		fprintf(out, "OK(%s(q0, CL_TRUE, b%u, s%u, %" PRIu64 ", 0, NULL, NULL))", copy_call(writer, n, n), n, n,
 			size);
 	else if (writes)
 		fprintf(out, "memcpy(b%u, s%u, %" PRIu64 ")", n, n, size);
-	else if (way == WAY_COPY)
+	else if (path == ACCESS_BY_COPY)
 		fprintf(out,
 			"got = need(realloc(got, %" PRIu64 ")); OK(%s(q0, CL_TRUE, got, b%u, %" PRIu64
 			", 0, NULL, NULL)); wrong |= differs(%u, got, s%u, 0, %" PRIu64 ")",
 			size, copy_call(writer, n, n), n, size, n, n, size);
 	else
 		fprintf(out, "wrong |= differs(%u, b%u, s%u, 0, %" PRIu64 ")", n, n, n, size);
-	fputs(way == WAY_MAP ? ");\n" : ";\n", out);
+	fputs(path == ACCESS_BY_MAP ? ");\n" : ";\n", out);
 }
 
 static void write_creation(const struct writer *writer, uint32_t n, const char *declaration)

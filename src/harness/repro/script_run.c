@@ -13,13 +13,13 @@ struct script_run {
 	struct round *round;
 	const struct script *script;
 	struct shadow_buffer *buffers;
-	ticket *commands; /* of each step's last command, or 0 if there is nothing to wait for */
+	command_id *commands; /* of each step's last command, or 0 if there is nothing to wait for */
 	uint32_t *dependencies;
 };
 
 static int drain(const struct script_run *run)
 {
-	memset(run->commands, 0, run->script->step_count * sizeof(ticket));
+	memset(run->commands, 0, run->script->step_count * sizeof(command_id));
 	return queues_wait(run->round->queues);
 }
 
@@ -35,11 +35,11 @@ static int select_queue_and_waits(const struct script_run *run, uint32_t index)
 	const uint32_t count = script_dependencies(script, index, run->dependencies);
 	int r = queues_select(queues, step->queue);
 	for (uint32_t i = 0; i < count && r == 0; i++) {
-		const ticket earlier = run->commands[run->dependencies[i]];
+		const command_id earlier = run->commands[run->dependencies[i]];
 		r = host_waits || i >= QUEUES_MAX_WAITS ? queues_await(queues, earlier)
 							: queues_follow(queues, earlier);
 	}
-	queues->aim.needs_no_event = step->needs_no_event;
+	queues->next.needs_no_event = step->needs_no_event;
 	return r;
 }
 
@@ -52,7 +52,7 @@ static int access_from_host(struct round *round, struct shadow_buffer *buffer, c
 			   queues_await(queues, queues_last(queues)) < 0))
 		return -EIO;
 	shadow_compare(round, buffer, step->range, bytes,
-		       (struct suspicion){ .check = "visit", "in the middle of a random program" });
+		       (struct check_label){ .check = "visit", "in the middle of a random program" });
 	shadow_write(round, buffer, step->range, bytes);
 	if (!step->maps)
 		return queues_select(queues, QUEUE_MAIN);
@@ -67,7 +67,7 @@ static int replace(const struct script_run *run, struct shadow_buffer *buffer)
 	int r = 0;
 	if (block_can(&buffer->block, CAN_FREE_IN_QUEUE))
 		r = queued_free_enqueue(round, &release) < 0 ? -EIO : queued_free_finish(round, &release);
-	round->queues->aim = (struct next_command){ 0 };
+	round->queues->next = (struct next_command){ 0 };
 	if (r == 0)
 		r = drain(run);
 	if (r < 0)
@@ -111,11 +111,11 @@ static int run_step(const struct script_run *run, uint32_t index)
 	const struct shadow_buffer *buffer = &run->buffers[step->to];
 	if (checks)
 		return shadow_check(round, buffer, shadow_whole(buffer),
-				    (struct suspicion){ .check = "tape", "in copies taken during a random program" });
+				    (struct check_label){ .check = "tape", "in copies taken during a random program" });
 
 	/* Its data must not depend on which other steps are there. */
 	round->rng = (struct rng){ step->key };
-	const ticket before = queues_last(round->queues);
+	const command_id before = queues_last(round->queues);
 	const int r = select_queue_and_waits(run, index) < 0 ? -EIO : enqueue_step(run, step);
 	run->commands[index] =
 		step->action != STEP_REPLACE && queues_last(round->queues) > before ? queues_last(round->queues) : 0;
@@ -126,13 +126,13 @@ int script_run(struct round *round, const struct script *script)
 {
 	const struct script_run run = { round, script,
 					heap_zeroed(script->block_count + 1, sizeof(struct shadow_buffer)),
-					heap_zeroed(script->step_count + 1, sizeof(ticket)),
+					heap_zeroed(script->step_count + 1, sizeof(command_id)),
 					heap_zeroed(script->step_count + 1, sizeof(uint32_t)) };
 	int r = 0;
 	for (uint32_t i = 0; i < script->block_count && r == 0; i++) {
 		r = shadow_create(round, &run.buffers[i], script->blocks[i].kind, script->blocks[i].size);
 		if (r == 0 && script->blocks[i].kind == &host_pages)
-			block_seal(&run.buffers[i].block);
+			block_make_read_only(&run.buffers[i].block);
 	}
 	for (uint32_t i = 0; i < script->step_count && r == 0; i++)
 		r = run_step(&run, i);

@@ -126,7 +126,7 @@ int arithmetic_audit(struct round *round)
 	}
 	memcpy(queues->table, results, sizeof results);
 
-	const struct block unused = { .kind = &plain_buffer, .buffer = queues->relay_buffer };
+	const struct block unused = { .kind = &plain_buffer, .buffer = queues->staging_buffer };
 	if (kernel_send_table(queues, sizeof results) < 0 ||
 	    kernel_launch(queues, &audit_kernel, &unused, &job, tiles) < 0 || queues_poll(queues) < 0)
 		return -EIO;

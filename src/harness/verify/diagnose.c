@@ -153,7 +153,7 @@ static void examine_excerpt(const struct diagnosis_request *request, const struc
 static int read_again_on_host(struct queues *queues, const struct diagnosis_request *request, uint64_t offset,
 			      uint8_t *byte, struct evidence *evidence)
 {
-	const uint64_t room = request->block->buffer ? QUEUES_RELAY_BYTES : MAX_EXCERPT;
+	const uint64_t room = request->block->buffer ? QUEUES_STAGING_BYTES : MAX_EXCERPT;
 	struct view view = { request->block, round_down(subtract_or_zero(offset, room / 16), 8), .use = CL_MAP_READ };
 	view.offset = request->block->size <= room ? 0 : view.offset;
 	view.length = smaller(room, request->block->size - view.offset);

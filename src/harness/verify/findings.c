@@ -8,7 +8,7 @@
 
 enum {
 	STAGING_GUARD = 128,
-	STAGING_WORDS = (QUEUES_RELAY_BYTES + 2 * STAGING_GUARD) / 8 + 1,
+	STAGING_WORDS = (QUEUES_STAGING_BYTES + 2 * STAGING_GUARD) / 8 + 1,
 };
 
 static void add_finding(struct findings *findings, struct mismatch mismatch)
@@ -119,9 +119,9 @@ static int check_piece(struct round *round, const struct host_check *check, uint
 int findings_from_host(struct round *round, const struct host_check *check, struct findings *findings)
 {
 	*findings = (struct findings){ .reader = "the host" };
-	for (uint64_t done = 0; done < check->length; done += QUEUES_RELAY_BYTES) {
+	for (uint64_t done = 0; done < check->length; done += QUEUES_STAGING_BYTES) {
 		const int r = check_piece(round, check, check->offset + done,
-					  smaller(check->length - done, QUEUES_RELAY_BYTES), findings);
+					  smaller(check->length - done, QUEUES_STAGING_BYTES), findings);
 		if (r < 0)
 			return r;
 	}

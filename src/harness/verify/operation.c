@@ -110,7 +110,7 @@ static int launch_tiles(struct round *round, const struct operation *operation, 
 	if (operation->choose_operands)
 		operation->choose_operands(operation, job, &round->rng);
 
-	const struct block unused = { .kind = &plain_buffer, .buffer = queues->relay_buffer };
+	const struct block unused = { .kind = &plain_buffer, .buffer = queues->staging_buffer };
 	launch->began = clock_usec();
 	return kernel_launch(queues, operation->kernel, &unused, job, tiles);
 }

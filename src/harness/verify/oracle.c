@@ -93,7 +93,7 @@ static int write_on_host(struct queues *queues, const struct block *block, struc
 	return view_close(queues, &view);
 }
 
-int oracle_paint(struct round *round, const struct block *block, const void *image)
+int oracle_write_background(struct round *round, const struct block *block, const void *image)
 {
 	struct model model = build_model(round->queues, block, image, 0);
 	const int r = block_can(block, CAN_KERNELS_WRITE)
@@ -105,7 +105,7 @@ int oracle_paint(struct round *round, const struct block *block, const void *ima
 
 int oracle_create(struct round *round, struct block *block, const struct image *image)
 {
-	return round_obtain(round, block, oracle_paint, image);
+	return round_obtain(round, block, oracle_write_background, image);
 }
 
 void overlay_choose_pattern(struct rng *rng, struct overlay *fill, const struct image *image)

@@ -12,7 +12,7 @@ struct image oracle_background(struct rng *rng, uint64_t canary_offset);
 /* Allocates the block and writes the image's background. */
 int oracle_create(struct round *round, struct block *block, const struct image *image);
 /* Writes the background of a `struct image` over what the block held. */
-first_write oracle_paint;
+first_write oracle_write_background;
 /* For a fill whose place and period are set. */
 void overlay_choose_pattern(struct rng *rng, struct overlay *fill, const struct image *image);
 int overlay_fill(struct round *round, const struct block *block, const struct overlay *fill);

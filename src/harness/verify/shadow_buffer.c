@@ -59,7 +59,7 @@ int shadow_finish_all(struct round *round, struct shadow_buffer *buffers, size_t
 	for (struct shadow_buffer *buffer = buffers; buffer < buffers + count; buffer++) {
 		if (result == 0 && (buffer->block.pointer || buffer->block.buffer))
 			result = shadow_check(round, buffer, shadow_whole(buffer),
-					      (struct suspicion){ .check = "contents", "at the end" });
+					      (struct check_label){ .check = "contents", "at the end" });
 		shadow_free(round, buffer);
 	}
 	return round->queues->context->broken ? -EIO : result;
@@ -165,9 +165,9 @@ int shadow_rewrite(struct round *round, struct shadow_buffer *buffer)
 }
 
 static struct failure describe(const struct round *round, const struct shadow_buffer *buffer, uint64_t offset,
-			       uint8_t actual, struct suspicion suspicion)
+			       uint8_t actual, struct check_label label)
 {
-	struct failure failure = round_finding(round, suspicion.check);
+	struct failure failure = round_finding(round, label.check);
 	failure.address = (struct maybe){ buffer->block.pointer != NULL, (uintptr_t)buffer->block.pointer };
 	failure.offset = known(offset);
 	failure.expected = known(buffer->shadow[offset]);
@@ -175,14 +175,14 @@ static struct failure describe(const struct round *round, const struct shadow_bu
 	TEXT_FORMAT(failure.message,
 		    "%s, the host found wrong data in %" PRIu64
 		    " bytes of %s memory; the last wrong byte, at 0x%" PRIx64 ", is 0x%02x, not 0x%02x",
-		    suspicion.occasion, buffer->block.size, buffer->block.kind->name, offset, actual,
+		    label.occasion, buffer->block.size, buffer->block.kind->name, offset, actual,
 		    buffer->shadow[offset]);
 	return failure;
 }
 
 /* Returns whether there is wrong data to report. There is none after the round's first failure, which explains it. */
 static bool find_last_wrong_byte(struct round *round, const struct shadow_buffer *buffer, struct range range,
-				 const uint8_t *bytes, struct suspicion suspicion, struct failure *failure)
+				 const uint8_t *bytes, struct check_label label, struct failure *failure)
 {
 	round->tally.bytes_moved += range.length;
 	round->tally.bytes_verified += range.length;
@@ -197,7 +197,7 @@ static bool find_last_wrong_byte(struct round *round, const struct shadow_buffer
 			continue;
 		while (seen[count - 1] == expected[count - 1])
 			count--;
-		*failure = describe(round, buffer, range.offset + end + count - 1, seen[count - 1], suspicion);
+		*failure = describe(round, buffer, range.offset + end + count - 1, seen[count - 1], label);
 		return true;
 	}
 	return false;
@@ -205,10 +205,10 @@ static bool find_last_wrong_byte(struct round *round, const struct shadow_buffer
 
 /* The block is mapped or in use, so no kernel can examine it: the diagnosis rests on these bytes alone. */
 void shadow_compare(struct round *round, const struct shadow_buffer *buffer, struct range range, const uint8_t *bytes,
-		    struct suspicion suspicion)
+		    struct check_label label)
 {
 	struct failure failure;
-	if (!find_last_wrong_byte(round, buffer, range, bytes, suspicion, &failure))
+	if (!find_last_wrong_byte(round, buffer, range, bytes, label, &failure))
 		return;
 	struct evidence evidence = { .diagnosis.cause = CAUSE_UNKNOWN };
 	for (uint64_t i = 0; i < range.length; i++)
@@ -230,8 +230,7 @@ static uint64_t shadow_word(void *model, uint64_t offset)
 	return word;
 }
 
-int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct range range,
-		 struct suspicion suspicion)
+int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct range range, struct check_label label)
 {
 	struct view view = { &buffer->block, range.offset, range.length, CL_MAP_READ, NULL };
 	int r = queues_wait(round->queues);
@@ -240,7 +239,7 @@ int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct
 	if (r < 0)
 		return r;
 	struct failure failure;
-	const bool is_wrong = find_last_wrong_byte(round, buffer, range, view.bytes, suspicion, &failure);
+	const bool is_wrong = find_last_wrong_byte(round, buffer, range, view.bytes, label, &failure);
 	r = view_close(round->queues, &view);
 	if (!is_wrong)
 		return r;

@@ -23,7 +23,7 @@ struct range {
 };
 
 /* How wrong data is reported. */
-struct suspicion {
+struct check_label {
 	const char *check;
 	const char *occasion; /* begins the message */
 };
@@ -66,8 +66,7 @@ int shadow_rewrite(struct round *round, struct shadow_buffer *buffer);
 void shadow_write(struct round *round, struct shadow_buffer *buffer, struct range range, uint8_t *bytes);
 /* Goes from the last byte down, which a command that is still at work writes last. */
 void shadow_compare(struct round *round, const struct shadow_buffer *buffer, struct range range, const uint8_t *bytes,
-		    struct suspicion suspicion);
+		    struct check_label label);
 
 /* Waits for the queue set, reads the range in the way that the kind allows, and compares it. */
-int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct range range,
-		 struct suspicion suspicion);
+int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct range range, struct check_label label);

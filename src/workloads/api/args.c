@@ -166,7 +166,7 @@ static int check_report(struct round *round, struct shadow_buffer *buffers, cons
 		TEXT_APPEND(occasion, "%s %s", pointer ? "," : "", bindings[call->bindings[pointer]]);
 	}
 	shadow_compare(round, reports, range, (const uint8_t *)&actual,
-		       (struct suspicion){ .check = "report", occasion });
+		       (struct check_label){ .check = "report", occasion });
 	round->tally.operations++;
 	return 0;
 }

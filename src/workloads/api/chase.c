@@ -90,7 +90,8 @@ static int work_on_host(struct chase_test *test, struct forest job, struct recei
 		host_copies[i].nodes = (struct node *)views[i].bytes;
 	}
 	for (uint32_t root = 0; root < job.roots && r == 0; root++)
-		chase_root(test->list, view_way(views) == WAY_COPY ? host_copies : NULL, job, root, receipt);
+		chase_root(test->list, view_access_path(views) == ACCESS_BY_COPY ? host_copies : NULL, job, root,
+			   receipt);
 	for (uint32_t i = 0; i < job.blocks && r == 0; i++)
 		r = view_close(queues, &views[i]);
 	free(host_copies);

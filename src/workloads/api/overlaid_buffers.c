@@ -16,9 +16,9 @@ enum backing {
 	BACKING_COUNT,
 };
 
-static const struct suspicion through_buffer = { .check = "buffer", "through a buffer that lies over it" };
-static const struct suspicion through_pointer = { .check = "buffer",
-						  "after a kernel wrote a buffer that lies over it" };
+static const struct check_label through_buffer = { .check = "buffer", "through a buffer that lies over it" };
+static const struct check_label through_pointer = { .check = "buffer",
+						    "after a kernel wrote a buffer that lies over it" };
 
 static int ask_whether_svm(struct round *round, cl_mem buffer, enum backing backing, bool *uses_svm)
 {

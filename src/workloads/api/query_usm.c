@@ -8,7 +8,7 @@ enum {
 	MAX_BLOCK_BYTES = 4096
 };
 
-static const struct usm_offer *usm_of(const struct round *round)
+static const struct usm_support *usm_of(const struct round *round)
 {
 	return &round->queues->context->target->usm;
 }

@@ -147,7 +147,7 @@ static void compare_region(const struct spaces_test *test, struct shadow_buffer 
 	TEXT_FORMAT(occasion, "after the kernel %s, on %s%.0u in work-groups of %u", stages[stage].name,
 		    scalars[test->scalar].name, test->width > 1 ? test->width : 0, test->group_size);
 	shadow_compare(test->round, buffer, range, bytes,
-		       (struct suspicion){ .check = stages[stage].name + strlen("through_"), occasion });
+		       (struct check_label){ .check = stages[stage].name + strlen("through_"), occasion });
 }
 
 static int check_regions(const struct spaces_test *test)

@@ -16,7 +16,7 @@ enum {
 static void adjust_intensity(struct round *round)
 {
 	struct heat_control *control = &round->state->control;
-	const struct gauges *gauges = &round->state->gauges;
+	const struct card_sensors *card_sensors = &round->state->card_sensors;
 	activity_lock(round->queues->activity, &control->lock);
 	const uint64_t now = clock_usec();
 	const bool same_turn = round->own_turn != 0 && round->own_turn == control->turn;
@@ -25,7 +25,7 @@ static void adjust_intensity(struct round *round)
 	if (is_due) {
 		activity_enter_call(round->queues->activity, "the card's sensors");
 		heat_control_adjust(control, (double)control->bytes / (double)(now - control->began),
-				    gauges->is_at_power_limit(gauges->card));
+				    card_sensors->is_at_power_limit(card_sensors->card));
 		activity_leave_call(round->queues->activity);
 	}
 	if (is_due || !same_turn) {

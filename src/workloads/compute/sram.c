@@ -149,7 +149,7 @@ static int test_cache(struct round *round)
 
 static int sram_round(struct round *round)
 {
-	const struct block unused = { .kind = &plain_buffer, .buffer = round->queues->relay_buffer };
+	const struct block unused = { .kind = &plain_buffer, .buffer = round->queues->staging_buffer };
 	const struct storage local = { "local memory", "local", &local_kernel, SRAM_WORDS };
 	const struct storage registers = { "registers", "registers", &register_kernel,
 					   round->queues->context->target->group_size };

@@ -90,8 +90,9 @@ static int touch_from_host(struct round *round, const struct block *block, const
 {
 	const struct stride *points = contents;
 	struct view view = { block, 0, block->size, CL_MAP_WRITE, NULL };
-	if (view_way(&view) == WAY_COPY ||
-	    (view_way(&view) == WAY_MAP && context_avoids(round->queues->context, "unmap-reads-over-the-bus")))
+	if (view_access_path(&view) == ACCESS_BY_COPY ||
+	    (view_access_path(&view) == ACCESS_BY_MAP &&
+	     context_avoids(round->queues->context, "unmap-reads-over-the-bus")))
 		return copy_points_from_host(round->queues, block, points);
 	const int r = view_open(round->queues, &view);
 	if (r < 0)
@@ -110,7 +111,7 @@ static int create(struct large_test *test, bool host_first)
 	int r = round_obtain(round, &test->block, touch_from_host, &test->points);
 	if (r == 0)
 		r = run_stride(test, test->points.key_before, test->image.key);
-	return r < 0 ? r : oracle_paint(round, &test->block, &test->image);
+	return r < 0 ? r : oracle_write_background(round, &test->block, &test->image);
 }
 
 static int check_with(struct large_test *test, const char *command, uint32_t overlay_count)
@@ -154,7 +155,7 @@ static int copy_out_and_back(struct large_test *test)
 	const struct image other = oracle_background(&round->rng, 0);
 	int r = round_obtain(round, &test->second, copy_to_second, &test->block);
 	if (r == 0)
-		r = oracle_paint(round, &test->block, &other);
+		r = oracle_write_background(round, &test->block, &other);
 	if (r == 0)
 		r = oracle_check(round, &test->block, &other);
 	if (r == 0)

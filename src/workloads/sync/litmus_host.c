@@ -181,7 +181,7 @@ void litmus_judge(struct round *round, struct shadow_buffer *buffer, const struc
 
 	/* The stress and the words in between are verified either way, but without a meeting there was no race. */
 	shadow_compare(round, buffer, (struct range){ 0, litmus_size(test) }, data,
-		       (struct suspicion){ .check = "guard", "beside the words of a litmus test" });
+		       (struct check_label){ .check = "guard", "beside the words of a litmus test" });
 	struct counters *tally = &round->tally;
 	tally->inconclusive += meetings == 0;
 	if (meetings == 0)

@@ -43,12 +43,12 @@ struct trial {
 	struct round *round;
 	enum link link;
 	struct shadow_buffer buffers[ROLE_COUNT];
-	ticket kernel;
+	command_id kernel;
 	cl_event gate;
 	bool blocking;
 	uint8_t *old_subject;      /* what it held before the kernel */
 	bool has_overtaken_kernel; /* by a known bug, so that a read may see some of that */
-	struct suspicion suspicion;
+	struct check_label label;
 };
 
 static void CL_CALLBACK open_gate(cl_event event, cl_int status, void *gate)
@@ -147,7 +147,7 @@ static int follow_with_map(struct trial *trial)
 	if (block_map(queues, start, subject->block.size, CL_MAP_READ, trial->blocking) < 0 ||
 	    await_follower(trial) < 0)
 		return -EIO;
-	shadow_compare(trial->round, subject, shadow_whole(subject), subject->block.pointer, trial->suspicion);
+	shadow_compare(trial->round, subject, shadow_whole(subject), subject->block.pointer, trial->label);
 	return block_unmap(queues, start);
 }
 
@@ -166,9 +166,9 @@ static void excuse_old_data(const struct trial *trial)
 	}
 	if (old_bytes == 0)
 		return;
-	struct failure failure = round_finding(trial->round, trial->suspicion.check);
+	struct failure failure = round_finding(trial->round, trial->label.check);
 	TEXT_FORMAT(failure.message, "%s, %" PRIu64 " of %" PRIu64 " bytes still held the data from before the kernel",
-		    trial->suspicion.occasion, old_bytes, copy->block.size);
+		    trial->label.occasion, old_bytes, copy->block.size);
 	context_excuse(trial->round->queues->context, "migration-ignores-wait-list", &failure);
 	round_report_once(trial->round, &failure);
 	memcpy(copy->block.pointer, copy->shadow, copy->block.size);
@@ -183,7 +183,7 @@ static int read_subject(struct trial *trial)
 		return -EIO;
 	if (trial->has_overtaken_kernel)
 		excuse_old_data(trial);
-	shadow_compare(trial->round, host_copy, shadow_whole(host_copy), host_copy->block.pointer, trial->suspicion);
+	shadow_compare(trial->round, host_copy, shadow_whole(host_copy), host_copy->block.pointer, trial->label);
 	return 0;
 }
 
@@ -194,7 +194,7 @@ static int follow_with_copy(struct trial *trial)
 	if (shadow_copy(trial->round, source, shadow_whole(source), &trial->buffers[SUBJECT], 0, trial->blocking) < 0 ||
 	    await_follower(trial) < 0)
 		return -EIO;
-	return shadow_check(trial->round, source, shadow_whole(source), trial->suspicion);
+	return shadow_check(trial->round, source, shadow_whole(source), trial->label);
 }
 
 /* Fills the kernel's input, so a fill that comes early spoils the kernel's result. */
@@ -206,7 +206,7 @@ static int follow_with_fill(struct trial *trial)
 	const uint32_t pattern_size = rng_narrow_for_fill(&trial->round->rng, &range);
 	if (shadow_fill(trial->round, source, range, pattern_size) < 0 || open_host_gate(trial) < 0)
 		return -EIO;
-	return shadow_check(trial->round, subject, shadow_whole(subject), trial->suspicion);
+	return shadow_check(trial->round, subject, shadow_whole(subject), trial->label);
 }
 
 /* Once the follower is over the kernel must be too, which a queue that waits for nothing can see. */
@@ -270,7 +270,7 @@ static int run_trial(struct round *round, enum link link, enum follower follower
 	struct trial trial = { .round = round,
 			       .link = link,
 			       .blocking = link != GATE_OPENED_BY_HOST && rng_one_in(&round->rng, 3),
-			       .suspicion = { .check = followers[follower].check, occasion } };
+			       .label = { .check = followers[follower].check, occasion } };
 	int r = 0;
 	for (size_t role = 0; role < ROLE_COUNT && r == 0; role++)
 		r = shadow_create(round, &trial.buffers[role], role == HOST_COPY ? &host_memory : round->kind, size);

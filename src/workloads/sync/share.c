@@ -29,7 +29,7 @@ static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *callbac
 		callback_state_leave(callback);
 }
 
-static int wait_for_callback(struct round *round, ticket command)
+static int wait_for_callback(struct round *round, command_id command)
 {
 	struct queues *queues = round->queues;
 	struct callback_state *callback = callback_state_take(round);
@@ -58,7 +58,7 @@ static int synchronize(struct round *round, enum sync_point point)
 	case BY_FINISH:
 		return QUEUES_CALL(queues, clFinish, queues->handles[QUEUE_MAIN]);
 	case BY_BLOCKING_COMMAND:
-		return QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->relay_buffer, CL_TRUE, 0, 1, &byte);
+		return QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->staging_buffer, CL_TRUE, 0, 1, &byte);
 	default:
 		return wait_for_callback(round, queues_last(queues));
 	}
@@ -83,7 +83,7 @@ static int exchange(struct round *round, struct shadow_buffer *target, struct sh
 		r = synchronize(round, point);
 	for (size_t i = 0; i < COUNT_OF(both) && r == 0; i++)
 		shadow_compare(round, both[i], shadow_whole(both[i]), both[i]->block.pointer,
-			       (struct suspicion){ .check = "exchange", occasions[point] });
+			       (struct check_label){ .check = "exchange", occasions[point] });
 	return r < 0 ? r : queues_wait(round->queues);
 }
 
@@ -137,7 +137,7 @@ static int write_as_neighbours(struct round *round, struct shadow_buffer *buffer
 	transform_granules(buffer->shadow, job, 1, 0, (uint32_t)job.length, 1);
 	return shadow_check(
 		round, buffer, shadow_whole(buffer),
-		(struct suspicion){ .check = "neighbours", "after host and device wrote neighbouring bytes" });
+		(struct check_label){ .check = "neighbours", "after host and device wrote neighbouring bytes" });
 }
 
 static int share_round(struct round *round)

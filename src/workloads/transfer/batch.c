@@ -136,6 +136,6 @@ int batch_create_block(const struct batch *batch, struct round *round, struct bl
 int batch_reuse_block(struct batch *batch, struct round *round, const struct block *block)
 {
 	batch->image.key = rng_next(&round->rng);
-	const int r = oracle_paint(round, block, &batch->image);
+	const int r = oracle_write_background(round, block, &batch->image);
 	return r < 0 ? r : check_background(batch, round, block);
 }

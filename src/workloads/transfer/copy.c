@@ -164,7 +164,7 @@ static int enqueue_copies(struct round *round, const struct transfer *transfer)
 	for (uint32_t i = 0; i < count && r == 0; i++) {
 		const struct overlay *copy = &transfer->batch.overlays[i];
 		const struct step step = describe_copy(transfer, round, i);
-		round->queues->aim.needs_no_event = step.needs_no_event;
+		round->queues->next.needs_no_event = step.needs_no_event;
 		r = block_copy(round->queues, (struct place){ &transfer->destination, step.range.offset },
 			       (struct place){ transfer->source, step.from_offset }, copy->length, step.blocking);
 		if (r == 0 && step.blocking)
@@ -196,7 +196,7 @@ static int copy_along(struct round *round, struct route route)
 	if (r == 0 && route.from)
 		r = oracle_create(round, &transfer.own_source, &transfer.own_source_image);
 	if (r == 0 && route.from == &host_pages)
-		block_seal(&transfer.own_source);
+		block_make_read_only(&transfer.own_source);
 	for (uint32_t repeat = 0; repeat < repeats && r == 0; repeat++) {
 		if (repeat > 0) {
 			r = batch_reuse_block(&transfer.batch, round, &transfer.destination);

@@ -7,7 +7,7 @@ static int fill_batch(struct round *round, struct batch *batch, const struct blo
 	int r = 0;
 	batch_begin_commands(batch, round);
 	for (uint32_t i = 0; i < batch->image.overlay_count && r == 0; i++) {
-		round->queues->aim.needs_no_event = batch_goes_without_event(batch, round, i);
+		round->queues->next.needs_no_event = batch_goes_without_event(batch, round, i);
 		overlay_choose_pattern(&round->rng, &batch->overlays[i], &batch->image);
 		r = overlay_fill(round, block, &batch->overlays[i]);
 	}

@@ -96,7 +96,7 @@ static int enqueue_upload(struct link_test *test, const struct host_block *from,
 	struct queues *queues = test->round->queues;
 	const uint64_t offset = test->batch.overlays[piece].span.begin;
 	const uint64_t length = test->batch.overlays[piece].length;
-	queues->aim.needs_no_event = batch_goes_without_event(&test->batch, test->round, piece);
+	queues->next.needs_no_event = batch_goes_without_event(&test->batch, test->round, piece);
 	if (test->destination.buffer)
 		return QUEUES_ENQUEUE(queues, CL_COMMAND_WRITE_BUFFER, clEnqueueWriteBuffer, test->destination.buffer,
 				      CL_FALSE, offset, length, from->block.pointer + offset);
@@ -167,7 +167,7 @@ static int transfer(struct link_test *test, const struct host_block *from, struc
 	if (to) {
 		test->source_image = oracle_background(&round->rng, test->batch.size - 1);
 		to->data_key = test->source_image.key;
-		r = oracle_paint(round, &test->source, &test->source_image);
+		r = oracle_write_background(round, &test->source, &test->source_image);
 	}
 	if (r == 0)
 		r = time_transfer(test, from, to);
@@ -180,7 +180,8 @@ static int write_and_verify(struct round *round, struct block *block, struct ima
 {
 	const bool is_new = !block->pointer && !block->buffer;
 	background.overlay_count = 0;
-	const int r = is_new ? oracle_create(round, block, &background) : oracle_paint(round, block, &background);
+	const int r =
+		is_new ? oracle_create(round, block, &background) : oracle_write_background(round, block, &background);
 	return r == 0 && block_can(block, CAN_KERNELS_READ) ? oracle_check(round, block, &background) : r;
 }
 

@@ -11,7 +11,7 @@ enum {
 struct window {
 	struct range range;
 	cl_map_flags use;
-	ticket pending; /* the map, if it did not block */
+	command_id pending; /* the map, if it did not block */
 };
 
 /* The whole block, or a range in each of some equal parts of it, which may touch but never overlap. */
@@ -33,7 +33,7 @@ static void use_window(struct round *round, struct shadow_buffer *buffer, const 
 	uint8_t *bytes = buffer->block.pointer + window->range.offset;
 	if (window->use != CL_MAP_WRITE_INVALIDATE_REGION)
 		shadow_compare(round, buffer, window->range, bytes,
-			       (struct suspicion){ .check = "window", "through a map after a kernel" });
+			       (struct check_label){ .check = "window", "through a map after a kernel" });
 	if (window->use != CL_MAP_READ)
 		shadow_write(round, buffer, window->range, bytes);
 }
@@ -45,7 +45,7 @@ static int verify_what_will_be_discarded(struct round *round, const struct shado
 	for (uint32_t i = 0; i < count && r == 0; i++)
 		if (windows[i].use == CL_MAP_WRITE_INVALIDATE_REGION)
 			r = shadow_check(round, buffer, windows[i].range,
-					 (struct suspicion){ .check = "window", "before an invalidating map" });
+					 (struct check_label){ .check = "window", "before an invalidating map" });
 	return r;
 }
 
@@ -91,7 +91,7 @@ static int migrate(struct round *round, struct shadow_buffer *buffer)
 	const cl_mem_migration_flags flags = (rng_one_in(rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0) |
 					     (drops_contents ? CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0);
 	if (drops_contents &&
-	    shadow_check(round, buffer, whole, (struct suspicion){ .check = "window", "before a migration" }) < 0)
+	    shadow_check(round, buffer, whole, (struct check_label){ .check = "window", "before a migration" }) < 0)
 		return -EIO;
 	round->tally.operations++;
 	const int r = block_migrate(round->queues, (struct place){ &buffer->block, range.offset }, range.length, flags);

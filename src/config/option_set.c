@@ -1,4 +1,4 @@
-#include "config/layer.h"
+#include "config/option_set.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,12 +22,12 @@ static const struct preset {
 	{ PROFILE_DRIVER, "avoid_known_bugs", "false" },
 };
 
-int layer_set(json_t *layer, const struct option_row *row, const char *text, struct error *error)
+int option_set_add(json_t *options, const struct option_row *row, const char *text, struct error *error)
 {
 	struct settings scratch;
 	const int r = settings_set(&scratch, row, text, error);
 	if (r == 0)
-		json_object_set_new(layer, row->name, json_string(text));
+		json_object_set_new(options, row->name, json_string(text));
 	return r;
 }
 
@@ -38,15 +38,15 @@ static void set_checked(struct settings *settings, const struct option_row *row,
 		abort();
 }
 
-void layer_apply(const json_t *layer, struct settings *settings)
+void option_set_apply(const json_t *options, struct settings *settings)
 {
-	const char *profile = json_string_value(json_object_get(layer, "profile"));
+	const char *profile = json_string_value(json_object_get(options, "profile"));
 	set_checked(settings, option_find("profile"), profile);
 	for (const struct preset *preset = presets; profile && preset < presets + COUNT_OF(presets); preset++)
 		if (preset->profile == settings->plan.profile)
 			set_checked(settings, option_find(preset->option), preset->text);
 	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
-		set_checked(settings, row, json_string_value(json_object_get(layer, row->name)));
+		set_checked(settings, row, json_string_value(json_object_get(options, row->name)));
 }
 
 /* Each of these gives the text that a config file would hold for the value, or NULL if it is of the wrong type. */
@@ -82,7 +82,7 @@ static const char *json_types_of(const struct option_row *row)
 	return row->type == &option_text || row->type == &option_choice ? "a string" : "a string or a whole number";
 }
 
-static int set_from_json(json_t *layer, const char *key, json_t *value, struct error *error)
+static int set_from_json(json_t *options, const char *key, json_t *value, struct error *error)
 {
 	const struct option_row *row = option_find(key);
 	const struct option_row *nearest = option_nearest(key);
@@ -92,7 +92,7 @@ static int set_from_json(json_t *layer, const char *key, json_t *value, struct e
 		return error_set(error, -EINVAL, "unknown option '%.80s'", key);
 	if (row->section != SECTION_RUN)
 		return error_set(error, -EINVAL, "%s is not a [run] option", row->name);
-	if (json_object_get(layer, row->name))
+	if (json_object_get(options, row->name))
 		return error_set(error, -EINVAL, "%s is given twice", row->name);
 
 	const bool is_list = json_is_array(value) && row->type == &option_list;
@@ -102,7 +102,7 @@ static int set_from_json(json_t *layer, const char *key, json_t *value, struct e
 	if (!text)
 		return error_set(error, -EINVAL, "bad %s: the wrong JSON type; expected %s", row->name,
 				 json_types_of(row));
-	return layer_set(layer, row, json_string_value(text), error);
+	return option_set_add(options, row, json_string_value(text), error);
 }
 
 int plan_from_json(struct plan *plan, json_t *object, struct error *error)
@@ -110,15 +110,15 @@ int plan_from_json(struct plan *plan, json_t *object, struct error *error)
 	if (!json_is_object(object))
 		return error_set(error, -EINVAL, "a plan must be a JSON object");
 
-	json_auto_t *layer = json_object();
+	json_auto_t *options = json_object();
 	const char *key = NULL;
 	json_t *value = NULL;
 	json_object_foreach(object, key, value)
-		if (set_from_json(layer, key, value, error) < 0)
+		if (set_from_json(options, key, value, error) < 0)
 			return -EINVAL;
 
 	struct settings settings = { .plan = *plan };
-	layer_apply(layer, &settings);
+	option_set_apply(options, &settings);
 	*plan = settings.plan;
 	return 0;
 }

@@ -4,13 +4,13 @@
 #include "base/error.h"
 #include "protocol/message.h"
 
-struct rerun_result {
+struct replay_worker_result {
 	json_t *failures;           /* the records that fail a run */
 	json_t *incomplete_reasons; /* sentences on what could not be repeated */
 	json_t *script;             /* `steps` and `c`, if a round was to be described */
 	uint64_t step_count;
 };
 
-int rerun_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
-		 struct rerun_result *result, struct error *error);
-void rerun_result_clear(struct rerun_result *result);
+int replay_worker_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
+			 struct replay_worker_result *result, struct error *error);
+void replay_worker_result_clear(struct replay_worker_result *result);

@@ -1,4 +1,4 @@
-#include "supervisor/journal.h"
+#include "supervisor/record_log.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static void assert_logged(const struct failure *failures, size_t count, const ch
 	const int log = creat("log", 0600);
 	dup2(log, STDERR_FILENO);
 	for (size_t i = 0; i < count; i++)
-		journal_failure(run, NULL, run_add_failure(run, &failures[i]));
+		record_log_write(run, NULL, run_add_failure(run, &failures[i]));
 	dup2(terminal, STDERR_FILENO);
 	close(terminal);
 	close(log);

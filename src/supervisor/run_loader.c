@@ -1,6 +1,6 @@
-#include "supervisor/saved_run.h"
+#include "supervisor/run_loader.h"
 
-int saved_run_load(struct recorder *recorder, uint64_t id, json_t **run, struct error *error)
+int run_loader_load(struct recorder *recorder, uint64_t id, json_t **run, struct error *error)
 {
 	json_auto_t *samples = json_array();
 	int r = store_load_plot_samples(recorder->store, id, samples, error);

@@ -1,4 +1,4 @@
-#include "cli/rerun.h"
+#include "cli/replay_worker.h"
 
 #include "base/json_util.h"
 #include "model/run.h"
@@ -6,7 +6,7 @@
 
 struct collector {
 	const struct plan *plan;
-	struct rerun_result *result;
+	struct replay_worker_result *result;
 };
 
 static void take_failure(const struct collector *collector, struct failure failure)
@@ -20,7 +20,7 @@ static void take_failure(const struct collector *collector, struct failure failu
 static void on_message(void *owner, const struct message *message)
 {
 	const struct collector *collector = owner;
-	struct rerun_result *result = collector->result;
+	struct replay_worker_result *result = collector->result;
 	if (message->type == MESSAGE_INCOMPLETE || message->type == MESSAGE_HOST_TROUBLE) {
 		sentences_add(result->incomplete_reasons, message->text);
 	} else if (message->type == MESSAGE_FAILURE) {
@@ -40,11 +40,11 @@ static void on_ended(void *owner, const struct child_ending *ending)
 		take_failure(collector, ending->failure);
 }
 
-int rerun_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
-		 struct rerun_result *result, struct error *error)
+int replay_worker_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
+			 struct replay_worker_result *result, struct error *error)
 {
 	static const struct child_listener listener = { on_message, on_ended, NULL };
-	*result = (struct rerun_result){ json_array(), json_array(), NULL, 0 };
+	*result = (struct replay_worker_result){ json_array(), json_array(), NULL, 0 };
 	struct message message = { MESSAGE_ASSIGNMENT, .assignment = *assignment };
 	message.assignment.replay = rounds;
 	message.assignment.replay_count = count;
@@ -52,10 +52,10 @@ int rerun_rounds(const struct assignment *assignment, struct replay_round *round
 			 &(struct collector){ &assignment->plan, result }, error);
 }
 
-void rerun_result_clear(struct rerun_result *result)
+void replay_worker_result_clear(struct replay_worker_result *result)
 {
 	json_decref(result->failures);
 	json_decref(result->incomplete_reasons);
 	json_decref(result->script);
-	*result = (struct rerun_result){ 0 };
+	*result = (struct replay_worker_result){ 0 };
 }

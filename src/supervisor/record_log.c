@@ -1,4 +1,4 @@
-#include "supervisor/journal.h"
+#include "supervisor/record_log.h"
 
 #include <inttypes.h>
 
@@ -30,7 +30,7 @@ static bool is_already_logged(const struct run *run, const struct failure *recor
 	return false;
 }
 
-void journal_failure(const struct run *run, const struct run_device *device, const struct failure *record)
+void record_log_write(const struct run *run, const struct run_device *device, const struct failure *record)
 {
 	if (is_already_logged(run, record))
 		return;

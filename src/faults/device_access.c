@@ -57,7 +57,7 @@ static cl_int release_event(cl_event event)
 	return inner.clReleaseEvent(event);
 }
 
-void install_probes(cl_icd_dispatch *table)
+void install_device_access(cl_icd_dispatch *table)
 {
 	inner = *table;
 	table->clSetKernelArgSVMPointer = set_svm_argument;
