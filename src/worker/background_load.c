@@ -12,7 +12,8 @@
 /* A free waits for the kernels in its context, so those are short. Elsewhere, long ones have fewer gaps. */
 #define SHORT_KERNEL MSEC
 #define LONG_KERNEL (10 * MSEC)
-#define REST_POLL_INTERVAL MSEC
+#define REST_POLL_INTERVAL MSEC /* the card cools for as long as the load is late for a turn */
+#define PAUSE_POLL_INTERVAL (50 * MSEC)
 
 /* After a stop the supervisor sends no more pauses, so only a run that ends by itself stays hot while it frees. */
 static bool must_end(const struct background_load *load)
@@ -67,7 +68,7 @@ static void *keep_hot(void *argument)
 		if (usec)
 			run_kernel(self, usec, number++);
 		else
-			clock_sleep(REST_POLL_INTERVAL);
+			clock_sleep(self->load->worker->state.paused ? PAUSE_POLL_INTERVAL : REST_POLL_INTERVAL);
 	}
 	activity_set_state(activity, ACTIVITY_IDLE);
 	return NULL;

@@ -285,8 +285,10 @@ test_store_of_the_first_schema_opens_whole() {
 	in_store 'SELECT document FROM failures ORDER BY id' | jq -s . >records
 
 	start_daemon --no-autostart
-	expect_answer /v1/runs ".runs[1:] == $(jq '.[1:]' runs)"
-	expect_answer /v1/runs/1/failures ".failures == $(<records) and .failures != []"
+	# What to do is added as they are served.
+	local -r as_stored='del(.. | objects | .action, .advice)'
+	expect_answer /v1/runs "(.runs[1:] | $as_stored) == $(jq '.[1:]' runs) and all(.runs[].devices[]; .action)"
+	expect_answer /v1/runs/1/failures "(.failures | $as_stored) == $(<records) and .failures[0].action"
 	expect_answer /v1/status ".last_failed_run == 1 and (.run | .state == \"ended\" and .verdict == \"incomplete\"
 		and .failures[0].class == \"interrupted\" and .devices[0].workloads == $(jq '.[0].devices[0].workloads' runs))"
 	expect_answer /v1/devices ".history[0] | .runs == 3 and .last_failed_run == 1 and .last_verdict == \"incomplete\"

@@ -54,8 +54,8 @@ static void broken_rule_is_logged_once_whatever_the_kind(void **state)
 		  .message = "B" },
 	};
 	assert_logged(failures, COUNT_OF(failures),
-		      "journal: conformance in query on coarse memory: A\n"
-		      "journal: conformance in query on fine memory: B\n");
+		      "record_log: conformance in query on coarse memory: A\n"
+		      "record_log: conformance in query on fine memory: B\n");
 }
 
 static void diagnosis_is_logged_with_its_failure(void **state)
@@ -63,7 +63,7 @@ static void diagnosis_is_logged_with_its_failure(void **state)
 	struct failure failure = { .workload = "fill", .kind = "fine", .round = known(7), .message = "wrong" };
 	TEXT_COPY(failure.diagnosis.summary, "a stuck bit");
 	assert_logged(&failure, 1,
-		      "journal: miscompare in fill on fine memory, round 7: wrong; diagnosis: a stuck bit\n");
+		      "record_log: miscompare in fill on fine memory, round 7: wrong; diagnosis: a stuck bit\n");
 }
 
 int main(void)
