@@ -46,6 +46,13 @@ static bool lacks_nvlinks(const struct maybe *of)
 	return up % NVLINKS_PER_BRIDGE != 0 || up / NVLINKS_PER_BRIDGE > MAX_BRIDGES;
 }
 
+bool card_state_may_lack_bridges(const struct reading *reading)
+{
+	const struct maybe *of = reading->of;
+	return should_have_nvlinks(of) && of[SENSOR_NVLINKS_DOWN].value && !of[SENSOR_FABRIC].known &&
+	       !lacks_nvlinks(of);
+}
+
 bool card_state_awaits_fabric(const struct reading *reading)
 {
 	return reading->of[SENSOR_FABRIC].value == FABRIC_WAITING && should_have_nvlinks(reading->of);

@@ -1,6 +1,7 @@
 #include "health/unwatched.h"
 
 #include "base/json_util.h"
+#include "health/card_state.h"
 
 #define FIND_SENSORS                                                                                                   \
 	"no sensors were found: NVIDIA's need libnvidia-ml.so.1, and others the card's PCI address and the host's "    \
@@ -58,6 +59,10 @@ void unwatched_list_sensors(struct run_device *device, const struct reading *rea
 		      of[SENSOR_HOST_ECC_UNCORRECTED].known
 			      ? NULL
 			      : "/sys has no EDAC counts; run on the host, with its EDAC driver loaded");
+	unwatched_set(device, "the NVLinks that are down",
+		      card_state_may_lack_bridges(reading) ? "they look like bridges that are not fitted; if this "
+							     "machine should have them, see `nvidia-smi nvlink -s`"
+							   : NULL);
 	/* A card with ECC remaps rows or retires pages. */
 	const bool lacks_repairs =
 		of[SENSOR_ECC_UNCORRECTED].known && !of[SENSOR_REMAP_FAILED].known && !of[SENSOR_PAGES_RETIRED].known;

@@ -126,6 +126,9 @@ test_what_cannot_be_read_is_listed() {
 	become_h100 remap_failed='!999' throttle_bits='!999'
 	expect_check 0 '' none
 	expect_json out '[.devices[0].unwatched[].what][-2:] == ["bad memory awaiting repair", "the power brake"]'
+	become_h100 nvlinks=111111110000 fabric_state=0
+	expect_check 0 '' none
+	expect_json out 'any(.devices[0].unwatched[]; .what == "the NVLinks that are down")'
 }
 
 test_sound_cards_pass_under_load() {
