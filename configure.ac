@@ -1,4 +1,4 @@
-AC_INIT([svmsoak], [0.2.0])
+AC_INIT([svmsoak], [0.3.0])
 AC_CONFIG_SRCDIR([src/worker/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

@@ -1,11 +1,13 @@
 /* What the source of AMD's ROCm runtime says that it does. */
-#include <CL/cl_ext.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "faults/imitation.h"
+
+/* After the header that sets the version of OpenCL. */
+#include <CL/cl_ext.h>
 
 enum {
 	MAX_OBJECTS = 1024,
