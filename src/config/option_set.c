@@ -38,15 +38,27 @@ static void set_checked(struct settings *settings, const struct option_row *row,
 		abort();
 }
 
-void option_set_apply(const json_t *options, struct settings *settings)
+static void set_named(const json_t *options, struct settings *settings)
 {
-	const char *profile = json_string_value(json_object_get(options, "profile"));
-	set_checked(settings, option_find("profile"), profile);
-	for (const struct preset *preset = presets; profile && preset < presets + COUNT_OF(presets); preset++)
-		if (preset->profile == settings->plan.profile)
-			set_checked(settings, option_find(preset->option), preset->text);
 	for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
 		set_checked(settings, row, json_string_value(json_object_get(options, row->name)));
+}
+
+void option_set_apply(const json_t *options, struct settings *settings)
+{
+	struct settings named = { .plan = settings->without_profile };
+	set_named(options, &named);
+	settings->without_profile = named.plan;
+
+	if (json_object_get(options, "profile")) {
+		/* This undoes an earlier profile. The limits were read from their file, and no option holds them. */
+		named.plan.limits = settings->plan.limits;
+		settings->plan = named.plan;
+		for (const struct preset *preset = presets; preset < presets + COUNT_OF(presets); preset++)
+			if (preset->profile == settings->plan.profile)
+				set_checked(settings, option_find(preset->option), preset->text);
+	}
+	set_named(options, settings);
 }
 
 /* Each of these gives the text that a config file would hold for the value, or NULL if it is of the wrong type. */
@@ -105,7 +117,7 @@ static int set_from_json(json_t *options, const char *key, json_t *value, struct
 	return option_set_add(options, row, json_string_value(text), error);
 }
 
-int plan_from_json(struct plan *plan, json_t *object, struct error *error)
+int settings_from_json(struct settings *settings, json_t *object, struct error *error)
 {
 	if (!json_is_object(object))
 		return error_set(error, -EINVAL, "a plan must be a JSON object");
@@ -117,8 +129,14 @@ int plan_from_json(struct plan *plan, json_t *object, struct error *error)
 		if (set_from_json(options, key, value, error) < 0)
 			return -EINVAL;
 
-	struct settings settings = { .plan = *plan };
-	option_set_apply(options, &settings);
-	*plan = settings.plan;
+	option_set_apply(options, settings);
 	return 0;
+}
+
+int plan_from_json(struct plan *plan, json_t *object, struct error *error)
+{
+	struct settings settings = { .plan = *plan, .without_profile = *plan };
+	const int r = settings_from_json(&settings, object, error);
+	*plan = settings.plan;
+	return r;
 }

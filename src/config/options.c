@@ -142,6 +142,7 @@ void settings_init(struct settings *settings, bool for_daemon)
 	for (size_t i = 0; i < option_row_count; i++)
 		if (settings_set(settings, &option_rows[i], option_fallback(&option_rows[i], for_daemon), &error) < 0)
 			abort();
+	settings->without_profile = settings->plan;
 }
 
 int settings_set(struct settings *settings, const struct option_row *row, const char *text, struct error *error)

@@ -23,3 +23,5 @@ json_t *settings_to_json(const struct settings *settings, enum option_section se
 json_t *plan_to_json(const struct plan *plan);
 /* Options that the object leaves out keep their value, unless its profile sets them. On error all do. */
 int plan_from_json(struct plan *plan, json_t *object, struct error *error);
+/* The same, but a profile that the object names replaces the one that the settings had. */
+int settings_from_json(struct settings *settings, json_t *object, struct error *error);

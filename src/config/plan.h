@@ -80,6 +80,8 @@ union socket_address {
 
 struct settings {
 	struct plan plan;
+	struct plan
+		without_profile; /* the defaults and the options that were named, for the next profile to start from */
 	union socket_address listen;
 	char state_dir[PATH_MAX];
 	bool autostart;

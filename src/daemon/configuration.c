@@ -40,6 +40,7 @@ static void apply_reloaded(struct daemon *daemon, const struct settings *fresh)
 	const bool changed = plans_differ(&daemon->settings, fresh);
 	json_decref(daemon->settings.plan.limits);
 	daemon->settings.plan = fresh->plan;
+	daemon->settings.without_profile = fresh->without_profile;
 	daemon->settings.autostart = fresh->autostart;
 	name_what_needs_a_restart(&daemon->settings, fresh);
 

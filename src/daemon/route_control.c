@@ -40,9 +40,10 @@ static int read_plan(const struct daemon *daemon, json_t *options, struct plan *
 	json_auto_t *others = json_copy(options);
 	if (sent)
 		member_set_text(others, "limits", "the request");
-	*plan = daemon->settings.plan;
-	if (plan_from_json(plan, others, error) < 0 || limits_check(sent, error) < 0)
+	struct settings settings = daemon->settings;
+	if (settings_from_json(&settings, others, error) < 0 || limits_check(sent, error) < 0)
 		return -EINVAL;
+	*plan = settings.plan;
 	if (sent || !*plan->limits_file)
 		plan->limits = sent;
 	else if (strcmp(plan->limits_file, daemon->settings.plan.limits_file) != 0)

@@ -242,6 +242,32 @@ test_flags_are_stronger_than_the_file() {
 	expect_json out '.plan | .label == "flag" and .threads == 2 and .strict == false'
 }
 
+test_profile_replaces_an_earlier_one_whole() {
+	local burn_in='.plan | [.duration, .strict, .avoid_known_bugs, .background_load, .threads] == ["8h", false, true, "auto", 3]'
+	rm vendors/*
+	printf '[run]\nprofile = driver\nthreads = 3\n' >svmsoak.conf
+	expect_status 3 svmsoak run --json --config svmsoak.conf --profile burn-in
+	expect_json out "$burn_in"
+	expect_status 3 svmsoak run --json --config svmsoak.conf --profile none
+	expect_json out '.plan | [.duration, .emphasis, .strict] == ["60s", "even", false]'
+
+	start_daemon --no-autostart
+	expect_post 201 "$burn_in" /v1/runs '{"profile": "burn-in"}'
+	await_idle
+	printf '[run]\nprofile = driver\nstrict = yes\nworkloads = fill\n' >svmsoak.conf
+	kill -HUP "$daemon"
+	eventually grep -q 'configuration reloaded' daemon.log
+	local named_stay='.plan | [.strict, .workloads, .avoid_known_bugs, .fail_on == ["degraded"]] == [true, ["fill"], true, false]'
+	expect_post 201 "$named_stay" /v1/runs '{"profile": "quick"}'
+	stop_daemon
+
+	mkdir svmsoak.conf.d
+	printf '[run]\nprofile = burn-in\n' >svmsoak.conf.d/1.conf
+	printf '[run]\nprofile = quick\n' >svmsoak.conf.d/2.conf
+	expect_status 3 svmsoak run --json --config svmsoak.conf
+	expect_json out "$named_stay"
+}
+
 test_help_and_shipped_config_have_every_option() {
 	expect_status 0 svmsoakd --help
 	mv out help
