@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <string.h>
 
 uint64_t clock_usec(void)
 {
@@ -28,5 +29,11 @@ struct timestamp clock_format(time_t time)
 time_t clock_parse(const char *text)
 {
 	struct tm parts = { 0 };
-	return strptime(text, "%Y-%m-%dT%H:%M:%SZ", &parts) ? timegm(&parts) : 0;
+	const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+	if (rest && *rest == '.')
+		rest += 1 + strspn(rest + 1, "0123456789");
+	if (!rest || !strptime(rest, "%z", &parts))
+		return 0;
+	const time_t offset = parts.tm_gmtoff; /* which timegm() clears */
+	return timegm(&parts) - offset;
 }

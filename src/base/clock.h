@@ -20,5 +20,5 @@ void clock_sleep(uint64_t usec);
 
 /* RFC 3339, in UTC. */
 struct timestamp clock_format(time_t time);
-/* Reads that back; 0 for anything else. */
+/* Reads that back, also with a fraction or another zone; 0 for anything else. */
 time_t clock_parse(const char *text);

@@ -7,13 +7,14 @@
 #include "base/json_util.h"
 #include "base/units.h"
 #include "report/saved_run.h"
+#include "report/saved_types.h"
 
 #define MAX_SAVED_RUN (64 * MIB)
 
 static int check(json_t *loaded, const char *name, json_t **run, struct error *error)
 {
 	struct error cause;
-	if (saved_run_check(loaded, &cause) < 0)
+	if (saved_run_check(loaded, &cause) < 0 || saved_types_restore(loaded, &cause) < 0)
 		return error_set(error, -EINVAL, "%s is not a saved run: %s", name, cause.message);
 	run_json_add_advice(loaded);
 	*run = json_incref(loaded);

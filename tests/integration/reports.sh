@@ -207,6 +207,25 @@ expect_refusal() { # TEXT ARGUMENT...
 	[[ ! -s out ]] || fail "it printed $(head out)"
 }
 
+test_run_that_another_tool_has_respelt_reads_the_same() {
+	local name format
+	for name in pass fail sensors; do
+		jq '.devices[0].workloads[0].bytes_moved = 777777777' "$SOURCE_DIR/tests/data/0.2.0/$name.json" >marked.json
+		mkdir "$name" "$name/respelt"
+		sed 's/: 777777777/: 520000000000000000/' marked.json >"$name/run.json"
+		sed -E 's/: 777777777/: 5.2e+17/; s/(": [0-9]+)(,?)$/\1.0\2/; s/(:[0-9]{2})Z"/\1.000+00:00"/' marked.json >"$name/respelt/run.json"
+		for format in "${FORMATS[@]}"; do
+			svmsoak report "$name/run.json" --format "$format" >wanted
+			svmsoak report "$name/respelt/run.json" --format "$format" | diff wanted -
+		done
+		(cd "$name" && svmsoak compare run.json) >wanted
+		(cd "$name/respelt" && svmsoak compare run.json) | diff wanted -
+	done
+	jq '.started = "2026-01-31T14:30:00+02:30"' marked.json >zone.json
+	expect_status 0 svmsoak report zone.json --format ocp
+	expect_text out 2026-01-31T12:00:00Z
+}
+
 test_what_is_no_saved_run_is_refused_with_the_cause() {
 	expect_refusal "name a saved run's file"
 	expect_refusal 'cannot open absent.json' absent.json
@@ -227,6 +246,15 @@ test_what_is_no_saved_run_is_refused_with_the_cause() {
 		.devices = 3;'devices' is not a list of objects
 		del(.devices[0].workloads);a device has no 'workloads'
 		.started = "noon";'started' is not a time
+		.devices[0].workloads[0].rounds = "4";'devices[0].workloads[0].rounds' is not a whole number
+		.devices[0].threads = 4.5;'devices[0].threads' is not a whole number
+		.devices[0].sensors.core_celsius = "hot";'devices[0].sensors.core_celsius' is not a whole number
+		.tested_seconds = "1h";'tested_seconds' is not a number
+		.failures[0].message = 7;'failures[0].message' is not a string
+		.failures[0].time = "noon";'failures[0].time' is not a time
+		.plan.strict = "true";'plan.strict' is not true or false
+		.reasons = [1];'reasons[0]' is not a string
+		.host = "lab4";'host' is not an object
 		.verdict = "pass";contradict
 		(., .devices[]).verdict = "pass";contradict
 	END
