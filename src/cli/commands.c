@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/heap.h"
@@ -13,9 +15,14 @@ int command_fail(const struct error *error, int exit_status)
 	return exit_status;
 }
 
+static bool output_is_written(void)
+{
+	return fflush(stdout) == 0 && !ferror(stdout);
+}
+
 int command_flush(int exit_status)
 {
-	if (fflush(stdout) == 0 && !ferror(stdout))
+	if (output_is_written())
 		return exit_status;
 	/* A pass whose report was lost must not exit with 0. */
 	log_error("cannot write the output: %m");
@@ -43,6 +50,12 @@ int command_print_verdict(const json_t *run, bool as_json)
 	const json_t *reasons = json_object_get(run, "reasons");
 	for (size_t i = 0; as_json && i < json_array_size(reasons); i++)
 		log_info("%s: %s", member_text(run, "verdict"), element_text(reasons, i));
+	signal(SIGPIPE, SIG_IGN);
 	(as_json ? json_print : report_run)(run, stdout);
+	if (!output_is_written()) {
+		const int cause = errno; /* for command_flush() to name */
+		report_run(run, stderr);
+		errno = cause;
+	}
 	return verdict_exit_status(member_text(run, "verdict"));
 }

@@ -30,7 +30,7 @@ void command_parse_or_exit(const struct command_line *command_line);
 int command_flush(int exit_status);
 /* Logs the error, and returns the status. */
 int command_fail(const struct error *error, int exit_status);
-/* Prints a run that has ended, and returns the exit status for its verdict. */
+/* Prints a run that has ended, on standard error if the output fails. Returns the exit status for its verdict. */
 int command_print_verdict(const json_t *run, bool as_json);
 /* What `run` and `check` share. It adds the flags --config and --json, and CHECK_OPTIONS make the run a check. */
 int command_run_plan(struct command_line command_line);

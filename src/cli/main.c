@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cli/commands.h"
@@ -53,8 +55,17 @@ static int dispatch(const char *name, char *const *arguments)
 	return EXIT_SUCCESS;
 }
 
+/* Otherwise the next file to be opened would take a closed stream's number, and get its text. Writes still fail. */
+static void reserve_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY); /* NOLINT(android-cloexec-open): children inherit the streams */
+}
+
 int main(int argc, char **argv)
 {
+	reserve_closed_streams();
 	if (argc < 2) {
 		print_usage(stderr);
 		return STATUS_USAGE;

@@ -107,6 +107,11 @@ test_run_under_nohup_outlasts_its_terminal() {
 
 test_output_that_cannot_be_written_is_no_pass() {
 	expect_status 3 sh -c "svmsoak run --json ${SMALL[*]} ${ONE_PAIR[*]} --duration 0.1s >/dev/full"
+	expect_text err 'Verdict: pass'
+	expect_text err 'cannot write the output: No space left'
+	expect_status 3 sh -c "svmsoak run ${SMALL[*]} ${ONE_PAIR[*]} --duration 0.1s >&-"
+	expect_text err 'Verdict: pass'
+	expect_text err 'cannot write the output: Bad file descriptor'
 }
 
 test_cpu_is_not_tested_in_place_of_a_gpu() {
