@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 
-static const struct {
+static const struct command {
 	const char *name;
 	int (*run)(char *const *arguments);
 	const char *summary;
@@ -22,7 +22,7 @@ static const struct {
 	{ "wait", command_wait, "Wait for the daemon's run to end, and exit with its verdict" },
 	{ "runs", command_runs, "List the daemon's runs" },
 	{ "failures", command_failures, "List a run's failure records" },
-	{ "report", command_report, "Render a run as text, HTML, JUnit XML or OCP JSON lines" },
+	{ "report", command_report, "Render a run as text, HTML, JSON, JUnit XML or OCP JSON lines" },
 	{ "compare", command_compare, "Rank many runs' devices, and show what changed between drivers" },
 	{ "baseline", command_baseline, "Print acceptance limits from the runs of known-good cards" },
 	{ "replay", command_replay, "Repeat a saved run's failing rounds, shrink one, and write it as C" },
@@ -39,15 +39,28 @@ static void print_usage(FILE *out)
 	fputs("\n'svmsoak COMMAND --help' lists a command's flags.\n", out);
 }
 
-static int dispatch(const char *name, char *const *arguments)
+static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (strcmp(name, commands[i].name) == 0)
-			return commands[i].run(arguments);
+			return &commands[i];
+	return NULL;
+}
+
+static int dispatch(const char *name, char *const *arguments)
+{
+	const struct command *command = find_command(name);
+	if (command)
+		return command->run(arguments);
 	if (strcmp(name, "--version") == 0) {
 		puts("svmsoak " PACKAGE_VERSION);
 	} else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
 		print_usage(stdout);
+		command = strcmp(name, "help") == 0 && *arguments ? find_command(*arguments) : NULL;
+		if (command) {
+			putchar('\n');
+			return command->run((char *const[]){ (char[]){ "--help" }, NULL });
+		}
 	} else {
 		log_error("unknown command '%s'; try 'svmsoak --help'", name);
 		return STATUS_USAGE;

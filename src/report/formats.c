@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "base/json_util.h"
 #include "report/ci_formats.h"
 #include "report/html.h"
 #include "report/text.h"
@@ -10,6 +11,7 @@
 static const struct format formats[] = {
 	{ "text", "text/plain; charset=utf-8", report_whole_run },
 	{ "html", "text/html; charset=utf-8", report_html },
+	{ "json", "application/json", json_print },
 	{ "junit", "application/xml", report_junit },
 	{ "ocp", "application/x-ndjson", report_ocp },
 };

@@ -273,6 +273,13 @@ test_profile_replaces_an_earlier_one_whole() {
 	expect_json out "$named_stay"
 }
 
+test_help_with_a_command_lists_its_flags() {
+	expect_status 0 svmsoak help run
+	expect_text out '--duration'
+	expect_status 0 svmsoak help report
+	expect_text out '--format'
+}
+
 test_help_and_shipped_config_have_every_option() {
 	expect_status 0 svmsoakd --help
 	mv out help

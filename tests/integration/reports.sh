@@ -50,7 +50,8 @@ test_failing_run_renders_alike_from_a_file_and_from_the_daemon() {
 	expect_text html "at $(jq -r '.failures[0].offset' run.json)"
 	expect_text html 'class="mark"'
 
-	expect_problem 400 'text, html, junit or ocp' '/v1/runs/1/report?format=pdf'
+	expect_answer '/v1/runs/1/report?format=json' '.verdict == "fail" and (.failures | length > 0)'
+	expect_problem 400 'text, html, json, junit or ocp' '/v1/runs/1/report?format=pdf'
 	expect_problem 400 'unknown parameter' '/v1/runs/1/report?fromat=html'
 	expect_problem 404 'no run 2' /v1/runs/2/report
 	client 1 report 2
@@ -224,6 +225,13 @@ test_run_that_another_tool_has_respelt_reads_the_same() {
 	jq '.started = "2026-01-31T14:30:00+02:30"' marked.json >zone.json
 	expect_status 0 svmsoak report zone.json --format ocp
 	expect_text out 2026-01-31T12:00:00Z
+}
+
+test_json_report_is_a_saved_run() {
+	make_up_run run.json
+	svmsoak report run.json --format json >again.json
+	svmsoak report run.json --format html >wanted
+	svmsoak report again.json --format html | diff wanted -
 }
 
 test_what_is_no_saved_run_is_refused_with_the_cause() {
