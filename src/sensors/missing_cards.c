@@ -50,15 +50,21 @@ static bool is_unlisted_card(const char *root, const char *address, const json_t
 	return should_be_listed;
 }
 
+const char *const card_selecting_variables[] = { "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
+						 "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+						 "ZE_AFFINITY_MASK",     NULL };
+
+const char *card_selection(const char *variable)
+{
+	const char *value = getenv(variable);
+	return value && strcmp(value, "all") != 0 ? value : NULL;
+}
+
 static bool environment_selects_cards(void)
 {
-	static const char *const names[] = { "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-					     "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK" };
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		const char *value = getenv(names[i]);
-		if (value && strcmp(value, "all") != 0)
+	for (const char *const *variable = card_selecting_variables; *variable; variable++)
+		if (card_selection(*variable))
 			return true;
-	}
 	return false;
 }
 

@@ -9,3 +9,8 @@
  * machine.
  */
 json_t *missing_cards_find(const char *root, const json_t *devices);
+
+/* The environment's variables by which drivers hide cards. It ends with NULL. */
+extern const char *const card_selecting_variables[];
+/* Such a variable's value, or NULL if it leaves every card visible. */
+const char *card_selection(const char *variable);

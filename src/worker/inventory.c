@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/json_util.h"
+#include "base/text.h"
 #include "opencl/target_list.h"
 #include "sensors/files.h"
 #include "sensors/host_memory.h"
@@ -89,21 +90,43 @@ static void advise_on_device_nodes(json_t *advice)
 	globfree(&nodes);
 }
 
+/* Returns whether a variable selects no card at all. NVIDIA's platform is then gone, as if it had no .icd file. */
+static bool advise_on_selection(json_t *advice)
+{
+	bool hides_all = false;
+	for (const char *const *variable = card_selecting_variables; *variable; variable++) {
+		const char *value = card_selection(*variable);
+		if (!value)
+			continue;
+		char shown[NAME_SIZE];
+		TEXT_COPY(shown, value);
+		json_array_append_new(
+			advice,
+			json_sprintf("%s is set to '%s', which can hide cards: unset it, or name a card that is here",
+				     *variable, shown));
+		hides_all |= !*value || strcmp(value, "-1") == 0 || strcmp(value, "none") == 0 ||
+			     strcmp(value, "NoDevFiles") == 0;
+	}
+	return hides_all;
+}
+
 static void advise_on_missing_gpu(const struct target_list *list, json_t *advice)
 {
+	const bool all_hidden = advise_on_selection(advice);
 	const size_t advice_before = json_array_size(advice);
 	struct rlimit address_space;
 	if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY)
 		sentences_add(advice, "the host limits the address space (ulimit -v), and a driver that cannot reserve "
 				      "enough of it does not load");
-	if (!strstr(list->platforms, "NVIDIA") && dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL))
+	if (!all_hidden && !strstr(list->platforms, "NVIDIA") &&
+	    dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL))
 		sentences_add(
 			advice,
 			"NVIDIA's OpenCL driver is installed but not loaded. If no .icd file names it, run: "
 			"mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd "
 			"(or put that file in any folder, and name the folder in OCL_ICD_VENDORS)");
 	advise_on_device_nodes(advice);
-	if (json_array_size(advice) == advice_before)
+	if (!all_hidden && json_array_size(advice) == advice_before)
 		sentences_add(
 			advice,
 			"to test a GPU, install its vendor's OpenCL driver and see that an .icd file in "

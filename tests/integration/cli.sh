@@ -121,7 +121,23 @@ test_cpu_is_not_tested_in_place_of_a_gpu() {
 	soak 0 --devices auto --workloads sweep
 }
 
+test_variable_that_hides_the_cards_is_named() {
+	local variable
+	rm vendors/*
+	unset {CUDA,NVIDIA,ROCR}_VISIBLE_DEVICES
+	for variable in {CUDA,NVIDIA,ROCR}_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK; do
+		expect_status 3 env "$variable=" svmsoak run
+		expect_text out "$variable is set to ''"
+		expect_no_text out '.icd'
+	done
+	# A batch job that was given a card may still lack the file.
+	expect_status 0 env CUDA_VISIBLE_DEVICES=$'0\xff' svmsoak devices
+	expect_text out "CUDA_VISIBLE_DEVICES is set to '0"
+	expect_text out 'nvidia.icd'
+}
+
 test_no_platform_tells_of_the_icd_file() {
+	unset {CUDA,NVIDIA,ROCR}_VISIBLE_DEVICES
 	rm vendors/*
 	expect_status 3 svmsoak run --devices all
 	expect_text out 'OpenCL lists no platform'
