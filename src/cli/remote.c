@@ -90,20 +90,11 @@ static int set_up(struct remote *remote, struct error *error)
 	return 0;
 }
 
-/* Of other flags the last counts. Here that would give one host's verdict to someone who asked for two. */
-static int refuse_second_url(char *const *arguments, struct error *error)
-{
-	size_t count = 0;
-	for (; *arguments; arguments++)
-		count += strcasecmp(*arguments, "--url") == 0 || strncasecmp(*arguments, "--url=", 6) == 0;
-	return count > 1 ? error_set(error, -EINVAL, "--url is given twice; a command asks one daemon") : 0;
-}
-
 void remote_open_or_exit(struct remote *remote, const struct command_line *command_line)
 {
 	struct error error;
 	command_parse_or_exit(command_line);
-	if (refuse_second_url(command_line->arguments, &error) < 0 || set_up(remote, &error) < 0)
+	if (set_up(remote, &error) < 0)
 		exit(command_fail(&error, STATUS_USAGE));
 }
 

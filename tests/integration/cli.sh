@@ -296,16 +296,6 @@ test_help_with_a_command_lists_its_flags() {
 	expect_text out '--format'
 }
 
-test_second_url_is_refused() {
-	start_daemon --no-autostart
-	client 0 status
-	client 2 status --url "$url"
-	expect_text err '--url is given twice'
-	client 2 wait --URL="$url"
-	expect_text err '--url is given twice'
-	stop_daemon
-}
-
 test_help_and_shipped_config_have_every_option() {
 	expect_status 0 svmsoakd --help
 	mv out help
