@@ -1,6 +1,7 @@
 #!/bin/bash
 # power.sh [FLAG...]: how hot `svmsoak run FLAG...` keeps the machine's first NVIDIA card, from start to exit.
-# With KEEP=FOLDER, the run's JSON and the power samples (seconds, watts, and the card's mean of a second) are left there.
+# With KEEP=FOLDER, the run's JSON and the readings are left there: seconds, watts, the card's mean of a second, its clock,
+# and whether it was holding that clock down for its power limit.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -10,7 +11,8 @@ card() { # FIELDS [FLAG...]
 
 limit=$(card enforced.power.limit)
 # lib.sh ends this process at the exit.
-card power.draw.instant,power.draw.average -lms 100 > >(while read -r watts; do echo "$EPOCHREALTIME ${watts/,/}"; done >"$scratch/log") &
+card power.draw.instant,power.draw.average,clocks.sm,clocks_event_reasons.sw_power_cap -lms 100 \
+	> >(while read -r reading; do echo "$EPOCHREALTIME ${reading//,/}"; done >"$scratch/log") &
 daemon=$!
 until [[ -s $scratch/log ]]; do
 	kill -0 "$daemon"
@@ -22,16 +24,19 @@ svmsoak run --json --config /dev/null "$@" >"$scratch/run.json" || true
 ended=$EPOCHREALTIME
 end_daemon TERM
 
-awk -v began="$began" -v ended="$ended" '$1 >= began && $1 <= ended { printf "%.2f %s %s\n", $1 - began, $2, $3 }' \
+awk -v began="$began" -v ended="$ended" '$1 >= began && $1 <= ended { printf "%.2f %s %s %s %d\n", $1 - began, $2, $3, $4, $5 == "Active" }' \
 	"$scratch/log" >"$scratch/power"
 [[ -z ${KEEP-} ]] || cp "$scratch/run.json" "$scratch/power" "$KEEP"
 jq -r '.devices[0] as $device | "\($device.name): \(.verdict), \($device.tested_seconds | floor) s tested, "
 	+ "\($device.covered_bytes * 1000 / $device.memory_bytes | floor / 10)% of its memory covered"' "$scratch/run.json"
 awk -v limit="$limit" -v began="$began" -v ended="$ended" '
 	{ sum += $2; hot += $2 > 0.9 * limit; hot_on_average += $3 > 0.9 * limit }
+	$2 <= 0.9 * limit { cool++; cool_yet_capped += $5 }
 	$2 > 0.5 * limit && !first { first = $1 " s" }
 	END {
-		printf "%.1f s of wall time, %.0f%% of it above 90%% of %d W (%.0f%% by the mean of the last second), %.0f W on average\n",
+		printf "%.1f s of wall time, %.1f%% of it above 90%% of %d W (%.1f%% by the mean of the last second), %.0f W on average\n",
 			ended - began, 100 * hot / NR, limit, 100 * hot_on_average / NR, sum / NR
+		printf "%d of %d readings were cooler; in %d of those the card was holding its clock down for the limit\n",
+			cool, NR, cool_yet_capped
 		print first ? "first above half of the limit after " first : "never above half of the limit"
 	}' "$scratch/power"
