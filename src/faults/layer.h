@@ -12,6 +12,8 @@ bool fault_fires(const char *name);
 bool fault_has_fired(void);
 void fault_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 uint64_t fault_setting(const char *variable, uint64_t fallback);
+/* Its place among the devices of its platform. */
+uint64_t device_number(cl_device_id device);
 
 /* How many bytes there are from here to the end of its SVM allocation; 0 outside any. */
 size_t allocation_room(const void *pointer);
