@@ -124,7 +124,7 @@ json_t *saved_reasons_of(const json_t *run, const json_t *device)
 	return chosen;
 }
 
-static bool needs_action(const json_t *judged)
+bool saved_needs_action(const json_t *judged)
 {
 	return *member_text(judged, "action") && !member_is(judged, "action", "none");
 }
@@ -132,9 +132,9 @@ static bool needs_action(const json_t *judged)
 json_t *saved_actions(const json_t *run)
 {
 	json_t *sentences = json_array();
-	bool run_needs_more = needs_action(run);
+	bool run_needs_more = saved_needs_action(run);
 	FOR_EACH(device, json_object_get(run, "devices")) {
-		if (needs_action(device))
+		if (saved_needs_action(device))
 			json_array_append_new(sentences, json_sprintf("%s for %s. %s", member_text(device, "action"),
 								      saved_device_title(device).text,
 								      member_text(device, "advice")));

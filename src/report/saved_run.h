@@ -29,6 +29,8 @@ double saved_sensor(const json_t *holder, const char *sensor);
 json_t *saved_items_of(const json_t *run, const char *list, const json_t *device);
 /* The run's reasons that are about the device. */
 json_t *saved_reasons_of(const json_t *run, const json_t *device);
+/* Of a run or a device. */
+bool saved_needs_action(const json_t *judged);
 /* A sentence for each device that needs an action, and one for the run if it needs another. */
 json_t *saved_actions(const json_t *run);
 /* A sentence for each thing that could not be watched on the device; with NULL, on each device, after its title. */
