@@ -5,12 +5,24 @@
 
 #include "faults/layer.h"
 
-/* A discrete GPU with the given amount of memory, whose UUID begins with the number in DISGUISE_SERIAL. */
+uint64_t device_number(cl_device_id device)
+{
+	cl_platform_id platform = NULL;
+	cl_device_id all[64];
+	cl_uint count = 0;
+	driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+	driver->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, COUNT_OF(all), all, &count);
+	for (cl_uint i = 0; i < count && i < COUNT_OF(all); i++)
+		if (all[i] == device)
+			return i;
+	return 0;
+}
+
+/* A discrete GPU with the given amount of memory. Its UUID is the number in DISGUISE_SERIAL, and then its own. */
 static cl_int describe_card(cl_device_id device, cl_device_info name, cl_ulong memory, size_t room, void *value,
 			    size_t *size)
 {
 	static const char extensions[] = "cl_khr_device_uuid cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
-	const uint64_t uuid[2] = { fault_setting("DISGUISE_SERIAL", 1), 0 };
 	switch (name) {
 	case CL_DEVICE_TYPE:
 		return answer(&(cl_device_type){ CL_DEVICE_TYPE_GPU }, sizeof(cl_device_type), room, value, size);
@@ -21,7 +33,8 @@ static cl_int describe_card(cl_device_id device, cl_device_info name, cl_ulong m
 	case CL_DEVICE_EXTENSIONS:
 		return answer(extensions, sizeof extensions, room, value, size);
 	case CL_DEVICE_UUID_KHR:
-		return answer(uuid, sizeof uuid, room, value, size);
+		return answer((uint64_t[]){ fault_setting("DISGUISE_SERIAL", 1), device_number(device) },
+			      CL_UUID_SIZE_KHR, room, value, size);
 	default:
 		return driver->clGetDeviceInfo(device, name, room, value, size);
 	}

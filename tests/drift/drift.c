@@ -4,7 +4,7 @@
  *   DRIFT        memory (10 MiB a second), descriptors (2 a second), or rate (it falls to a fifth)
  *   DRIFT_AFTER  seconds from the first wait for a command
  *   DRIFT_LOG    a file that is made when it begins
- *   DRIFT_BUS    gives the device a PCI address on this bus, so that sysfs and the kernel's messages apply to it
+ *   DRIFT_BUS    gives each device a PCI address on this bus, so that sysfs and the kernel's messages apply to it
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -100,11 +100,24 @@ static cl_int answer(const void *data, size_t length, size_t room, void *value, 
 	return CL_SUCCESS;
 }
 
+static cl_uint place_in_platform(cl_device_id device)
+{
+	cl_platform_id platform = NULL;
+	cl_device_id all[32] = { 0 };
+	driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+	driver->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 32, all, NULL);
+	cl_uint place = 31;
+	while (place > 0 && all[place] != device)
+		place--;
+	return place;
+}
+
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size)
 {
 	const char *bus = getenv("DRIFT_BUS");
 	if (bus && name == CL_DEVICE_PCI_BUS_INFO_KHR) {
-		const cl_device_pci_bus_info_khr address = { .pci_bus = (cl_uint)strtoul(bus, NULL, 16) };
+		const cl_device_pci_bus_info_khr address = { .pci_bus = (cl_uint)strtoul(bus, NULL, 16),
+							     .pci_device = place_in_platform(device) };
 		return answer(&address, sizeof address, room, value, size);
 	}
 	if (!bus || name != CL_DEVICE_EXTENSIONS)

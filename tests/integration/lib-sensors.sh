@@ -42,6 +42,33 @@ pose_as_nvidia_card() { # NAME=VALUE...
 		ecc_uncorrected=0 ecc_corrected=0 serial=S1 vbios=96.00 "$@"
 }
 
+# Eight H100s under NVIDIA's driver. GPU N has the serial 165172408017N, and its sensors are the files in cards/N.
+pose_as_eight_cards() {
+	local n uuids
+	pose_as_card_on_a_bus
+	export POCL_DEVICES='pthread pthread pthread pthread pthread pthread pthread pthread'
+	export DISGUISE_NAME='NVIDIA H100 80GB HBM3' DISGUISE_DRIVER=nvidia
+	expect_status 0 svmsoak devices --json
+	mapfile -t uuids < <(jq -r '.devices[].uuid' out)
+	for n in {0..7}; do
+		mkdir -p "cards/$n"
+		tr ' ' '\n' <<<"uuid=GPU-${uuids[n]} serial=165172408017$n vbios=96.00.99.00.0D free_bytes=$((512 << 20))
+			core_celsius=$((66 + n)) core_limit_celsius=87 memory_celsius=$((70 + n)) memory_limit_celsius=95
+			mean_milliwatts=$((681000 + 1000 * n)) limit_milliwatts=700000 core_mhz=1965 memory_mhz=2619 throttle_bits=0
+			ecc_corrected=0 ecc_uncorrected=0 remap_failed=0 pcie_replays=0" |
+			awk -F '[\t=]+' -v card="cards/$n/" '{ print $NF >(card $(NF - 1)) }'
+	done
+}
+
+# A bit sticks in the memory of that card alone, where the sweep finds it.
+spoil_card() { # INDEX
+	export FAULT=stuck-bit FAULT_AT=3 FAULT_LOG=$PWD/fault FAULT_DEVICE=$1
+}
+
+# Flags for a short run of the eight.
+# shellcheck disable=SC2034
+readonly EIGHT_CARDS=(--workloads sweep --kinds coarse --threads 1 --background-load false)
+
 log_from_kernel() { # SECONDS-SINCE-BOOT TEXT
 	local folder=$PWD/var/log/journal/0123456789abcdef0123456789abcdef
 	mkdir -p "$folder"
