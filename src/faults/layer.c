@@ -15,6 +15,8 @@ static uint64_t interval;
 static _Atomic uint64_t opportunities;
 static _Atomic bool fired;
 static bool fired_in_earlier_process;
+static _Atomic bool is_spared; /* FAULT_DEVICE names a device that this process has not used */
+static cl_icd_dispatch inner;
 
 uint64_t fault_setting(const char *variable, uint64_t fallback)
 {
@@ -54,7 +56,7 @@ static void note_first_firing(void)
 
 bool fault_fires(const char *name)
 {
-	if (!fault_is(name))
+	if (!fault_is(name) || is_spared)
 		return false;
 	const uint64_t number = ++opportunities;
 	const bool due = interval ? number >= first_opportunity && (number - first_opportunity) % interval == 0
@@ -63,6 +65,15 @@ bool fault_fires(const char *name)
 	if (due)
 		pthread_once(&once, note_first_firing);
 	return due;
+}
+
+static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+				 void (*notify)(const char *, const void *, size_t, void *), void *user_data,
+				 cl_int *status)
+{
+	if (devices && count > 0 && device_number(devices[0]) == fault_setting("FAULT_DEVICE", 0))
+		is_spared = false;
+	return inner.clCreateContext(properties, count, devices, notify, user_data, status);
 }
 
 void install_layer(cl_icd_dispatch *table)
@@ -90,4 +101,8 @@ void install_layer(cl_icd_dispatch *table)
 	install_wrong_answers(table);
 	install_breakdowns(table);
 	install_device_access(table);
+	is_spared = getenv("FAULT_DEVICE");
+	inner = *table;
+	if (is_spared)
+		table->clCreateContext = create_context;
 }
