@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/json_util.h"
+#include "base/text.h"
 #include "config/options.h"
 #include "model/run.h"
+#include "model/run_findings.h"
 #include "model/verdict.h"
 
 static const char *pair_state(const struct pair *pair)
@@ -53,18 +55,45 @@ static void advise(const struct run *run, json_t *object)
 	advice_write(of_devices.cause && !own_says_more ? of_devices : own, object);
 }
 
-void run_json_add_advice(json_t *object)
+static void write_findings(const struct run *run, json_t *object)
 {
-	struct run *run = run_new(&(struct plan){ .strict = member_flag(json_object_get(object, "plan"), "strict") });
+	json_object_set_new(object, "findings", run_findings(run, ""));
+	FOR_EACH(device, json_object_get(object, "devices"))
+		json_object_set_new(device, "findings", run_findings(run, member_text(device, "id")));
+}
+
+/* A run that has only the records, and of the plan what decides whether they fail it. */
+static struct run *restore_records(const json_t *object)
+{
+	const json_t *saved_plan = json_object_get(object, "plan");
+	struct plan plan = { .strict = member_flag(saved_plan, "strict") };
+	FOR_EACH(name, json_object_get(saved_plan, "fail_on"))
+		if (plan.fail_on.count < MAX_LIST_ITEMS)
+			text_copy(plan.fail_on.names[plan.fail_on.count++], NAME_SIZE, text_of(name));
+	struct run *run = run_new(&plan);
 	FOR_EACH(stored, json_object_get(object, "failures")) {
 		struct failure record;
-		if (json_object_get(stored, "action") || failure_restore(&record, stored) < 0)
+		if (failure_restore(&record, stored) < 0)
 			continue;
-		advice_write(failure_advice(&record), stored);
+		if (!json_object_get(stored, "action"))
+			advice_write(failure_advice(&record), stored);
 		run_restore_failure(run, &record);
+		run->failures[run->failure_count - 1].id = record.id;
 	}
-	if (json_object_get(object, "verdict") && !json_object_get(object, "action"))
+	return run;
+}
+
+void run_json_add_advice(json_t *object)
+{
+	struct run *run = restore_records(object);
+	const bool is_run = json_object_get(object, "verdict");
+	if (is_run && !json_object_get(object, "action"))
 		advise(run, object);
+	/* Saved findings know more only if records were left out. */
+	const json_t *records = json_object_get(object, "failures");
+	const bool has_all = records && json_array_size(records) != FAILURES_IN_RUN;
+	if (is_run && (has_all || !json_object_get(object, "findings")))
+		write_findings(run, object);
 	run_free(run);
 }
 
@@ -107,6 +136,8 @@ json_t *run_to_json(const struct run *run)
 		json_object_set(object, "limits", run->plan.limits);
 	if (run->is_check)
 		json_object_set_new(object, "check", json_true());
+	if (run->stopping)
+		json_object_set_new(object, "stopped", json_true());
 	write_incomplete_action(run->incomplete_action, object);
 	if (run->has_ended)
 		member_set_text(object, "ended", clock_format(run->ended).text);
@@ -122,6 +153,7 @@ json_t *run_to_json(const struct run *run)
 	member_set_seconds(object, "tested_seconds", tested_usec);
 	json_object_set_new(object, "devices", devices);
 	advise(run, object);
+	write_findings(run, object);
 	return object;
 }
 

@@ -44,11 +44,13 @@ static const struct rule {
 	{ "*", "@(*_seconds|*_watts)", VALUE_NUMBER },
 	{ "*", "@(started|ended|time)", VALUE_TIME },
 	{ "*", "@(in_host_memory|svm)", VALUE_FLAG },
-	{ "run", "check", VALUE_FLAG },
+	{ "run", "@(check|stopped)", VALUE_FLAG },
 	{ "*", "@(plan|host|sensors*|measured|diagnosis)", VALUE_OBJECT },
-	{ "*", "@(reasons|devices|samples|workloads|notes|unwatched|throttle|bits|ranges)", VALUE_LIST },
+	{ "*", "@(reasons|findings|records|checks|devices|samples|workloads|notes|unwatched|throttle|bits|ranges)",
+	  VALUE_LIST },
 	{ "*",
-	  "@(id|index|threads|failures|warnings|count|round|rounds|block|*_bytes|bytes_*|*operations*|*_outcomes|"
+	  "@(id|record|index|threads|failures|warnings|count|round|rounds|block|*_bytes|bytes_*|*operations*|*_"
+	  "outcomes|"
 	  "overlaps|inconclusive|refused|machine_crashes|bit|to_one|to_zero|range_count|length|stride|processes|"
 	  "busy_percent)",
 	  VALUE_WHOLE },
@@ -56,7 +58,7 @@ static const struct rule {
 	  "@(name|kernel|version|state|verdict|action|advice|type|platform|driver|opencl|uuid|pci|unusable|phase|"
 	  "serial|"
 	  "vbios|what|kind|reason|mode|device|workload|class|severity|check|message|known_issue|stderr|seed|address|"
-	  "offset|expected|actual|summary|cause|origin|incomplete_action)",
+	  "offset|expected|actual|summary|cause|origin|incomplete_action|effect|title)",
 	  VALUE_TEXT },
 };
 

@@ -73,6 +73,7 @@ static void run_comes_back_as_it_was(void **state)
 	json_auto_t *after = run_to_json_with_failures(recorder.run);
 	json_auto_t *checkpoint_after = checkpoint_make(recorder.run);
 	assert_int_equal(json_array_remove(json_object_get(after, "failures"), RECORDS_PER_CHECK), 0);
+	assert_int_equal(json_array_remove(json_object_get(after, "findings"), 0), 0);
 	assert_true(json_equal(before, after));
 	assert_true(json_equal(checkpoint_before, checkpoint_after));
 	assert_int_equal(recorder.run->devices[0].next_round, 77);
