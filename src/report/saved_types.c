@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/json_util.h"
@@ -123,16 +124,18 @@ static json_t *as_type(json_t *value, enum value_type type)
 static int restore_object(const struct walk *walk, json_t *object, const char *holder, const char *path);
 
 /* NOLINTNEXTLINE(misc-no-recursion): it follows only the members that the rules name */
-static int restore_list(const struct walk *walk, const json_t *list, const char *name, const char *path)
+static int restore_list(const struct walk *walk, json_t *list, const char *name, const char *path)
 {
-	const bool of_texts = fnmatch("@(reasons|notes|throttle)", name, FNM_EXTMATCH) == 0;
+	const bool of_texts = fnmatch("@(reasons|notes|throttle|checks)", name, FNM_EXTMATCH) == 0;
+	const enum value_type type = of_texts ? VALUE_TEXT : strcmp(name, "records") == 0 ? VALUE_WHOLE : VALUE_OBJECT;
 	FOR_EACH(item, list) {
 		char place[160];
 		TEXT_FORMAT(place, "%s[%zu]", path, item_index);
-		if (of_texts ? !json_is_string(item) : !json_is_object(item))
-			return error_set(walk->error, -EINVAL, "'%s' is not %s", place,
-					 type_names[of_texts ? VALUE_TEXT : VALUE_OBJECT]);
-		if (restore_object(walk, item, name, place) < 0)
+		json_t *restored = as_type(item, type);
+		if (!restored)
+			return error_set(walk->error, -EINVAL, "'%s' is not %s", place, type_names[type]);
+		json_array_set_new(list, item_index, restored);
+		if (restore_object(walk, restored, name, place) < 0)
 			return -EINVAL;
 	}
 	return 0;
