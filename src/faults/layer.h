@@ -1,6 +1,21 @@
 /*
  * An OpenCL layer that makes a sound driver faulty in one chosen way (docs/testing.md). It sees only OpenCL calls:
- * it knows nothing of svmsoak, and svmsoak nothing of it.
+ * it knows nothing of svmsoak, and svmsoak nothing of it. These variables tune some of the faults:
+ *
+ *   FAULT_OFFSET  where in its allocation a bit flips, sticks or is misread
+ *   FAULT_BYTES   the smallest allocation whose bit may fail; for full-device, the device's size; for slow-link, the
+ *                 bytes that take a microsecond
+ *   FAULT_BITS    how many bits of a length or offset narrow-copy-* and narrow-fill-* keep; default 32
+ *
+ * The faults are meant for any device, but these need more:
+ *
+ *   aliased-pages                             a CPU device, since it remaps the host's pages
+ *   halved-work-group                         a CPU device; on a GPU it also hits kernels that require their size
+ *   written-back-neighbours                   fine-grain SVM
+ *   weakened-memory-order, lost-atomic-store  C11 atomics at device scope; the first also two work-groups at once
+ *   divisible-atomic                          atomics shared with the host
+ *   wrong-matrix-unit, wrong-matrix-in-heat   matrix units
+ *   idle-units                                two compute units
  */
 #pragma once
 

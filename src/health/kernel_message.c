@@ -37,7 +37,10 @@ static const struct meaning host_uncorrected = { "host.memory_uncorrected",
 						 "an uncorrected error in the host's memory" };
 static const struct meaning host_corrected = { "host.memory_corrected", "a corrected error in the host's memory" };
 
-/* The first row that has the number, and whose words are in the line, counts. Any other Xid is a warning. */
+/*
+ * After NVIDIA's catalogue of October 2025. The first row that has the number, and whose words are in the line, counts.
+ * Any other Xid is a warning.
+ */
 static const struct {
 	const struct meaning *meaning;
 	const char *words;

@@ -5,7 +5,7 @@
 
 #include "health/unwatched.h"
 
-/* The least that a sound card reaches, as a share of its rating. docs/sensors.md has what an H100 does. */
+/* The least that a sound card reaches, as a share of its rating. docs/performance.md has what an H100 does. */
 #define MIN_CORE_CLOCK 0.7
 #define MIN_MEMORY_CLOCK 0.85
 #define MIN_POWER 0.6
@@ -169,7 +169,10 @@ size_t rating_take(struct rating_judge *judge, const struct reading *reading, en
 	judge->best_milliwatts = larger(judge->best_milliwatts, smaller(milliwatts, judge->last_milliwatts));
 	judge->last_milliwatts = milliwatts;
 	judge->loaded_readings++;
-	/* With little memory or one thread, the card idles between kernels, and a sound one draws little. */
+	/*
+	 * With little memory or one thread, the card idles between kernels, and a sound one draws little. An H100 80GB
+	 * HBM3 was 15 to 32% busy at 140 to 210 W with 32 MiB and one thread, and 87% at 620 to 740 W with 256 MiB.
+	 */
 	const bool is_busy = !of[SENSOR_BUSY_PERCENT].known || of[SENSOR_BUSY_PERCENT].value >= MIN_BUSY_PERCENT;
 	if (load == LOAD_HEAT && is_busy && milliwatts > 0) {
 		judge->heat_readings++;

@@ -1,4 +1,9 @@
-/* Finds workloads whose rate has fallen far below what it was, and stays there. docs/sensors.md has the rules. */
+/*
+ * Finds workloads whose rate has fallen far below what it was, and stays there. Each pair is held to the median of its
+ * own recent samples. Slow samples add points against the pair, its workload and the device, and normal ones take
+ * points off. Round sizes alone move some rates twentyfold, so an erratic rate earns fewer points and a steady one
+ * more. A sample for which the worker lacked the processor is not judged: other programs are no fault of the device.
+ */
 #pragma once
 
 #include "model/failure.h"

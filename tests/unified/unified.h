@@ -1,7 +1,13 @@
 /*
  * An OpenCL layer that offers cl_khr_unified_svm over the core SVM of a CPU device (docs/testing.md). Its pages are
- * closed to the host unless the type allows the access, so a program that breaks a rule crashes. The draft's numbers
- * are written out again here, so that a slip in the product's header shows.
+ * closed to the host unless the type, the access flags and the open maps allow the access, or a pending command uses
+ * them. So an illegal touch crashes, as does a kernel that follows a pointer that it was not told of. A command on a
+ * mapped allocation, or against the access flags, aborts with a message. The draft's numbers are written out again
+ * here, so that a slip in the product's header shows.
+ *
+ *   UNIFIED_REVISION  the revision to report; default 0.9.0
+ *   UNIFIED_LOG       a file that notes the loading, and each allocation's type and properties
+ *   UNIFIED_FAULT     a wrong answer or a broken promise, by the name that fault_is() is asked for
  */
 #pragma once
 
@@ -41,13 +47,14 @@ enum capability {
 	INDIRECT_ACCESS = 0x4000,
 };
 
+/* By how the host reaches them. Type N is the kind unified-N. */
 enum type {
 	TYPE_BY_COPY,
-	TYPE_BY_MAP,
-	TYPE_DIRECT,
-	TYPE_WRITE_ONLY,
-	TYPE_FINE,
-	TYPE_SYSTEM,
+	TYPE_BY_MAP,     /* also the type of coarse clSVMAlloc memory, which is not guarded */
+	TYPE_DIRECT,     /* and cannot be mapped */
+	TYPE_WRITE_ONLY, /* a read crashes on x86-64 only, and only before the first write since the last command */
+	TYPE_FINE,       /* directly or by map */
+	TYPE_SYSTEM,     /* where the driver has system SVM */
 	TYPE_COUNT,
 };
 
