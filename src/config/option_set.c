@@ -51,8 +51,9 @@ void option_set_apply(const json_t *options, struct settings *settings)
 	settings->without_profile = named.plan;
 
 	if (json_object_get(options, "profile")) {
-		/* This undoes an earlier profile. The limits were read from their file, and no option holds them. */
+		/* This undoes an earlier profile. No option holds what was read from files. */
 		named.plan.limits = settings->plan.limits;
+		named.plan.known_issues = settings->plan.known_issues;
 		settings->plan = named.plan;
 		for (const struct preset *preset = presets; preset < presets + COUNT_OF(presets); preset++)
 			if (preset->profile == settings->plan.profile)

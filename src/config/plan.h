@@ -66,8 +66,10 @@ struct plan {
 	bool strict;
 	struct name_list fail_on; /* classes of records */
 	char limits_file[PATH_MAX];
-	struct json_t *limits; /* what it holds (model/limits.h), or NULL; whoever reads it owns it, and a run takes a
-				  reference */
+	char known_issues_file[PATH_MAX];
+	/* What those files hold, or NULL. Whoever reads them owns it, and a run takes a reference. */
+	struct json_t *limits;       /* see model/limits.h */
+	struct json_t *known_issues; /* an array; see model/known_issue_line.h */
 	bool avoid_known_bugs;
 	char label[MAX_LABEL + 1];
 };

@@ -15,6 +15,7 @@ static json_t *device_checkpoint(const struct run_device *device)
 	json_t *object = json_pack("{sb sb sO so}", "finished", device->finished, "all_verified", device->all_verified,
 				   "shortfalls", device->incomplete_reasons, "workers_killed", workers_killed);
 	json_object_set_new(object, "is_stalled", json_boolean(device->is_stalled));
+	json_object_set_new(object, "ended_by_known_issue", json_boolean(device->ended_by_known_issue));
 	member_set_count(object, "next_round", device->next_round);
 	member_set_count(object, "tested_usec", device->tested_usec);
 	member_set_count(object, "kernel_log_from_usec", device->kernel_log_from_usec);
@@ -49,6 +50,8 @@ static void restore_pair(struct run_device *device, const json_t *object, const 
 	pair->counters = counters_read(object);
 	pair->failures = member_count(object, "failures");
 	pair->warnings = member_count(object, "warnings");
+	pair->excused = member_count(object, "excused");
+	pair->known_issue_line = member_count(object, "known_issue_line");
 }
 
 static void restore_device(struct run *run, const json_t *object, const json_t *checkpoint)
@@ -80,6 +83,7 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 	device->finished = member_flag(checkpoint, "finished");
 	device->all_verified = member_flag(checkpoint, "all_verified");
 	device->is_stalled = member_flag(checkpoint, "is_stalled");
+	device->ended_by_known_issue = member_flag(checkpoint, "ended_by_known_issue");
 	device->next_round = member_count(checkpoint, "next_round");
 	device->kernel_log_from_usec = member_count(checkpoint, "kernel_log_from_usec");
 	device->error_counts = reading_from_json(json_object_get(checkpoint, "error_counts"));
@@ -102,6 +106,7 @@ int checkpoint_restore(const json_t *document, const json_t *checkpoint, struct 
 		return r;
 
 	settings.plan.limits = json_object_get(document, "limits");
+	settings.plan.known_issues = json_object_get(json_object_get(document, "known_issues"), "lines");
 	struct run *run = run_new(&settings.plan);
 	run->id = member_count(document, "id");
 	run->started = clock_parse(member_text(document, "started"));

@@ -61,6 +61,20 @@ bool failure_is_harmless(const struct failure *failure)
 	return failure_is_warning(failure) && (failure->category == CLASS_CONFORMANCE || *failure->known_issue);
 }
 
+bool failure_is_of_hardware(const struct failure *failure)
+{
+	/* The checks named device.* see a lost device through OpenCL, and so through the driver. */
+	const bool is_off_the_bus =
+		failure->category == CLASS_DEVICE_LOST && strncmp(failure->check, "device.", strlen("device.")) != 0;
+	return failure->category == CLASS_HARDWARE || is_off_the_bus || failure->diagnosis.cause == CAUSE_STUCK_CELL;
+}
+
+bool failure_is_breakdown(const struct failure *failure)
+{
+	return failure->category == CLASS_API_ERROR || failure->category == CLASS_HANG ||
+	       failure->category == CLASS_CRASH;
+}
+
 const char *failure_severity(const struct failure *failure)
 {
 	return failure_is_warning(failure) ? "warning" : "failure";
@@ -96,21 +110,17 @@ static enum gravity gravity_of(const struct failure *failure)
 {
 	if (failure_is_warning(failure))
 		return failure_is_harmless(failure) ? GRAVITY_HARMLESS : GRAVITY_WARNING;
-	switch (failure->category) {
-	case CLASS_HARDWARE:
+	if (failure_is_of_hardware(failure))
 		return GRAVITY_HARDWARE;
-	case CLASS_DEVICE_LOST: /* as OpenCL shows it, or as the card and the kernel report it */
-		return strncmp(failure->check, "device.", strlen("device.")) == 0 ? GRAVITY_UNUSABLE : GRAVITY_HARDWARE;
+	switch (failure->category) {
+	case CLASS_DEVICE_LOST:
+		return GRAVITY_UNUSABLE;
 	case CLASS_MISCOMPARE:
 	case CLASS_ATOMICITY:
 	case CLASS_ORDERING:
-		return failure->diagnosis.cause == CAUSE_STUCK_CELL ? GRAVITY_HARDWARE : GRAVITY_WRONG_DATA;
-	case CLASS_API_ERROR:
-	case CLASS_HANG:
-	case CLASS_CRASH:
-		return GRAVITY_BREAKDOWN;
+		return GRAVITY_WRONG_DATA;
 	default:
-		return GRAVITY_OTHER_FAILURE;
+		return failure_is_breakdown(failure) ? GRAVITY_BREAKDOWN : GRAVITY_OTHER_FAILURE;
 	}
 }
 
@@ -139,6 +149,7 @@ bool failure_is_alike(const struct failure *first, const struct failure *second)
 	return first->category == second->category && first->severity == second->severity &&
 	       strcmp(first->device, second->device) == 0 && strcmp(first->workload, second->workload) == 0 &&
 	       strcmp(first->kind, second->kind) == 0 && strcmp(first->known_issue, second->known_issue) == 0 &&
+	       first->known_issue_line == second->known_issue_line &&
 	       (*first->workload || strcmp(first->check, second->check) == 0);
 }
 
@@ -173,6 +184,8 @@ json_t *failure_to_json(const struct failure *failure)
 	member_set_count(object, "count", failure->count);
 	member_set_text(object, "message", failure->message);
 	member_set_text(object, "known_issue", failure->known_issue);
+	if (failure->known_issue_line)
+		member_set_count(object, "known_issue_line", failure->known_issue_line);
 	member_set_text(object, "stderr", failure->standard_error);
 	advice_write(failure_advice(failure), object);
 	for (const struct number *row = numbers; row < numbers + COUNT_OF(numbers); row++) {
@@ -218,6 +231,7 @@ int failure_restore(struct failure *failure, const json_t *object)
 	if (r < 0)
 		return r;
 	failure->id = member_count(object, "id");
+	failure->known_issue_line = member_count(object, "known_issue_line");
 	failure->time = clock_parse(member_text(object, "time"));
 	failure->sensors = reading_from_json(json_object_get(object, "sensors"));
 	TEXT_COPY(failure->device, member_text(object, "device"));

@@ -29,7 +29,8 @@ struct failure {
 	char kind[NAME_SIZE];
 	char check[NAME_SIZE];
 	char message[SENTENCE_SIZE];
-	char known_issue[NAME_SIZE]; /* the driver quirk that explains it exactly, or empty */
+	char known_issue[NAME_SIZE]; /* the driver quirk or the known issue that explains it, or empty */
+	uint64_t known_issue_line;   /* the line of the plan's known issues that excuses it, or 0 */
 	char standard_error[1024];   /* the last lines of a worker that died, in UTF-8 */
 	struct maybe seed;
 	struct maybe round;
@@ -51,6 +52,10 @@ const char *failure_class_noun(enum failure_class category, uint64_t count);
 bool failure_is_warning(const struct failure *failure);
 /* A warning of the driver's that says nothing of the card: of conformance, or of a known issue. */
 bool failure_is_harmless(const struct failure *failure);
+/* What the card or the kernel reports of the hardware, or a stuck cell. No driver bug explains that. */
+bool failure_is_of_hardware(const struct failure *failure);
+/* An API error, a hang or a crash: each ends its worker. */
+bool failure_is_breakdown(const struct failure *failure);
 const char *failure_severity(const struct failure *failure);
 
 /* What to do about it, and the likely cause: as its check has them, unless a known issue or the diagnosis knows better.
@@ -77,7 +82,7 @@ static inline bool failure_names_cell(const struct failure *failure)
 }
 
 json_t *failure_to_json(const struct failure *failure);
-/* Reads what a worker knows: all but id, time, device and sensors. */
+/* Reads what a worker knows: all but id, time, device, sensors and known_issue_line. */
 int failure_from_json(struct failure *failure, const json_t *object);
 /* Reads a stored record, whole. */
 int failure_restore(struct failure *failure, const json_t *object);

@@ -23,7 +23,7 @@ static json_t *word_untested_pairs(const struct run_device *device)
 {
 	char list[SENTENCE_SIZE / 2] = "";
 	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
-		if (!pair->skipped && !pair_is_background(pair) && !pair_was_tested(pair))
+		if (pair_is_missed(pair))
 			TEXT_APPEND(list, "%s%s on %s", *list ? ", " : "", pair->workload, pair->kind);
 	return json_sprintf("these never completed a round: %s", list);
 }

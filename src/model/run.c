@@ -13,8 +13,15 @@ bool plan_has_background_load(const struct plan *plan, const struct device *devi
 
 bool plan_fails_on(const struct plan *plan, const struct failure *record)
 {
-	return !failure_is_warning(record) || plan->strict ||
-	       name_list_has(&plan->fail_on, failure_class_name(record->category));
+	return !record->known_issue_line && (!failure_is_warning(record) || plan->strict ||
+					     name_list_has(&plan->fail_on, failure_class_name(record->category)));
+}
+
+void plan_release_files(struct plan *plan)
+{
+	json_decref(plan->limits);
+	json_decref(plan->known_issues);
+	plan->limits = plan->known_issues = NULL;
 }
 
 struct run *run_new(const struct plan *plan)
@@ -22,6 +29,7 @@ struct run *run_new(const struct plan *plan)
 	struct run *run = heap_zeroed(1, sizeof *run);
 	run->plan = *plan;
 	json_incref(plan->limits);
+	json_incref(plan->known_issues);
 	run->incomplete_reasons = json_array();
 	return run;
 }
@@ -39,7 +47,7 @@ void run_free(struct run *run)
 	free(run->devices);
 	free(run->failures);
 	free(run->groups);
-	json_decref(run->plan.limits);
+	plan_release_files(&run->plan);
 	json_decref(run->incomplete_reasons);
 	free(run);
 }
@@ -108,8 +116,15 @@ bool pair_was_tested(const struct pair *pair)
 	return pair->counters.rounds > 0 && pair->counters.bytes_verified > 0;
 }
 
+bool pair_is_missed(const struct pair *pair)
+{
+	return !pair->skipped && !pair_is_background(pair) && !pair_was_tested(pair) && !pair->has_known_failure;
+}
+
 void pair_unskip(struct pair *pair)
 {
+	if (pair->known_issue_line)
+		return;
 	if (pair->skipped)
 		*pair->reason = '\0';
 	pair->skipped = false;
@@ -166,6 +181,18 @@ static void count_in_device(struct run_device *device, const struct failure *fai
 	pair_unskip(pair);
 	pair->failures = add_saturating(pair->failures, failures);
 	pair->warnings = add_saturating(pair->warnings, warnings);
+	pair->excused = add_saturating(pair->excused, failure->known_issue_line ? warnings : 0);
+}
+
+/* Of the classes that rounds raise, only conformance lets each of them run to its end. */
+static void note_known_failure(struct run *run, const struct failure *record)
+{
+	const size_t device = run_device_index(run, record->device);
+	struct pair *pair = device < run->device_count
+				    ? run_find_pair(&run->devices[device], record->workload, record->kind)
+				    : NULL;
+	if (pair && record->known_issue_line && record->category < CLASS_CONFORMANCE)
+		pair->has_known_failure = true;
 }
 
 static struct failure *append_record(struct run *run, const struct failure *failure)
@@ -175,6 +202,7 @@ static struct failure *append_record(struct run *run, const struct failure *fail
 	*record = *failure;
 	record->id = run->failure_count;
 	record->seed = known(run->plan.seed.value);
+	note_known_failure(run, record);
 	struct failure_group *group = count_in_group(run, record, record->count);
 	if (failure_is_graver(record, &run->failures[group->gravest]))
 		group->gravest = run->failure_count - 1;

@@ -31,6 +31,9 @@ struct pair {
 	struct counters counters;
 	uint64_t failures; /* the summed counts of its records */
 	uint64_t warnings;
+	uint64_t excused;          /* of those warnings, by known issues */
+	bool has_known_failure;    /* excused, and of a class that may keep a round from completing */
+	uint64_t known_issue_line; /* the line that skips it, or 0 */
 };
 
 /* A device's totals when its last sample was taken. */
@@ -69,6 +72,7 @@ struct run_device {
 
 	bool finished;                 /* it gets no more workers, not after a restart either */
 	bool all_verified;             /* its last worker checked all that it had written, and said so */
+	bool ended_by_known_issue;     /* its last worker could not check all that, for a cause that is excused */
 	bool is_stalled;               /* its worker is stuck, though not yet for so long as to have hung */
 	json_t *incomplete_reasons;    /* sentences on what could not be tested; any one rules out a pass */
 	json_t *notes;                 /* sentences that are worth knowing and no fault */
@@ -104,8 +108,10 @@ struct run {
 };
 
 bool plan_has_background_load(const struct plan *plan, const struct device *device);
-/* Whether the record fails a run: as a failure, or as a warning under `strict` or `fail_on`. */
+/* Whether the record fails a run: as a failure, or as a warning under `strict` or `fail_on` that no line excuses. */
 bool plan_fails_on(const struct plan *plan, const struct failure *record);
+/* Drops the references to the limits and the known issues. */
+void plan_release_files(struct plan *plan);
 
 struct run *run_new(const struct plan *plan);
 void run_free(struct run *run);
@@ -120,6 +126,8 @@ struct pair *run_find_pair(const struct run_device *device, const char *workload
 bool pair_is_runnable(const struct pair *pair);
 bool pair_is_background(const struct pair *pair);
 bool pair_was_tested(const struct pair *pair);
+/* Whether its lack of a verified round rules out a pass. */
+bool pair_is_missed(const struct pair *pair);
 /* For a skipped pair that runs after all, as when a later worker has more memory. */
 void pair_unskip(struct pair *pair);
 struct counters run_device_total(const struct run_device *device);
@@ -135,7 +143,7 @@ void run_restore_failure(struct run *run, const struct failure *record);
 
 /* Without the failure records, which the store keeps apart. */
 json_t *run_to_json(const struct run *run);
-/* With FAILURES_IN_RUN of them, in order. Failures get the places first, and conformance warnings last. */
+/* With FAILURES_IN_RUN of them, in order. Failures get the places first, and excused records last. */
 json_t *run_to_json_with_failures(const struct run *run);
 /* Gives the actions to the JSON of a run, or to a page of records, that a release without them saved. */
 void run_json_add_advice(json_t *object);

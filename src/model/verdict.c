@@ -20,7 +20,7 @@ static void add(struct reasons *reasons, const struct run_device *device, struct
 	reasons->each[reasons->count++] = reason;
 }
 
-/* A workload or kind that was asked for by name must run in at least one pair. */
+/* A workload or kind that was asked for by name must run in at least one pair, or be skipped by a known issue. */
 static void add_unmet_names(struct reasons *reasons, const struct run_device *device, const struct name_list *list,
 			    enum reason_kind kind)
 {
@@ -32,7 +32,7 @@ static void add_unmet_names(struct reasons *reasons, const struct run_device *de
 			if (pair_is_background(pair) ||
 			    strcmp(kind == REASON_KIND_UNMET ? pair->kind : pair->workload, name) != 0)
 				continue;
-			runs |= !pair->skipped;
+			runs |= !pair->skipped || pair->known_issue_line;
 			/* Why a pair that should have run did not says most. */
 			telling = !telling || pair->was_offered > telling->was_offered ? pair : telling;
 		}
@@ -76,7 +76,7 @@ static void add_missing_work(struct reasons *reasons, const struct plan *plan, c
 		if (pair_is_background(pair))
 			continue;
 		any_tested |= pair_was_tested(pair);
-		any_untested |= !pair->skipped && !pair_was_tested(pair);
+		any_untested |= pair_is_missed(pair);
 	}
 	if (!any_tested) {
 		add(reasons, device, (struct reason){ .kind = REASON_NOTHING_TESTED });
@@ -88,7 +88,7 @@ static void add_missing_work(struct reasons *reasons, const struct plan *plan, c
 	add_unmeasured_limits(reasons, device, limits_of_model(plan->limits, device->device.name));
 	if (any_untested)
 		add(reasons, device, (struct reason){ .kind = REASON_UNTESTED_PAIRS });
-	if (!device->all_verified)
+	if (!device->all_verified && !device->ended_by_known_issue)
 		add(reasons, device, (struct reason){ .kind = REASON_UNVERIFIED });
 	if (!device->device.has_svm && name_list_has(&plan->kinds, "all"))
 		add(reasons, device, (struct reason){ .kind = REASON_NO_SVM });
