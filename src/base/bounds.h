@@ -7,4 +7,5 @@ enum {
 	MAX_THREADS = 64,
 	MAX_LIST_ITEMS = 64,
 	MAX_LABEL = 256,
+	MAX_PEERS = 3, /* other devices in one context, which takes memory on each of them */
 };
