@@ -1,4 +1,16 @@
-/* Not faults: a CPU device posing as other hardware, so that what svmsoak does for cards is tested without one. */
+/*
+ * Not faults: a CPU device posing as other hardware, so that what svmsoak does for cards is tested without one.
+ * With these variables, here and in the layer's other files, it seems to have:
+ *
+ *   DISGUISE_CARD_BYTES, DISGUISE_SERIAL  memory of its own of that size, and a UUID
+ *   DISGUISE_NAME, DISGUISE_PLATFORM      that name; a platform of that name, such as NVIDIA CUDA
+ *   DISGUISE_SVM                          those SVM capability bits
+ *   DISGUISE_MAX_ALLOCATION               that largest allocation, which lets `large` run on a few MiB
+ *   DISGUISE_HOST_ATOMICS=1               atomics that it can share with the host
+ *   DISGUISE_PINNED=1                     cl_nv_create_buffer
+ *   DISGUISE_ONE_CONTEXT=1                an exclusive compute mode, which refuses a second context
+ *   DISGUISE_DRIVER                       the known bugs of nvidia, rocm or intel
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
