@@ -14,7 +14,7 @@ int command_report(char *const *arguments)
 		REMOTE_DAEMON_FLAGS(remote),
 		{ 0 },
 	};
-	const struct command_line command_line = { "svmsoak report FILE|ID [--format text|html|json|junit|ocp]",
+	const struct command_line command_line = { "svmsoak report FILE|ID [--format NAME]",
 						   "Render a run on standard output. The exit status is 0 whatever its "
 						   "verdict.",
 						   own_flags, NO_OPTIONS, arguments };

@@ -4,18 +4,22 @@
 #include "base/json_util.h"
 #include "cli/remote.h"
 #include "config/option_set.h"
-#include "report/limits_file.h"
+#include "model/run.h"
+#include "report/known_issues_file.h"
+#include "report/plan_files.h"
 
-/* The daemon reads no file that a request names, so the limits themselves are sent. */
-static int attach_limits(json_t *options, struct error *error)
+/* The daemon reads no file that a request names, so what the files hold is sent. */
+static int attach_files(json_t *options, struct error *error)
 {
 	struct settings settings;
 	settings_init(&settings, false);
 	option_set_apply(options, &settings);
-	json_t *limits = NULL;
-	const int r = limits_file_read(settings.plan.limits_file, &limits, error);
-	if (limits)
-		json_object_set_new(options, "limits", limits);
+	const int r = plan_files_read(&settings.plan, NULL, error);
+	if (settings.plan.limits)
+		json_object_set(options, "limits", settings.plan.limits);
+	if (settings.plan.known_issues)
+		json_object_set_new(options, "known_issues", known_issues_to_request(settings.plan.known_issues));
+	plan_release_files(&settings.plan);
 	return r;
 }
 
@@ -35,7 +39,7 @@ int command_start(char *const *arguments)
 	json_auto_t *run = NULL;
 	int r = command_line_options(&command_line, options, &error);
 	if (r == 0)
-		r = attach_limits(options, &error);
+		r = attach_files(options, &error);
 	if (r == 0)
 		r = client_post(&remote.client, "/v1/runs", options, &run, &error);
 	if (r < 0)

@@ -6,6 +6,7 @@
 #include "base/json_util.h"
 #include "report/ci_formats.h"
 #include "report/html.h"
+#include "report/known_issues_file.h"
 #include "report/text.h"
 
 static const struct format formats[] = {
@@ -14,6 +15,7 @@ static const struct format formats[] = {
 	{ "json", "application/json", json_print },
 	{ "junit", "application/xml", report_junit },
 	{ "ocp", "application/x-ndjson", report_ocp },
+	{ "known-issues", "text/plain; charset=utf-8", report_known_issues },
 };
 
 int format_find(const char *name, const struct format **format, struct error *error)

@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 #define DEFAULT_FORMAT "text"
-#define FORMAT_NAMES "text, html, json, junit or ocp"
+#define FORMAT_NAMES "text, html, json, junit, ocp or known-issues"
 
 struct format {
 	const char *name;

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/json_util.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "report/ci_formats.h"
 #include "report/markup.h"
 #include "report/records.h"
@@ -38,14 +39,41 @@ static enum outcome outcome_of_pair(const json_t *run, const json_t *device, con
 {
 	if (saved_pair_failed(run, device, pair))
 		return OUTCOME_FAILURE;
+	if (member_count(pair, "excused") > 0)
+		return OUTCOME_SKIPPED;
 	if (member_is(pair, "state", "set_aside"))
 		return OUTCOME_ERROR;
 	return saved_pair_was_tested(pair) ? OUTCOME_PASSED : OUTCOME_SKIPPED;
 }
 
+/* A new array: one excused record for each check. */
+static json_t *known_failures(const json_t *records)
+{
+	json_auto_t *excused = json_array();
+	FOR_EACH(record, records)
+		if (member_count(record, "known_issue_line"))
+			json_array_append(excused, record);
+	return records_summed(excused, "check");
+}
+
+/* Those that belong to no pair, such as a leak, are cases of their own. With NULL, those of no device. */
+static json_t *known_failures_of_no_pair(const json_t *run, const json_t *device)
+{
+	json_auto_t *of_device = saved_items_of(run, "failures", device);
+	json_auto_t *records = records_of_pair(of_device, NULL);
+	return known_failures(records);
+}
+
+static void count_own_cases(struct tally *tally, const json_t *run, const json_t *device)
+{
+	json_auto_t *known = known_failures_of_no_pair(run, device);
+	tally->of[outcome_of_verdict(device ? device : run)]++;
+	tally->of[OUTCOME_SKIPPED] += json_array_size(known);
+}
+
 static void count_device(struct tally *tally, const json_t *run, const json_t *device)
 {
-	tally->of[outcome_of_verdict(device)]++;
+	count_own_cases(tally, run, device);
 	FOR_EACH(pair, json_object_get(device, "workloads"))
 		tally->of[outcome_of_pair(run, device, pair)]++;
 }
@@ -119,17 +147,48 @@ static void write_verdict(const json_t *judged, const char *class_name, const js
 	write_case(&test, reasons, own_records, out);
 }
 
+static void word_known_failure(struct test_case *test, const json_t *record)
+{
+	TEXT_COPY(test->message, "known issue");
+	if (record)
+		TEXT_APPEND(test->message, ": %s (%s)", member_text(record, "known_issue"),
+			    member_text(record, "check"));
+}
+
+static void write_known_failures_of_no_pair(const json_t *run, const json_t *device, const char *class_name, FILE *out)
+{
+	json_auto_t *known = known_failures_of_no_pair(run, device);
+	FOR_EACH(record, known) {
+		struct test_case test = { .class_name = class_name, .outcome = OUTCOME_SKIPPED };
+		TEXT_COPY(test.name, member_text(record, "check"));
+		word_known_failure(&test, record);
+		write_case(&test, NULL, NULL, out);
+	}
+}
+
+/* What failed the pair: a failure, or else a warning that the plan does not tolerate. NULL if the run lacks it. */
+static const json_t *find_cause(const json_t *run, const json_t *records)
+{
+	const json_t *cause = NULL;
+	FOR_EACH(record, records)
+		if (saved_record_fails(run, record) && (!cause || record_is_warning(cause) > record_is_warning(record)))
+			cause = record;
+	return cause;
+}
+
 static void write_pair(const json_t *run, const json_t *device, const json_t *pair, const char *class_name,
 		       const json_t *device_records, FILE *out)
 {
 	json_auto_t *records = records_of_pair(device_records, pair);
-	json_auto_t *failures = records_failures(records);
-	const json_t *first = json_array_get(json_array_size(failures) ? failures : records, 0);
+	json_auto_t *known = known_failures(records);
+	const json_t *first = find_cause(run, records);
 	struct test_case test = { .class_name = class_name,
 				  .outcome = outcome_of_pair(run, device, pair),
 				  .type = first ? member_text(first, "class") : "failure" };
 	TEXT_FORMAT(test.name, "%s on %s", member_text(pair, "name"), member_text(pair, "kind"));
-	if (test.outcome != OUTCOME_FAILURE)
+	if (test.outcome != OUTCOME_FAILURE && member_count(pair, "excused") > 0)
+		word_known_failure(&test, json_array_get(known, 0));
+	else if (test.outcome != OUTCOME_FAILURE)
 		TEXT_COPY(test.message,
 			  *member_text(pair, "reason") ? member_text(pair, "reason") : "it never verified a round");
 	else if (first)
@@ -155,6 +214,7 @@ static void write_device(const json_t *run, const json_t *device, FILE *out)
 	json_auto_t *reasons = saved_reasons_of(run, device);
 	TEXT_FORMAT(name, "svmsoak.%s", saved_device_title(device).text);
 	write_verdict(device, name, reasons, records, out);
+	write_known_failures_of_no_pair(run, device, name, out);
 	FOR_EACH(pair, json_object_get(device, "workloads"))
 		write_pair(run, device, pair, name, records, out);
 	json_auto_t *unwatched = saved_unwatched(run, device);
@@ -167,12 +227,26 @@ static void write_device(const json_t *run, const json_t *device, FILE *out)
 	fputs("</testsuite>\n", out);
 }
 
+static void write_remarks(const json_t *run, FILE *out)
+{
+	const json_t *perhaps_fixed = json_object_get(json_object_get(run, "known_issues"), "perhaps_fixed");
+	if (!member_flag(run, "check") && json_array_size(perhaps_fixed) == 0)
+		return;
+	fputs(member_flag(run, "check") ? "<system-out>" CHECK_ONLY : "<system-out>", out);
+	FOR_EACH(line, perhaps_fixed)
+		markup(out, "Perhaps fixed: line %s: %s\n", units_decimal(member_count(line, "line")).text,
+		       member_text(line, "text"));
+	fputs("</system-out>\n", out);
+}
+
 void report_junit(const json_t *run, FILE *out)
 {
-	static const char *const plan_keys[] = { "label", "profile", "duration", "memory", "seed", NULL };
+	static const char *const plan_keys[] = {
+		"label", "profile", "duration", "memory", "seed", "known_issues", NULL
+	};
 	const json_t *devices = json_object_get(run, "devices");
 	struct tally own = { 0 };
-	own.of[outcome_of_verdict(run)]++;
+	count_own_cases(&own, run, NULL);
 	struct tally all = own;
 	FOR_EACH(device, devices)
 		count_device(&all, run, device);
@@ -184,7 +258,8 @@ void report_junit(const json_t *run, FILE *out)
 	open_suite(run, "run", &own, NULL, out);
 	write_properties(json_object_get(run, "plan"), plan_keys, out);
 	write_verdict(run, "svmsoak.run", json_object_get(run, "reasons"), records, out);
-	fputs(member_flag(run, "check") ? "<system-out>" CHECK_ONLY "</system-out>\n" : "", out);
+	write_known_failures_of_no_pair(run, NULL, "svmsoak.run", out);
+	write_remarks(run, out);
 	fputs("</testsuite>\n", out);
 	FOR_EACH(device, devices)
 		write_device(run, device, out);

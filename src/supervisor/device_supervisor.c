@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "model/known_issues.h"
 
 #define FIRST_BACK_OFF (250 * MSEC)
 #define STABLE_AFTER MINUTE /* a worker that has tested for this long resets the back-off */
@@ -12,6 +13,7 @@
 #define MIN_DOWNTIME_LIMIT (10 * SECOND)
 #define MIN_BLAMED_DOWNTIME_LIMIT (10 * MINUTE)
 #define CPU_NOTE "this is a CPU device: its result says nothing of any GPU"
+#define KNOWN_DEATH_NOTE "a known issue ended a worker, so what that had written last was not verified"
 
 enum {
 	MAX_BACK_OFF_DOUBLINGS = 5,
@@ -80,6 +82,14 @@ static void blame_pair(struct device_supervisor *supervisor, const char *workloa
 	TEXT_FORMAT(pair->reason, "it ended the worker %u times", pair->workers_killed);
 }
 
+/* A worker that is stuck when told to stop may be in a hang that is known. Otherwise nobody can say that it hung. */
+static bool is_known_hang(const struct device_supervisor *supervisor, const struct child_ending *ending)
+{
+	struct failure failure = ending->failure;
+	known_issues_excuse(&supervisor->recorder->run->plan, supervisor->device, &failure);
+	return failure.category == CLASS_HANG && failure.known_issue_line && !ending->is_host_trouble;
+}
+
 static void on_ended(void *owner, const struct child_ending *ending)
 {
 	struct device_supervisor *supervisor = owner;
@@ -96,7 +106,9 @@ static void on_ended(void *owner, const struct child_ending *ending)
 		supervisor->suspending && (ending->killed_from_outside || supervisor->device->phase == PHASE_PREPARING);
 	supervisor->device->phase = PHASE_RECOVERING;
 	if (ending->fate == CHILD_ABANDONED) {
-		if (!is_harmless)
+		if (!is_harmless && is_known_hang(supervisor, ending))
+			worker_session_take_failure(&supervisor->session, &ending->failure);
+		else if (!is_harmless)
 			recorder_incomplete(supervisor->recorder, supervisor->device, "%s", ending->failure.message);
 	} else if (ending->fate == CHILD_FINISHED) {
 		blame_pair(supervisor, ending->end.workload, ending->end.kind);
@@ -105,11 +117,14 @@ static void on_ended(void *owner, const struct child_ending *ending)
 			recorder_incomplete_action(supervisor->recorder, supervisor->device, ACTION_FIX_HOST, "%s",
 						   ending->failure.message);
 		else
-			recorder_failure(supervisor->recorder, supervisor->device, &ending->failure);
+			worker_session_take_failure(&supervisor->session, &ending->failure);
 		if (!ending->killed_from_outside)
 			blame_pair(supervisor, ending->failure.workload, ending->failure.kind);
 		supervisor->changed(supervisor->owner);
 	}
+	supervisor->device->ended_by_known_issue = supervisor->session.has_known_breakdown;
+	if (supervisor->device->ended_by_known_issue)
+		recorder_note(supervisor->device, KNOWN_DEATH_NOTE);
 }
 
 /* The background load is left out: it runs only beside other pairs. */
@@ -121,17 +136,35 @@ static bool any_pair(const struct run_device *device, bool (*matches)(const stru
 	return false;
 }
 
-/* A pair needs a round unless it has completed or failed one. A crash does not count as a try. */
+/* A pair needs a round unless it has completed or failed one. A crash counts as a try only if it is known. */
 static bool needs_a_round(const struct pair *pair)
 {
-	return pair_is_runnable(pair) && pair->counters.rounds == 0 &&
+	return pair_is_runnable(pair) && pair->counters.rounds == 0 && !pair->has_known_failure &&
 	       (pair->failures == 0 || pair->workers_killed > 0);
+}
+
+static size_t count_pairs_in_need(const struct run_device *device)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < device->pair_count; i++)
+		count += needs_a_round(&device->pairs[i]);
+	return count;
+}
+
+static bool has_known_failure(const struct pair *pair)
+{
+	return pair->has_known_failure;
+}
+
+static bool is_skipped_by_known_issue(const struct pair *pair)
+{
+	return pair->known_issue_line != 0;
 }
 
 static bool time_is_up(const struct device_supervisor *supervisor)
 {
 	const uint64_t duration = supervisor->recorder->run->plan.duration_usec;
-	return duration && supervisor->device->tested_usec + MSEC > duration;
+	return duration && supervisor->device->tested_usec >= duration;
 }
 
 /* The time since the start, without pauses. */
@@ -155,12 +188,19 @@ static void count_death(struct device_supervisor *supervisor)
 	const struct worker_session *session = &supervisor->session;
 	const uint64_t tested = supervisor->device->tested_usec - supervisor->tested_at_start_usec;
 	const uint64_t downtime = subtract_or_zero(unpaused_usec(supervisor), tested);
-	struct death_cost *cost = session->blamed ? &supervisor->blamed_deaths : &supervisor->other_deaths;
+	/* A known death is no sign of a failing device, and there are few: its pair is soon set aside. */
+	const bool is_known = session->blamed && session->has_known_breakdown;
+	struct death_cost *cost = is_known          ? &supervisor->known_deaths
+				  : session->blamed ? &supervisor->blamed_deaths
+						    : &supervisor->other_deaths;
 	cost->deaths++;
 	cost->downtime_usec += subtract_or_zero(downtime, supervisor->blamed_deaths.downtime_usec +
+								  supervisor->known_deaths.downtime_usec +
 								  supervisor->other_deaths.downtime_usec);
 	supervisor->fruitless_deaths =
-		session->has_completed_round ? 0 : supervisor->fruitless_deaths + !death_is_isolated(supervisor);
+		session->has_completed_round
+			? 0
+			: supervisor->fruitless_deaths + (!is_known && !death_is_isolated(supervisor));
 	supervisor->blamed_before = session->blamed;
 }
 
@@ -213,14 +253,26 @@ static void replace_worker(struct device_supervisor *supervisor)
 	close_down(supervisor);
 }
 
+/* After a failure a worker ends on time, even if a pair's one try came to nothing. A run that may yet pass owes more.
+ */
+static bool owes_rounds(const struct device_supervisor *supervisor)
+{
+	return supervisor->session.has_known_failure &&
+	       count_pairs_in_need(supervisor->device) < supervisor->session.pairs_in_need && !supervisor->stopping &&
+	       time_is_up(supervisor) && supervisor->device->failures == 0 &&
+	       any_pair(supervisor->device, needs_a_round);
+}
+
 static void on_gone(void *owner)
 {
 	struct device_supervisor *supervisor = owner;
 	supervisor->child = NULL;
-	if (supervisor->device->all_verified)
-		close_down(supervisor);
-	else
+	if (!supervisor->device->all_verified)
 		replace_worker(supervisor);
+	else if (owes_rounds(supervisor))
+		start_worker(supervisor);
+	else
+		close_down(supervisor);
 	supervisor->changed(supervisor->owner);
 }
 
@@ -242,7 +294,8 @@ static void send_assignment(const struct device_supervisor *supervisor)
 	if (*duration)
 		*duration = larger(subtract_or_zero(*duration, device->tested_usec), MSEC);
 	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
-		if (pair->set_aside || (supervisor->session.runs_only_untested_pairs && !needs_a_round(pair)))
+		if (pair->set_aside || is_skipped_by_known_issue(pair) ||
+		    (supervisor->session.runs_only_untested_pairs && !needs_a_round(pair)))
 			assignment.set_aside[assignment.set_aside_count++] =
 				(struct pair_message){ pair->workload, pair->kind, NULL };
 	child_send(supervisor->child, &(struct message){ MESSAGE_ASSIGNMENT, .assignment = assignment });
@@ -266,10 +319,13 @@ static void start_worker(struct device_supervisor *supervisor)
 		.recorder = recorder,
 		.device = supervisor->device,
 		.tested_before_usec = supervisor->device->tested_usec,
-		.runs_only_untested_pairs = time_is_up(supervisor) && supervisor->device->failures > 0 &&
-					    any_pair(supervisor->device, needs_a_round),
+		.runs_only_untested_pairs =
+			time_is_up(supervisor) &&
+			(supervisor->device->failures > 0 || any_pair(supervisor->device, has_known_failure)) &&
+			any_pair(supervisor->device, needs_a_round),
+		.pairs_in_need = count_pairs_in_need(supervisor->device),
 	};
-	supervisor->device->all_verified = false;
+	supervisor->device->all_verified = supervisor->device->ended_by_known_issue = false;
 	supervisor->device->phase = PHASE_PREPARING;
 	send_assignment(supervisor);
 	health_monitor_follow_worker(&supervisor->monitor, child_pid(supervisor->child));
@@ -333,7 +389,9 @@ void device_supervisor_start(struct device_supervisor *supervisor, const json_t 
 	if (*device->unusable)
 		error_format(&error, "it cannot be tested: %s", device->unusable);
 	else if (!any_pair(supervisor->device, pair_is_runnable))
-		error_format(&error, "none of the plan's workloads can run on it");
+		error_format(&error, any_pair(supervisor->device, is_skipped_by_known_issue)
+					     ? "the known issues skip all that could run on it"
+					     : "none of the plan's workloads can run on it");
 	else if (device_is_cpu(device))
 		recorder_note(supervisor->device, CPU_NOTE);
 	else

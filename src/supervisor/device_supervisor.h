@@ -31,6 +31,7 @@ struct device_supervisor {
 	uint64_t paused_since; /* or 0 */
 	uint64_t tested_at_start_usec;
 	struct death_cost blamed_deaths; /* blamed on a pair */
+	struct death_cost known_deaths;  /* blamed on a pair, and excused */
 	struct death_cost other_deaths;
 	const struct pair *blamed_before; /* for the last death, or NULL */
 	uint32_t quick_deaths;            /* in a row */

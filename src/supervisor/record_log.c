@@ -25,7 +25,8 @@ static bool is_already_logged(const struct run *run, const struct failure *recor
 		return false;
 	for (const struct failure *earlier = run->failures; earlier < record; earlier++)
 		if (earlier->category == record->category && strcmp(earlier->check, record->check) == 0 &&
-		    strcmp(earlier->device, record->device) == 0)
+		    strcmp(earlier->device, record->device) == 0 &&
+		    !earlier->known_issue_line == !record->known_issue_line)
 			return true;
 	return false;
 }
@@ -41,6 +42,8 @@ void record_log_write(const struct run *run, const struct run_device *device, co
 		TEXT_APPEND(message, " in %s", failure_place(record).text);
 	if (*record->workload && record->round.known)
 		TEXT_APPEND(message, ", round %" PRIu64, record->round.value);
+	if (record->known_issue_line)
+		TEXT_APPEND(message, " (known issue, line %" PRIu64 ")", record->known_issue_line);
 	TEXT_APPEND(message, ": %s", record->message);
 	if (*record->diagnosis.summary)
 		TEXT_APPEND(message, "; diagnosis: %s", record->diagnosis.summary);

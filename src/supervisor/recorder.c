@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/checkpoint.h"
+#include "model/known_issues.h"
 #include "model/sample.h"
 #include "supervisor/record_log.h"
 
@@ -141,21 +142,23 @@ static void save_soon(struct recorder *recorder)
 	loop_require(sd_event_source_set_enabled(recorder->urgent_save, SD_EVENT_ONESHOT));
 }
 
-void recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure)
+bool recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure)
 {
 	struct failure placed = *failure;
 	placed.time = time(NULL);
 	TEXT_COPY(placed.device, device ? device->device.id : "");
 	if (device)
 		placed.sensors = device->reading;
+	known_issues_excuse(&recorder->run->plan, device, &placed);
 
 	const size_t records_before = recorder->run->failure_count;
 	const struct failure *record = run_add_failure(recorder->run, &placed);
 	json_object_set_new(recorder->unsaved, units_decimal(record->id).text, json_integer((json_int_t)record->id));
-	if (recorder->run->failure_count == records_before)
-		return;
-	record_log_write(recorder->run, device, record);
-	save_soon(recorder);
+	if (recorder->run->failure_count > records_before) {
+		record_log_write(recorder->run, device, record);
+		save_soon(recorder);
+	}
+	return placed.known_issue_line != 0;
 }
 
 static bool add_sentence(json_t *sentences, const char *text)

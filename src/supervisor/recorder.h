@@ -27,8 +27,8 @@ void recorder_flush(struct recorder *recorder);
 void recorder_end(struct recorder *recorder);
 void recorder_clear(struct recorder *recorder);
 
-/* `device` is NULL for what concerns the run as a whole. */
-void recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure);
+/* `device` is NULL for what concerns the run as a whole. Returns whether a known issue excuses the failure. */
+bool recorder_failure(struct recorder *recorder, const struct run_device *device, const struct failure *failure);
 /* Rules out a pass, and says why. `action` is what the operator should do about the device. */
 void recorder_incomplete_action(struct recorder *recorder, struct run_device *device, enum action action,
 				const char *format, ...) PRINTF_LIKE(4);

@@ -10,6 +10,7 @@
 #include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "model/known_issues.h"
 #include "model/limits.h"
 #include "model/verdict.h"
 #include "supervisor/device_selection.h"
@@ -65,6 +66,8 @@ static void start_device_supervisors(struct supervisor *supervisor)
 	const json_t *inventory = supervisor->listing.answer;
 	if (run->device_count == 0) {
 		device_selection_apply(run, inventory);
+		for (size_t i = 0; i < run->device_count; i++)
+			known_issues_skip_pairs(&run->plan, &run->devices[i]);
 		health_report_missing_cards(&supervisor->recorder, inventory);
 	} else {
 		recovery_compare_devices(&supervisor->recorder, inventory);

@@ -46,6 +46,16 @@ static void take_skip(struct worker_session *session, const struct pair_message 
 	recorder_note(session->device, note);
 }
 
+void worker_session_take_failure(struct worker_session *session, const struct failure *failure)
+{
+	const bool is_excused = recorder_failure(session->recorder, session->device, failure);
+	if (failure_is_warning(failure))
+		return;
+	session->has_known_failure |= is_excused;
+	if (failure_is_breakdown(failure) || failure->category == CLASS_DEVICE_LOST)
+		session->has_known_breakdown = is_excused && failure_is_breakdown(failure);
+}
+
 bool worker_session_take_message(struct worker_session *session, const struct message *message)
 {
 	if (message->type == MESSAGE_PROGRESS)
@@ -59,6 +69,6 @@ bool worker_session_take_message(struct worker_session *session, const struct me
 	else if (message->type == MESSAGE_HOST_TROUBLE)
 		recorder_incomplete_action(session->recorder, session->device, ACTION_FIX_HOST, "%s", message->text);
 	else if (message->type == MESSAGE_FAILURE)
-		recorder_failure(session->recorder, session->device, &message->failure);
+		worker_session_take_failure(session, &message->failure);
 	return message->type == MESSAGE_FAILURE;
 }
