@@ -45,17 +45,43 @@ void command_parse_or_exit(const struct command_line *command_line)
 		exit(command_flush(r < 0 ? command_fail(&error, STATUS_USAGE) : EXIT_SUCCESS));
 }
 
-int command_print_verdict(const json_t *run, bool as_json)
+int command_print_run(const json_t *run, bool as_json, bool verbose)
 {
+	void (*as_text)(const json_t *, FILE *) = verbose ? report_whole_run : report_run;
 	const json_t *reasons = json_object_get(run, "reasons");
 	for (size_t i = 0; as_json && i < json_array_size(reasons); i++)
 		log_info("%s: %s", member_text(run, "verdict"), element_text(reasons, i));
-	signal(SIGPIPE, SIG_IGN);
-	(as_json ? json_print : report_run)(run, stdout);
+	command_outlive_output();
+	(as_json ? json_print : as_text)(run, stdout);
 	if (!output_is_written()) {
 		const int cause = errno; /* for command_flush() to name */
-		report_run(run, stderr);
+		as_text(run, stderr);
 		errno = cause;
 	}
 	return verdict_exit_status(member_text(run, "verdict"));
+}
+
+int command_print_verdict(const json_t *run, bool as_json)
+{
+	return command_print_run(run, as_json, false);
+}
+
+static void do_nothing(int signal_number)
+{
+}
+
+/* A handler, since children would inherit SIG_IGN. */
+void command_outlive_output(void)
+{
+	signal(SIGPIPE, do_nothing);
+}
+
+int command_keep_verdict(enum verdict verdict)
+{
+	if (!output_is_written()) {
+		const int cause = errno;
+		report_line(stderr, "Verdict: %s", verdict_name(verdict));
+		errno = cause;
+	}
+	return verdict_exit_status(verdict_name(verdict));
 }

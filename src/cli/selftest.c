@@ -252,7 +252,7 @@ static int test_with_layer(const struct plan *plan, bool as_json, struct error *
 		json_print(outcome, stdout);
 	else
 		report_line(stdout, "Verdict: %s", verdict_name(test.verdict));
-	return verdict_exit_status(verdict_name(test.verdict));
+	return command_keep_verdict(test.verdict);
 }
 
 int command_selftest(char *const *arguments)
@@ -260,7 +260,8 @@ int command_selftest(char *const *arguments)
 	const char *devices = "gpu";
 	bool as_json = false;
 	const struct own_flag own_flags[] = {
-		{ "devices", "gpu, cpu, all, auto, or ids, PCI addresses and indexes [gpu]", NULL, &devices, "LIST" },
+		{ "devices", "gpu, cpu, all, auto, or ids, serial numbers, PCI addresses and indexes [gpu]", NULL,
+		  &devices, "LIST" },
 		{ "json", "Print JSON, and only that, on standard output", &as_json, NULL, NULL },
 		{ 0 },
 	};
@@ -271,6 +272,7 @@ int command_selftest(char *const *arguments)
 		own_flags, NO_OPTIONS, arguments
 	};
 	command_parse_or_exit(&command_line);
+	command_outlive_output();
 	struct error error;
 	struct settings settings;
 	settings_init(&settings, false);
