@@ -42,10 +42,12 @@ static unsigned int challenge(struct request *request, const char *why)
 	return error_set(&request->problem, MHD_HTTP_UNAUTHORIZED, "%s", why);
 }
 
-static unsigned int check_token(const struct access *access, struct request *request, const char *header,
-				enum right needed)
+unsigned int access_identify(const struct access *access, struct request *request, enum right *held)
 {
 	static const char scheme[] = "Bearer ";
+	const char *header = http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+	if (!header)
+		return challenge(request, "this request needs a token: send 'Authorization: Bearer TOKEN'");
 	if (strncasecmp(header, scheme, strlen(scheme)) != 0)
 		return challenge(request, "the Authorization header must be 'Bearer TOKEN'");
 	char offered[2 * MAX_TOKEN];
@@ -55,8 +57,7 @@ static unsigned int check_token(const struct access *access, struct request *req
 	const bool reads = token_matches(&access->read_token, token);
 	if (!controls && !reads)
 		return challenge(request, "the token is not one of this daemon's");
-	if (!controls && needed == RIGHT_TO_CONTROL)
-		return error_set(&request->problem, MHD_HTTP_FORBIDDEN, "that is the read-only token");
+	*held = controls ? RIGHT_TO_CONTROL : RIGHT_TO_READ;
 	return MHD_HTTP_OK;
 }
 
@@ -70,14 +71,15 @@ static bool names_loopback(const struct request *request)
 
 unsigned int access_check(const struct access *access, struct request *request, enum right needed)
 {
-	const char *authorization = http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
 	const bool is_local_read = access->on_loopback && needed != RIGHT_TO_CONTROL;
 	if (is_local_read ? names_loopback(request) : needed == RIGHT_TO_PROBE)
 		return MHD_HTTP_OK;
-	if (authorization)
-		return check_token(access, request, authorization, needed);
-	if (is_local_read)
+	if (is_local_read && !http_header(request, MHD_HTTP_HEADER_AUTHORIZATION))
 		return error_set(&request->problem, MHD_HTTP_FORBIDDEN,
 				 "without a token, the Host header must name a loopback address or localhost");
-	return challenge(request, "this request needs a token: send 'Authorization: Bearer TOKEN'");
+	enum right held = RIGHT_TO_PROBE;
+	const unsigned int status = access_identify(access, request, &held);
+	if (status == MHD_HTTP_OK && held < needed)
+		return error_set(&request->problem, MHD_HTTP_FORBIDDEN, "that is the read-only token");
+	return status;
 }

@@ -25,6 +25,8 @@ unsigned int get_status(const struct call *call);
 unsigned int get_run(const struct call *call);
 unsigned int get_devices(const struct call *call);
 unsigned int get_workloads(const struct call *call);
+unsigned int get_profiles(const struct call *call);
+unsigned int get_token(const struct call *call);
 unsigned int get_health(const struct call *call);
 
 unsigned int get_runs(const struct call *call);

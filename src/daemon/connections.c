@@ -29,6 +29,13 @@ static void send_raw_problem(int socket, unsigned int status, const char *detail
 		send(socket, text, (size_t)length, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+static void leave_queue(struct connections *connections, struct client *client)
+{
+	client->state = CLIENT_RECEIVING;
+	connections->queued--;
+	MHD_resume_connection(client->connection);
+}
+
 static void close_client(struct connections *connections, struct client *client, unsigned int status,
 			 const char *detail)
 {
@@ -36,6 +43,8 @@ static void close_client(struct connections *connections, struct client *client,
 	if (!connections->encrypted && client->state == CLIENT_SENDING)
 		send_raw_problem(socket, status, detail);
 	shutdown(socket, SHUT_RDWR);
+	if (client->state == CLIENT_QUEUED)
+		leave_queue(connections, client);
 	client->state = CLIENT_CLOSING;
 	connections->count--;
 }
@@ -83,9 +92,27 @@ void connections_set_state(struct connections *connections, struct client *clien
 	client->since = clock_usec();
 	TAILQ_REMOVE(&connections->clients, client, place);
 	TAILQ_INSERT_TAIL(&connections->clients, client, place);
-	if (state == CLIENT_SUSPENDED) {
+	connections->queued += state == CLIENT_QUEUED;
+	connections->suspended += state == CLIENT_SUSPENDED;
+	if (state == CLIENT_QUEUED || state == CLIENT_SUSPENDED)
 		MHD_suspend_connection(client->connection);
-		connections->suspended++;
+}
+
+void connections_charge(const struct connections *connections, struct client *client, uint64_t answer_usec)
+{
+	client->next_due = clock_usec() + answer_usec * connections->queued;
+	client->has_turn = false;
+}
+
+void connections_give_turn(struct connections *connections)
+{
+	struct client *first = NULL;
+	for (struct client *client = TAILQ_FIRST(&connections->clients); client; client = TAILQ_NEXT(client, place))
+		if (client->state == CLIENT_QUEUED && (!first || client->next_due < first->next_due))
+			first = client;
+	if (first) {
+		first->has_turn = true;
+		leave_queue(connections, first);
 	}
 }
 
@@ -107,4 +134,11 @@ void connections_resume_all(struct connections *connections)
 			MHD_resume_connection(client->connection);
 		}
 	connections->suspended = 0;
+}
+
+void connections_close_queued(struct connections *connections)
+{
+	for (struct client *client = TAILQ_FIRST(&connections->clients); client; client = TAILQ_NEXT(client, place))
+		if (client->state == CLIENT_QUEUED)
+			close_client(connections, client, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is shutting down");
 }

@@ -1,6 +1,7 @@
 #include "daemon/http.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,13 +17,14 @@
 #define MAX_HOLD (5 * SECOND)
 
 enum {
-	MAX_CLOSING_CONNECTIONS = 128
+	MAX_CLOSING_CONNECTIONS = 128,
+	/* The kernel would take megabytes of answers for a client that reads none, and we would make them all. */
+	MAX_UNSENT_BYTES = 32 * 1024,
 };
 
 struct http {
 	sd_event *loop;
-	http_handler *handler;
-	void *owner;
+	struct http_service service;
 	union socket_address address;
 	int socket; /* until the server takes it */
 	struct MHD_Daemon *server;
@@ -30,6 +32,10 @@ struct http {
 	sd_event_source *on_readable;
 	sd_event_source *timer;
 	sd_event_source *poll_timer;
+	sd_event_source *turn_timer;
+	uint64_t pass;       /* counts the calls of MHD_run(), in each of which every ready connection is served */
+	uint64_t taken_pass; /* the last one that answered a request that was not urgent */
+	uint64_t rest_until; /* of the queue */
 	bool closing;
 };
 
@@ -41,6 +47,7 @@ struct exchange {
 };
 
 static int on_poll(sd_event_source *source, uint64_t now, void *userdata);
+static int on_turn(sd_event_source *source, uint64_t now, void *userdata);
 
 const char *http_header(const struct request *request, const char *name)
 {
@@ -83,7 +90,7 @@ static enum MHD_Result handle(struct http *http, struct exchange *exchange, stru
 	exchange->held_since = request->is_retry ? exchange->held_since : clock_usec();
 	request->can_wait = !http->closing && clock_usec() < exchange->held_since + MAX_HOLD;
 
-	const unsigned int status = http->handler(http->owner, request);
+	const unsigned int status = http->service.answer(http->service.owner, request);
 	if (status >= MHD_HTTP_BAD_REQUEST) {
 		rewind(request->body);
 		problem_write(status, request->problem.message, request->body);
@@ -96,6 +103,27 @@ static enum MHD_Result handle(struct http *http, struct exchange *exchange, stru
 	if (status == HTTP_LATER && http->connections.suspended == 1)
 		loop_after(http->loop, &http->poll_timer, RETRY_INTERVAL, on_poll, http);
 	return status == HTTP_LATER ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result handle_or_queue(struct http *http, struct exchange *exchange, struct request *request)
+{
+	struct client *client = connections_find(request->connection);
+	const bool is_pipelined = client->answered_pass == http->pass;
+	if (exchange->held_since || (!is_pipelined && !client->has_turn && http->service.is_urgent(request)))
+		return handle(http, exchange, request);
+	if (client->state == CLIENT_CLOSING || http->closing)
+		return MHD_NO;
+	if (!client->has_turn && (http->connections.queued > 0 || http->taken_pass == http->pass)) {
+		connections_set_state(&http->connections, client, CLIENT_QUEUED);
+		return MHD_YES;
+	}
+	const uint64_t start = clock_usec();
+	const enum MHD_Result result = handle(http, exchange, request);
+	const uint64_t usec = clock_usec() - start;
+	connections_charge(&http->connections, client, usec);
+	http->taken_pass = http->pass;
+	http->rest_until = clock_usec() + usec;
+	return result;
 }
 
 /* No answer can be queued in mid-upload, so what is past the limit is counted and dropped. */
@@ -126,7 +154,7 @@ static enum MHD_Result on_request(void *userdata, struct MHD_Connection *connect
 		*upload_size = 0;
 		return MHD_YES;
 	}
-	return handle(userdata, exchange, &request);
+	return handle_or_queue(userdata, exchange, &request);
 }
 
 static void on_request_over(void *userdata, struct MHD_Connection *connection, void **state,
@@ -138,19 +166,32 @@ static void on_request_over(void *userdata, struct MHD_Connection *connection, v
 		free(exchange->content);
 	free(exchange);
 	*state = NULL;
-	connections_set_state(&http->connections, connections_find(connection), CLIENT_SENDING);
+	struct client *client = connections_find(connection);
+	client->answered_pass = http->pass;
+	connections_set_state(&http->connections, client, CLIENT_SENDING);
 }
 
 static int on_timer(sd_event_source *source, uint64_t now, void *userdata)
 {
 	struct http *http = userdata;
+	http->pass++;
 	MHD_run(http->server);
+	if (http->connections.queued > 0 && sd_event_source_get_enabled(http->turn_timer, NULL) <= 0)
+		loop_after(http->loop, &http->turn_timer, subtract_or_zero(http->rest_until, clock_usec()), on_turn,
+			   http);
 	/* With no timeout of its own the server may still have to start listening again after being full. */
 	MHD_UNSIGNED_LONG_LONG msec = 0;
 	if (MHD_get_timeout(http->server, &msec) != MHD_YES)
 		msec = SECOND / MSEC;
 	loop_after(http->loop, &http->timer, msec * MSEC, on_timer, http);
 	return 0;
+}
+
+static int on_turn(sd_event_source *source, uint64_t now, void *userdata)
+{
+	struct http *http = userdata;
+	connections_give_turn(&http->connections);
+	return on_timer(NULL, 0, http);
 }
 
 static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
@@ -169,14 +210,15 @@ static int on_poll(sd_event_source *source, uint64_t now, void *userdata)
 	return 0;
 }
 
-int http_open(sd_event *loop, const union socket_address *address, http_handler *handler, void *owner,
-	      struct http **result, struct error *error)
+int http_open(sd_event *loop, const union socket_address *address, struct http_service service, struct http **result,
+	      struct error *error)
 {
 	struct http *http = heap_zeroed(1, sizeof *http);
-	*http = (struct http){ .loop = loop, .handler = handler, .owner = owner };
+	*http = (struct http){ .loop = loop, .service = service };
 	http->socket = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	socklen_t length = sizeof *address;
 	if (http->socket < 0 || setsockopt(http->socket, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
+	    setsockopt(http->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){ MAX_UNSENT_BYTES }, sizeof(int)) < 0 ||
 	    bind(http->socket, &address->any, length) < 0 ||
 	    getsockname(http->socket, &http->address.any, &length) < 0) {
 		error_format(error, "cannot listen on %s: %m", address_format(address).text);
@@ -220,6 +262,7 @@ void http_close(struct http *http)
 		return;
 	http->closing = true;
 	if (http->server) {
+		connections_close_queued(&http->connections);
 		connections_resume_all(&http->connections);
 		MHD_run(http->server);
 		MHD_stop_daemon(http->server);
@@ -227,6 +270,7 @@ void http_close(struct http *http)
 	sd_event_source_disable_unref(http->on_readable);
 	sd_event_source_disable_unref(http->timer);
 	sd_event_source_disable_unref(http->poll_timer);
+	sd_event_source_disable_unref(http->turn_timer);
 	if (http->socket >= 0)
 		close(http->socket);
 	free(http);

@@ -1,4 +1,7 @@
-/* libmicrohttpd on our event loop. */
+/*
+ * libmicrohttpd on our event loop, which also watches the workers. So that no client can keep that loop busy, costly
+ * and pipelined requests wait in a queue, which gets half of the time at most.
+ */
 #pragma once
 
 #include <microhttpd.h>
@@ -34,9 +37,15 @@ enum {
 /* Returns the HTTP status; or, if the request can wait, HTTP_LATER to be called again shortly. */
 typedef unsigned int http_handler(void *owner, struct request *request);
 
+struct http_service {
+	http_handler *answer;
+	bool (*is_urgent)(struct request *request); /* and so skips the queue, unless it is pipelined */
+	void *owner;
+};
+
 /* Takes the address, so that a busy port is known at once. Connections are refused until http_serve(). */
-int http_open(sd_event *loop, const union socket_address *address, http_handler *handler, void *owner,
-	      struct http **result, struct error *error);
+int http_open(sd_event *loop, const union socket_address *address, struct http_service service, struct http **result,
+	      struct error *error);
 /* `tls` must outlast the server. */
 int http_serve(struct http *http, const struct tls *tls, struct error *error);
 /* Requests that were put off are handled one last time. */

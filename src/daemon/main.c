@@ -134,7 +134,7 @@ static int start(struct daemon *daemon, struct error *error)
 	    loop_on_signal(daemon->loop, SIGTERM, on_terminate, daemon, error) < 0 ||
 	    loop_on_signal(daemon->loop, SIGINT, on_terminate, daemon, error) < 0 ||
 	    loop_on_signal(daemon->loop, SIGHUP, on_reload, daemon, error) < 0 ||
-	    http_open(daemon->loop, &daemon->settings.listen, routes_answer, daemon, &daemon->http, error) < 0 ||
+	    http_open(daemon->loop, &daemon->settings.listen, routes_service(daemon), &daemon->http, error) < 0 ||
 	    open_state(daemon, error) < 0)
 		return -EIO;
 	loop_require(sd_event_set_watchdog(daemon->loop, true));

@@ -107,6 +107,28 @@ unsigned int get_workloads(const struct call *call)
 	return call_answer(call, json_incref(call->daemon->catalog));
 }
 
+unsigned int get_profiles(const struct call *call)
+{
+	json_auto_t *plans = json_array();
+	for (const char *const *name = option_find("profile")->choices; *name; name++) {
+		struct settings settings = call->daemon->settings;
+		json_auto_t *options = json_pack("{ss}", "profile", *name);
+		if (settings_from_json(&settings, options, &call->request->problem) < 0)
+			return MHD_HTTP_INTERNAL_SERVER_ERROR;
+		json_array_append_new(plans, plan_to_json(&settings.plan));
+	}
+	return call_answer(call, json_pack("{sO}", "profiles", plans));
+}
+
+unsigned int get_token(const struct call *call)
+{
+	enum right held = RIGHT_TO_PROBE;
+	const unsigned int status = access_identify(&call->daemon->access, call->request, &held);
+	if (status != MHD_HTTP_OK)
+		return status;
+	return call_answer(call, json_pack("{ss}", "allows", held == RIGHT_TO_CONTROL ? "control" : "read"));
+}
+
 /* Anyone may ask, so the cause, which names a path, is left to /v1/status. */
 unsigned int get_health(const struct call *call)
 {

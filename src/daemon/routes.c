@@ -17,6 +17,8 @@ const struct route routes[] = {
 	{ "GET", "/v1/status", get_status, RIGHT_TO_READ },
 	{ "GET", "/v1/devices", get_devices, RIGHT_TO_READ },
 	{ "GET", "/v1/workloads", get_workloads, RIGHT_TO_READ },
+	{ "GET", "/v1/profiles", get_profiles, RIGHT_TO_READ },
+	{ "GET", "/v1/token", get_token, RIGHT_TO_READ },
 	{ "GET", "/v1/runs", get_runs, RIGHT_TO_READ },
 	{ "POST", "/v1/runs", post_run, RIGHT_TO_CONTROL },
 	{ "GET", "/v1/runs/{id}", get_run, RIGHT_TO_READ },
@@ -72,7 +74,7 @@ static unsigned int refuse_unrouted(struct call *call)
 			 request->method, request->header_value);
 }
 
-unsigned int routes_answer(void *owner, struct request *request)
+static unsigned int answer(void *owner, struct request *request)
 {
 	struct call call = { .daemon = owner, .request = request };
 	const struct route *route = find_route(&call);
@@ -84,4 +86,16 @@ unsigned int routes_answer(void *owner, struct request *request)
 		return error_set(&request->problem, HTTP_CONTENT_TOO_LARGE,
 				 "the body is larger than the limit of %d KiB", MAX_BODY / 1024);
 	return route ? route->answer(&call) : refuse_unrouted(&call);
+}
+
+/* Probes and the status are cheap, and a stop must not wait behind those who only read. */
+static bool is_urgent(struct request *request)
+{
+	const struct route *route = find_route(&(struct call){ .request = request });
+	return route && (route->needs != RIGHT_TO_READ || route->answer == get_status);
+}
+
+struct http_service routes_service(struct daemon *daemon)
+{
+	return (struct http_service){ answer, is_urgent, daemon };
 }

@@ -4,6 +4,7 @@
 #include "daemon/access.h"
 
 struct call;
+struct daemon;
 
 struct route {
 	const char *method;
@@ -15,5 +16,5 @@ struct route {
 /* Ends with a NULL path. openapi.json describes each. */
 extern const struct route routes[];
 
-/* An http_handler whose owner is the daemon. It never waits for a driver. */
-unsigned int routes_answer(void *owner, struct request *request);
+/* It never waits for a driver. */
+struct http_service routes_service(struct daemon *daemon);

@@ -33,6 +33,13 @@ test_tokens_on_loopback() {
 	expect_text headers 'WWW-Authenticate: Bearer'
 	expect_answer /v1/runs '.runs == []'
 
+	expect_problem 401 'needs a token' /v1/token
+	expect_problem 401 "not one of this daemon's" /v1/token -H "Authorization: Bearer ${token}0"
+	[[ $(get /v1/token -H "$(bearer state/token)") == 200 ]]
+	expect_json answer '.allows == "control"'
+	[[ $(get /v1/token -H "$(bearer state/read-token)") == 200 ]]
+	expect_json answer '.allows == "read"'
+
 	expect_problem 403 'Host' /v1/status -H 'Host: 127.0.0.1.rebound.example'
 	expect_problem 403 'Host' /v1/status -H 'Host:' --http1.0
 	[[ $(get /v1/status -H 'Host: lab4.example' -H "$(bearer state/read-token)") == 200 ]]

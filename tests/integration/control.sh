@@ -120,7 +120,8 @@ test_answers_are_as_the_openapi_document_says() {
 	done
 	for route in $(jq -r '.paths | to_entries[] | select(.value.get) | .key' openapi.json); do
 		path=${route/'{id}'/1}
-		read -r status type < <(get "${path/'{file}'/main.js}" -w '%{http_code} %{content_type}\n')
+		read -r status type < <(get "${path/'{file}'/main.js}" -H "Authorization: Bearer $(<state/read-token)" \
+			-w '%{http_code} %{content_type}\n')
 		[[ $status == 200 ]] || fail "$route answered $status"
 		expect_json openapi.json ".paths[\"$route\"].get.responses[\"200\"].content | has(\"${type%%;*}\")"
 		[[ $type != application/json ]] || expect_documented get "$route" 200

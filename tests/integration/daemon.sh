@@ -30,6 +30,7 @@ test_routes_of_an_idle_daemon() {
 	expect_answer /v1/status '.state == "idle" and has("run") and .run == null'
 	eventually answer_is /v1/devices '.devices[0].type == "cpu"'
 	expect_answer /v1/workloads 'any(.workloads[]; .name == "fill")'
+	expect_answer /v1/profiles '.profiles | map({(.profile): .duration}) | add | .none == "forever" and ."burn-in" == "8h"'
 	expect_answer /v1/runs '. == {runs: [], next: null}'
 	expect_answer /healthz '.status == "ok"'
 	expect_problem 404 'no route' /v1/nothing
