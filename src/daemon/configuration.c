@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "report/limits_file.h"
+#include "report/plan_files.h"
 
 int configuration_read(const struct daemon *daemon, struct settings *settings, struct tls *tls, struct error *error)
 {
@@ -12,7 +12,7 @@ int configuration_read(const struct daemon *daemon, struct settings *settings, s
 					    settings, error);
 	if (r < 0 || tls_load(settings, tls, error) < 0)
 		return -EINVAL;
-	return limits_file_read(settings->plan.limits_file, &settings->plan.limits, error);
+	return plan_files_read(&settings->plan, daemon->catalog, error);
 }
 
 static bool plans_differ(const struct settings *first, const struct settings *second)
@@ -38,7 +38,7 @@ static void name_what_needs_a_restart(const struct settings *in_force, const str
 static void apply_reloaded(struct daemon *daemon, const struct settings *fresh)
 {
 	const bool changed = plans_differ(&daemon->settings, fresh);
-	json_decref(daemon->settings.plan.limits);
+	plan_release_files(&daemon->settings.plan);
 	daemon->settings.plan = fresh->plan;
 	daemon->settings.without_profile = fresh->without_profile;
 	daemon->settings.autostart = fresh->autostart;

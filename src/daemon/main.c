@@ -219,7 +219,7 @@ int main(int argc, char **argv)
 		return complain(&error, EXIT_FAILURE);
 	const int exit_status = configure_and_run(&daemon, check_only);
 	tls_clear(&daemon.tls);
-	json_decref(daemon.settings.plan.limits);
+	plan_release_files(&daemon.settings.plan);
 	json_decref(daemon.catalog);
 	return exit_status;
 }

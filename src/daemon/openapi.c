@@ -18,6 +18,10 @@ static json_t *describe_option(const struct option_row *row)
 		json_array_append_new(types, json_string("integer"));
 	if (strcmp(row->name, "limits") == 0)
 		json_array_set_new(types, 1, json_string("object"));
+	if (strcmp(row->name, "known_issues") == 0) {
+		json_array_set_new(types, 1, json_string("array"));
+		json_object_set_new(schema, "items", json_pack("{ss}", "type", "string"));
+	}
 	if (row->type == &option_list) {
 		json_object_set_new(schema, "items", json_pack("{so}", "type", json_copy(types)));
 		json_array_append_new(types, json_string("array"));

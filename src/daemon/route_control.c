@@ -8,6 +8,7 @@
 #include "config/catalog.h"
 #include "daemon/call.h"
 #include "model/limits.h"
+#include "report/known_issues_file.h"
 
 /* No body counts as an empty object. */
 static json_t *read_object(struct request *request)
@@ -33,23 +34,43 @@ static unsigned int refuse_while_exiting(const struct call *call)
 	return error_set(&call->request->problem, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is shutting down");
 }
 
-/* A client must not make the daemon read a file. It can keep the daemon's limits, turn them off, or send its own. */
-static int read_plan(const struct daemon *daemon, json_t *options, struct plan *plan, struct error *error)
+/* Takes what a request sends in the place of a file, if it is of this type. The result belongs to `request`. */
+static json_t *take_sent(const json_t *request, json_t *options, const char *key, json_type type)
 {
-	json_t *sent = json_is_object(json_object_get(options, "limits")) ? json_object_get(options, "limits") : NULL;
-	json_auto_t *others = json_copy(options);
-	if (sent)
-		member_set_text(others, "limits", "the request");
+	json_t *sent = json_object_get(request, key);
+	if (!sent || json_typeof(sent) != type)
+		return NULL;
+	member_set_text(options, key, "the request");
+	return sent;
+}
+
+/*
+ * A client must not make the daemon read a file. It can keep the daemon's limits and known issues, turn them off, or
+ * send its own. The caller frees `sent_issues`, on error too.
+ */
+static int read_plan(const struct daemon *daemon, json_t *request, struct plan *plan, json_t **sent_issues,
+		     struct error *error)
+{
+	json_auto_t *options = json_copy(request);
+	json_t *sent_limits = take_sent(request, options, "limits", JSON_OBJECT);
+	const json_t *sent_lines = take_sent(request, options, "known_issues", JSON_ARRAY);
 	struct settings settings = daemon->settings;
-	if (settings_from_json(&settings, others, error) < 0 || limits_check(sent, error) < 0)
+	if (settings_from_json(&settings, options, error) < 0 || limits_check(sent_limits, error) < 0 ||
+	    (sent_lines && known_issues_from_request(sent_lines, daemon->catalog, sent_issues, error) < 0))
 		return -EINVAL;
 	*plan = settings.plan;
-	if (sent || !*plan->limits_file)
-		plan->limits = sent;
+	if (sent_limits || !*plan->limits_file)
+		plan->limits = sent_limits;
 	else if (strcmp(plan->limits_file, daemon->settings.plan.limits_file) != 0)
 		return error_set(error, -EINVAL,
 				 "bad limits: a request cannot name a file; send the limits as an object, as 'svmsoak "
 				 "start --limits FILE' does");
+	if (sent_lines || !*plan->known_issues_file)
+		plan->known_issues = *sent_issues;
+	else if (strcmp(plan->known_issues_file, daemon->settings.plan.known_issues_file) != 0)
+		return error_set(error, -EINVAL,
+				 "bad known_issues: a request cannot name a file; send its lines as an array, as "
+				 "'svmsoak start --known-issues FILE' does");
 	return catalog_check_plan(daemon->catalog, plan, error);
 }
 
@@ -59,7 +80,8 @@ unsigned int post_run(const struct call *call)
 	struct request *request = call->request;
 	struct plan plan;
 	json_auto_t *options = read_object(request);
-	if (!options || read_plan(daemon, options, &plan, &request->problem) < 0)
+	json_auto_t *sent_issues = NULL;
+	if (!options || read_plan(daemon, options, &plan, &sent_issues, &request->problem) < 0)
 		return MHD_HTTP_BAD_REQUEST;
 	if (daemon->exiting)
 		return refuse_while_exiting(call);
