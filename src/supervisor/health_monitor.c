@@ -293,7 +293,7 @@ bool health_monitor_take_progress(struct health_monitor *monitor, const struct p
 		const struct pair *pair = run_find_pair(monitor->device, added->workload, added->kind);
 		if (added->counters.bytes_verified > 0)
 			monitor->load = larger(monitor->load, rating_load_of(added->workload));
-		if (pair)
+		if (pair && clock_usec() >= monitor->disturbed_until)
 			slowdown_detector_take_work(monitor->rates, pair->workload, pair->kind, added->own_work,
 						    added->busy_usec, tested_usec);
 	}

@@ -25,9 +25,10 @@ struct health_monitor {
 	struct thermal_limit thermal;
 	uint32_t readings_without_temperature; /* in a row */
 	struct slowdown_detector *rates;
-	bool is_ready;        /* the load may begin: the first reading has come, or will not */
-	bool has_seen_load;   /* errors in a first reading may then be this run's */
-	bool is_another_card; /* the serial number has changed since the run began */
+	bool is_ready;            /* the load may begin: the first reading has come, or will not */
+	bool has_seen_load;       /* errors in a first reading may then be this run's */
+	uint64_t disturbed_until; /* by `peer` in another device's worker, so rates tell nothing */
+	bool is_another_card;     /* the serial number has changed since the run began */
 
 	/* Of the present worker. */
 	struct leak_detector leaks;
