@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
-#include "report/limits_file.h"
+#include "report/plan_files.h"
 #include "supervisor/run_loader.h"
 #include "supervisor/supervisor.h"
 
@@ -96,16 +96,15 @@ int command_run_plan(struct command_line command_line)
 
 	struct runner runner = { .is_check = command_line.reach == CHECK_OPTIONS };
 	if (runner.is_check)
-		*settings.plan.limits_file = '\0';
-	json_auto_t *limits = NULL;
-	if (limits_file_read(settings.plan.limits_file, &limits, &error) < 0)
+		*settings.plan.limits_file = *settings.plan.known_issues_file = '\0';
+	if (plan_files_read(&settings.plan, catalog, &error) < 0)
 		return command_fail(&error, STATUS_USAGE);
-	settings.plan.limits = limits;
 
 	const int exit_status = run_to_end(&runner, &settings.plan, &error) < 0
 					? command_fail(&error, STATUS_INCOMPLETE)
 					: print_result(&runner.supervisor.recorder, as_json);
 	supervisor_clear(&runner.supervisor);
+	plan_release_files(&settings.plan);
 	store_close(runner.store);
 	sd_event_source_unref(runner.timer);
 	sd_event_unref(runner.loop);

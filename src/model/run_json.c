@@ -5,6 +5,7 @@
 #include "base/json_util.h"
 #include "base/text.h"
 #include "config/options.h"
+#include "model/known_issues.h"
 #include "model/run.h"
 #include "model/run_findings.h"
 #include "model/verdict.h"
@@ -20,6 +21,8 @@ static json_t *pair_to_json(const struct pair *pair)
 {
 	json_t *object = json_pack("{ssssss}", "name", pair->workload, "kind", pair->kind, "state", pair_state(pair));
 	member_set_text(object, "reason", pair->reason);
+	if (pair->known_issue_line)
+		member_set_count(object, "known_issue_line", pair->known_issue_line);
 	if (pair->skipped)
 		return object;
 
@@ -28,6 +31,8 @@ static json_t *pair_to_json(const struct pair *pair)
 	counters_write(&pair->counters, object);
 	member_set_count(object, "failures", pair->failures);
 	member_set_count(object, "warnings", pair->warnings);
+	if (pair->excused)
+		member_set_count(object, "excused", pair->excused);
 	return object;
 }
 
@@ -134,6 +139,7 @@ json_t *run_to_json(const struct run *run)
 	member_set_text(object, "version", PACKAGE_VERSION);
 	if (run->plan.limits)
 		json_object_set(object, "limits", run->plan.limits);
+	known_issues_write(run, object);
 	if (run->is_check)
 		json_object_set_new(object, "check", json_true());
 	if (run->stopping)
@@ -163,11 +169,14 @@ enum precedence {
 	OTHER_FAILURES,
 	WARNINGS,
 	CONFORMANCE_WARNINGS,
+	EXCUSED,
 	PRECEDENCE_COUNT,
 };
 
 static enum precedence take_precedence(const struct run *run, const struct failure *record, uint32_t *seen_by_device)
 {
+	if (record->known_issue_line)
+		return EXCUSED;
 	if (failure_is_warning(record))
 		return record->category == CLASS_CONFORMANCE ? CONFORMANCE_WARNINGS : WARNINGS;
 	const size_t device = run_device_index(run, record->device);

@@ -169,15 +169,18 @@ bool saved_run_is_strict(const json_t *run)
 bool saved_record_fails(const json_t *run, const json_t *record)
 {
 	const json_t *plan = json_object_get(run, "plan");
-	return !member_is(record, "severity", "warning") || saved_run_is_strict(run) ||
-	       array_has_text(json_object_get(plan, "fail_on"), member_text(record, "class"));
+	if (!member_is(record, "severity", "warning"))
+		return true;
+	return !member_count(record, "known_issue_line") &&
+	       (saved_run_is_strict(run) ||
+		array_has_text(json_object_get(plan, "fail_on"), member_text(record, "class")));
 }
 
 bool saved_pair_failed(const json_t *run, const json_t *device, const json_t *pair)
 {
 	if (member_count(pair, "failures") > 0)
 		return true;
-	if (member_count(pair, "warnings") == 0)
+	if (member_count(pair, "warnings") == member_count(pair, "excused"))
 		return false;
 	FOR_EACH(record, json_object_get(run, "failures"))
 		if (member_is(record, "device", member_text(device, "id")) &&
