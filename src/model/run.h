@@ -61,6 +61,8 @@ struct run_device {
 	uint64_t failures;
 	uint64_t next_round; /* where a new worker begins */
 	struct sampled sampled;
+	struct sampled rate_from;      /* a sample's rates count from these totals, which are a second old at least */
+	struct sampled next_rate_from; /* these take their place once they are that old */
 
 	struct identity identity;
 	struct measures measured;
