@@ -23,7 +23,7 @@ const struct option_row option_rows[] = {
 	{ .name = "profile", RUN(profile), .type = &option_choice, .fallback = "none", .choices = profile_names,
 	  .help = "A preset, below the options beside it: quick, burn-in or driver" },
 	{ .name = "devices", RUN(devices), .type = &option_list, .fallback = "gpu", .for_check = true,
-	  .help = "gpu, cpu, all, auto (GPUs, else CPUs), or ids, PCI addresses and indexes" },
+	  .help = "gpu, cpu, all, auto (GPUs, else CPUs), or ids, PCI addresses, serial numbers and indexes" },
 	{ .name = "expect_devices", RUN(expect_devices), .type = &option_count, .for_check = true,
 	  .fallback = "none", .keyword = "none", .min = 1, .max = 1024,
 	  .help = "The run is incomplete if fewer devices are found" },
