@@ -125,7 +125,13 @@ static void ask_group_sizes(const struct query *query)
 	ask(query, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof widest, &widest);
 	size_t *dimensions = ask_any_size(query, CL_DEVICE_MAX_WORK_ITEM_SIZES, &size);
 	target->widest_group = (uint32_t)(size >= sizeof *dimensions ? smaller(widest, dimensions[0]) : widest);
+	for (size_t i = 0; i < smaller(size / sizeof *dimensions, COUNT_OF(target->group_limits)); i++)
+		target->group_limits[i] = (uint32_t)smaller(widest, dimensions[i]);
 	free(dimensions);
+	/* OpenCL 2.x always has them. They need a program that is built as OpenCL C 2.0 or later. */
+	target->has_uneven_groups =
+		target->language.standard &&
+		(!target_is_at_least(target, 3, 0) || ask_uint(query, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
 
 	/* A CPU is fastest when one work-item walks through a whole tile. */
 	target->group_size = 1;
@@ -145,6 +151,9 @@ void ask_abilities(const struct query *query)
 	target->has_host_sized_pointers = ask_uint(query, CL_DEVICE_ADDRESS_BITS) == 8 * sizeof(void *);
 	target->has_unordered_queues =
 		ask_ulong(query, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+	target->sub_buffer_alignment = ask_uint(query, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+	target->has_linker = target_is_at_least(target, 1, 2) && ask_uint(query, CL_DEVICE_LINKER_AVAILABLE);
+	target->has_images = ask_uint(query, CL_DEVICE_IMAGE_SUPPORT);
 	target->quirks = quirks_of(device);
 	target->language = ask_language(query);
 	ask_group_sizes(query);

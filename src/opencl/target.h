@@ -65,6 +65,11 @@ struct target {
 	uint32_t compute_units;
 	uint32_t group_size;   /* of our kernels, but for those that ask for the widest */
 	uint32_t widest_group; /* in one dimension */
+	uint32_t group_limits[3];      /* a work-group's largest size in each dimension */
+	uint32_t sub_buffer_alignment; /* in bytes */
+	bool has_uneven_groups;
+	bool has_linker;
+	bool has_images;
 	bool has_host_sized_pointers;
 	bool has_unordered_queues;
 	quirk_set quirks;
