@@ -13,8 +13,9 @@
 #define IDS_CARRIED_BY(run) \
 	"(SELECT id FROM (SELECT id, instr(document, '\"severity\":\"warning\"') > 0 AS is_warning," \
 	" instr(document, '\"class\":\"conformance\"') > 0 AS is_conformance," \
+	" instr(document, '\"known_issue_line\":') > 0 AS is_excused," \
 	" json_extract(document, '$.device') AS device FROM failures WHERE run = " run ")" \
-	" ORDER BY is_warning, is_warning AND is_conformance," \
+	" ORDER BY is_excused, is_warning, is_warning AND is_conformance AND NOT is_excused," \
 	" is_warning OR row_number() OVER (PARTITION BY is_warning, device ORDER BY id) > 5, id LIMIT 100)"
 /* clang-format on */
 _Static_assert(FAILURES_IN_RUN == 100 && FAILURES_OF_EACH_DEVICE == 5, "the queries spell these numbers out");
