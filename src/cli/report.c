@@ -2,6 +2,7 @@
 
 #include "cli/run_source.h"
 #include "report/formats.h"
+#include "report/text.h"
 
 int command_report(char *const *arguments)
 {
