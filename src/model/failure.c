@@ -170,12 +170,29 @@ static const struct number {
 	{ NUMBER(offset), true }, { NUMBER(expected), true }, { NUMBER(actual), true },
 };
 
+static void write_ids(json_t *object, const char *key, const char (*ids)[NAME_SIZE], size_t room)
+{
+	json_auto_t *array = json_array();
+	for (size_t i = 0; i < room && *ids[i]; i++)
+		json_array_append_new(array, json_string(ids[i]));
+	if (json_array_size(array) > 0)
+		json_object_set(object, key, array);
+}
+
+static void read_ids(const json_t *object, const char *key, char (*ids)[NAME_SIZE], size_t room)
+{
+	for (size_t i = 0; i < room; i++)
+		TEXT_COPY(ids[i], element_text(json_object_get(object, key), i));
+}
+
 json_t *failure_to_json(const struct failure *failure)
 {
 	json_t *object = json_object();
 	member_set_count(object, "id", failure->id);
 	member_set_text(object, "time", clock_format(failure->time).text);
 	member_set_text(object, "device", failure->device);
+	write_ids(object, "peers", failure->peers, COUNT_OF(failure->peers));
+	write_ids(object, "between", failure->between, COUNT_OF(failure->between));
 	member_set_text(object, "workload", failure->workload);
 	member_set_text(object, "kind", failure->kind);
 	member_set_text(object, "class", failure_class_name(failure->category));
@@ -213,6 +230,8 @@ int failure_from_json(struct failure *failure, const json_t *object)
 	TEXT_COPY(failure->message, member_text(object, "message"));
 	TEXT_COPY(failure->known_issue, member_text(object, "known_issue"));
 	snprintf(failure->standard_error, sizeof failure->standard_error, "%s", member_text(object, "stderr"));
+	read_ids(object, "peers", failure->peers, COUNT_OF(failure->peers));
+	read_ids(object, "between", failure->between, COUNT_OF(failure->between));
 	TEXT_COPY(failure->workload, member_text(object, "workload"));
 	TEXT_COPY(failure->kind, member_text(object, "kind"));
 	for (const struct number *row = numbers; row < numbers + COUNT_OF(numbers); row++) {

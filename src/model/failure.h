@@ -25,6 +25,8 @@ struct failure {
 	enum severity severity;
 	uint64_t count;
 	char device[NAME_SIZE];
+	char peers[MAX_PEERS][NAME_SIZE]; /* the ids of the other devices in its context; the rest are empty */
+	char between[2][NAME_SIZE];       /* the ids of the two that took turns on the wrong data, if known */
 	char workload[NAME_SIZE];
 	char kind[NAME_SIZE];
 	char check[NAME_SIZE];
