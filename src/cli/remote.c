@@ -55,47 +55,73 @@ static void find_tokens(struct client *client, const struct settings *settings)
 	}
 }
 
+static int read_settings(struct remote *remote, struct error *error)
+{
+	/* Static, since a client keeps the certificate's name. The default file only gives hints, and may be
+	 * unreadable. */
+	static struct settings settings;
+	settings_init(&settings, true);
+	remote->settings = &settings;
+	const char *path = remote->config_path ? remote->config_path : DEFAULT_CONFIG;
+	const int r = config_file_apply_daemon_part(&settings, path, remote->config_path != NULL, error);
+	if (r < 0 && remote->config_path)
+		return -EINVAL;
+	if (r == -EINVAL && !remote->url && !remote->hosts_file)
+		log_warning("the daemon may be elsewhere, as its configuration has a mistake: %s", error->message);
+	return 0;
+}
+
 static int set_up(struct remote *remote, struct error *error)
 {
 	uint64_t id = 0;
 	if (remote->run && (units_parse_integer(remote->run, &id) < 0 || id == 0))
 		return error_set(error, -EINVAL, "'%.80s' is not a run's id", remote->run);
-
-	/* Static, since the client keeps the certificate's name. The default file only gives hints, and may be
-	 * unreadable. */
-	static struct settings settings;
-	settings_init(&settings, true);
-	const char *path = remote->config_path ? remote->config_path : DEFAULT_CONFIG;
-	const int r = config_file_apply_daemon_part(&settings, path, remote->config_path != NULL, error);
-	if (r < 0 && remote->config_path)
-		return -EINVAL;
-	if (r == -EINVAL && !remote->url)
-		log_warning("the daemon may be elsewhere, as its configuration has a mistake: %s", error->message);
-
 	struct client *client = &remote->client;
-	if (remote->url)
-		TEXT_COPY(client->url, remote->url);
-	else
-		set_configured_url(client, &settings);
-	for (size_t length = strlen(client->url); length > 0 && client->url[length - 1] == '/';)
-		client->url[--length] = '\0';
-
-	if (remote->token_file)
-		return token_read(remote->token_file, &client->tokens[client->token_count++], error);
-	/* This machine's token is never sent to another unasked. */
-	if (!remote->url || names_loopback(client->url))
-		find_tokens(client, &settings);
-	else
-		error_format(&client->token_trouble, "a daemon on another machine needs --token-file");
+	if (read_settings(remote, error) < 0 ||
+	    (remote->token_file && token_read(remote->token_file, &client->tokens[client->token_count++], error) < 0))
+		return -EINVAL;
+	*client = remote_client(remote, remote->url);
 	return 0;
 }
 
-void remote_open_or_exit(struct remote *remote, const struct command_line *command_line)
+struct client remote_client(const struct remote *remote, const char *url)
+{
+	struct client client = { .ca_file = remote->ca_file, .timeout_usec = CLIENT_TIMEOUT };
+	if (url)
+		TEXT_COPY(client.url, url);
+	else
+		set_configured_url(&client, remote->settings);
+	for (size_t length = strlen(client.url); length > 0 && client.url[length - 1] == '/';)
+		client.url[--length] = '\0';
+
+	/* This machine's token is never sent to another unasked. */
+	if (remote->token_file)
+		client.tokens[client.token_count++] = remote->client.tokens[0];
+	else if (!url || names_loopback(client.url))
+		find_tokens(&client, remote->settings);
+	else
+		error_format(&client.token_trouble, "a daemon on another machine needs --token-file");
+	return client;
+}
+
+void remote_open_any_or_exit(struct remote *remote, const struct command_line *command_line)
 {
 	struct error error;
 	command_parse_or_exit(command_line);
 	if (set_up(remote, &error) < 0)
 		exit(command_fail(&error, STATUS_USAGE));
+}
+
+/* A second --url is no error, as scripts override their own default that way. */
+void remote_open_or_exit(struct remote *remote, const struct command_line *command_line)
+{
+	remote_open_any_or_exit(remote, command_line);
+	const char **urls = command_line_values(command_line, "url");
+	for (const char **url = urls; *url; url++)
+		if (strcmp(*url, remote->url) != 0)
+			log_warning("--url %s is ignored, as only 'svmsoak status' takes several; asking %s", *url,
+				    remote->url);
+	free(urls);
 }
 
 int remote_find_run(struct remote *remote, uint64_t *id, struct error *error)

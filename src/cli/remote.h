@@ -6,10 +6,13 @@
 
 struct remote {
 	const char *url;
+	const char *hosts_file;
 	const char *token_file;
+	const char *ca_file;
 	const char *config_path;
 	const char *run; /* the id, as typed */
 	bool as_json;
+	const struct settings *settings; /* of this machine's daemon */
 	struct client client;
 };
 
@@ -17,7 +20,7 @@ struct remote {
 #define REMOTE_DAEMON_FLAGS(remote) \
 	{ "url", "Where the daemon listens [as configured, else http://" DEFAULT_LISTEN "]", NULL, &(remote).url, "URL" }, \
 	{ "token-file", "Holds the token [for a daemon on this machine, its own]", NULL, &(remote).token_file, "FILE" }, \
-	{ "ca-file", "The certificate to trust, for https", NULL, &(remote).client.ca_file, "FILE" }, \
+	{ "ca-file", "The certificate to trust, for https", NULL, &(remote).ca_file, "FILE" }, \
 	{ "daemon-config", "Find the daemon's address and token by this file", NULL, &(remote).config_path, "FILE" }
 #define REMOTE_FLAGS(remote) \
 	REMOTE_DAEMON_FLAGS(remote), \
@@ -25,8 +28,12 @@ struct remote {
 #define REMOTE_RUN_ARGUMENT(remote) { "", "The run [the newest]", NULL, &(remote).run, "ID" }
 /* clang-format on */
 
-/* Parses the command line, and then sets the client up. */
+/* Parses the command line, and then sets the client up. It warns of each --url but the last, which counts. */
 void remote_open_or_exit(struct remote *remote, const struct command_line *command_line);
+/* The same with no warning, for a command that asks them all. */
+void remote_open_any_or_exit(struct remote *remote, const struct command_line *command_line);
+/* A client with the tokens that this daemon may be sent. NULL stands for the configured daemon. */
+struct client remote_client(const struct remote *remote, const char *url);
 
 /* The run that was named, else the daemon's newest. */
 int remote_find_run(struct remote *remote, uint64_t *id, struct error *error);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "config/catalog.h"
 #include "config/config_file.h"
@@ -102,6 +103,29 @@ static bool take_operand(const struct command_line *command_line, const char *ar
 	return false;
 }
 
+static struct flag flag_at(char *const *argument)
+{
+	const char *equals = strchr(*argument, '=');
+	struct flag flag = { .attached_value = equals ? equals + 1 : NULL, .rest = argument + 1 };
+	TEXT_FORMAT(flag.name, "%.*s", (int)strcspn(*argument + 2, "="), *argument + 2);
+	return flag;
+}
+
+const char **command_line_values(const struct command_line *command_line, const char *name)
+{
+	const char **values = heap_zeroed(1, sizeof *values);
+	size_t count = 0;
+	for (char *const *next = command_line->arguments; *next; next++) {
+		/* No value begins with two dashes, so none is taken for a flag. */
+		if (strncmp(*next, "--", 2) != 0 || strcasecmp(flag_at(next).name, name) != 0)
+			continue;
+		values = heap_resize(values, count + 2, sizeof *values);
+		values[count++] = flag_at(next).attached_value ? flag_at(next).attached_value : next[1];
+		values[count] = NULL;
+	}
+	return values;
+}
+
 int command_line_options(const struct command_line *command_line, json_t *options, struct error *error)
 {
 	for (char *const *next = command_line->arguments; *next;) {
@@ -111,9 +135,7 @@ int command_line_options(const struct command_line *command_line, json_t *option
 		}
 		if (strncmp(*next, "--", 2) != 0)
 			return error_set(error, -EINVAL, "unexpected argument '%.80s'; try --help", *next);
-		const char *equals = strchr(*next, '=');
-		struct flag flag = { .attached_value = equals ? equals + 1 : NULL, .rest = next + 1 };
-		TEXT_FORMAT(flag.name, "%.*s", (int)strcspn(*next + 2, "="), *next + 2);
+		struct flag flag = flag_at(next);
 		const int r = apply_flag(command_line, &flag, options, error);
 		if (r < 0)
 			return r;

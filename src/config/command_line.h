@@ -35,6 +35,10 @@ struct command_line {
 /* Sets the own flags and checks the rest. Returns 1 if it has printed the help instead. */
 int command_line_parse(const struct command_line *command_line, struct error *error);
 
+/* Of a flag that is given twice, the last counts. After parsing, this gives all its values in a new array
+ * that ends with NULL. */
+const char **command_line_values(const struct command_line *command_line, const char *name);
+
 /* Adds the options that the flags name to the set. */
 int command_line_options(const struct command_line *command_line, json_t *options, struct error *error);
 
