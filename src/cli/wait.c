@@ -17,6 +17,7 @@
 struct waiter {
 	struct remote remote;
 	uint64_t patience_usec;
+	bool fails_fast;
 	uint64_t id;
 	json_t *run; /* as last seen */
 	struct progress_bar bar;
@@ -65,6 +66,10 @@ static int wait_for_end(struct waiter *waiter, bool patience_is_named, struct er
 		const int r = poll_run(waiter, error);
 		if (r == 0 && member_is(waiter->run, "state", "ended"))
 			return 0;
+		if (r == 0 && waiter->fails_fast && member_is(waiter->run, "verdict", "fail")) {
+			log_info("run %" PRIu64 " has failed, and goes on until it ends or is stopped", waiter->id);
+			return 0;
+		}
 		if (r == 0) {
 			last_answer = clock_usec();
 			show_progress(waiter);
@@ -82,15 +87,18 @@ int command_wait(char *const *arguments)
 {
 	struct waiter waiter = { 0 };
 	const char *patience = NULL;
+	bool verbose = false;
 	const struct own_flag own_flags[] = {
 		REMOTE_RUN_ARGUMENT(waiter.remote),
 		REMOTE_FLAGS(waiter.remote),
+		{ "fail-fast", "Return at the first failure, and leave the run going", &waiter.fails_fast, NULL, NULL },
 		{ "patience", "How long the daemon may be away [" DEFAULT_TIMEOUT "; 5s until it has answered once]",
 		  NULL, &patience, "TIME" },
+		VERBOSE_FLAG(verbose),
 		{ 0 },
 	};
 	const struct command_line command_line = {
-		"svmsoak wait [ID] [--url URL] [--token-file FILE] [--json]",
+		"svmsoak wait [ID] [--fail-fast] [--url URL] [--token-file FILE] [--json]",
 		"Wait for the daemon's run to end. Exit status: 0 pass, 1 fail, 2 usage "
 		"error, 3 incomplete or unknown.",
 		own_flags, NO_OPTIONS, arguments
@@ -107,5 +115,5 @@ int command_wait(char *const *arguments)
 	progress_bar_erase();
 	if (r < 0)
 		return command_fail(&error, member_is(run, "verdict", "fail") ? STATUS_FAIL : STATUS_INCOMPLETE);
-	return command_print_verdict(run, waiter.remote.as_json);
+	return command_print_run(run, waiter.remote.as_json, verbose);
 }
