@@ -21,6 +21,17 @@
 _Static_assert(FAILURES_IN_RUN == 100 && FAILURES_OF_EACH_DEVICE == 5, "the queries spell these numbers out");
 
 /*
+ * The newest run that asked for every GPU and found devices, or 0. A device that it did not find has been taken out, so
+ * what came before it is out of date. The CASE keeps a damaged document from failing the query.
+ */
+#define NEWEST_FULL_RUN                                                                                                \
+	"coalesce((SELECT id FROM runs WHERE id >= (SELECT min(last_run) FROM devices) AND CASE WHEN "                 \
+	"json_valid(document)"                                                                                         \
+	" THEN json_array_length(document, '$.devices') > 0 AND EXISTS (SELECT 1 FROM"                                 \
+	" json_each(document, '$.plan.devices') WHERE value IN ('gpu', 'all', 'auto')) END ORDER BY id DESC LIMIT "    \
+	"1), 0)"
+
+/*
  * A format for a condition on samples, given how many are kept at the full rate and the newest tick. `tick & -tick` is
  * the highest power of two that divides a tick. So each doubling of age halves the samples.
  */

@@ -131,6 +131,45 @@ int store_load_history(struct store *store, json_t *devices, struct error *error
 	return load(store, sql, 0, UINT64_MAX, devices, error);
 }
 
+/* Two parts of one card share a slot, so only a device that the run did not have can have taken it over. */
+static bool is_superseded(const json_t *run, const json_t *device, const json_t *later_devices)
+{
+	FOR_EACH(later, later_devices) {
+		json_auto_t *in_run = elements_with(json_object_get(run, "devices"), "id", member_text(later, "id"));
+		const bool has_its_slot =
+			*member_text(device, "pci") && member_is(later, "pci", member_text(device, "pci"));
+		if (member_is(later, "id", member_text(device, "id")) || (has_its_slot && json_array_size(in_run) == 0))
+			return true;
+	}
+	return false;
+}
+
+int store_load_earlier_devices(struct store *store, const json_t *newest_run, json_t *devices, struct error *error)
+{
+	static const char sql[] =
+		"SELECT last_run, json_object('run', last_run, 'devices', json_group_array(devices.id))"
+		" FROM devices JOIN runs ON runs.id = last_run WHERE last_run < ?2 AND json_valid(runs.document)"
+		" AND last_run >= " NEWEST_FULL_RUN " GROUP BY last_run ORDER BY last_run DESC";
+	json_auto_t *last_runs = json_array();
+	json_auto_t *later_devices = json_array();
+	json_array_extend(later_devices, json_object_get(newest_run, "devices"));
+	if (load(store, sql, member_count(newest_run, "id"), UINT64_MAX, last_runs, error) < 0)
+		return -EIO;
+	FOR_EACH(last_run, last_runs) {
+		json_auto_t *run = NULL;
+		if (store_load_run(store, member_count(last_run, "run"), &run, error) < 0)
+			return -EIO;
+		FOR_EACH(device, json_object_get(run, "devices")) {
+			member_set_count(device, "run", member_count(run, "id"));
+			if (array_has_text(json_object_get(last_run, "devices"), member_text(device, "id")) &&
+			    !is_superseded(run, device, later_devices))
+				json_array_append(devices, device);
+		}
+		json_array_extend(later_devices, json_object_get(run, "devices"));
+	}
+	return 0;
+}
+
 int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *samples, struct error *error)
 {
 	char sql[256];

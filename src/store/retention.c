@@ -22,18 +22,24 @@ struct eviction {
 };
 
 #define NOT_NEWEST "< (SELECT max(id) FROM runs)"
+/* The runs that store_load_earlier_devices() needs stay, or the store's size would clear a bad card's alert. */
+#define NOT_NEEDED                                                                                                     \
+	"NOT IN (SELECT " NEWEST_FULL_RUN " UNION SELECT last_run FROM devices WHERE last_run >= " NEWEST_FULL_RUN ")"
+#define HAS_UNCARRIED_RECORDS "EXISTS (SELECT 1 FROM failures WHERE run = runs.id LIMIT 1 OFFSET 100)"
+#define UNCARRIED_RECORDS "DELETE FROM failures WHERE run = ?1 AND id NOT IN " IDS_CARRIED_BY("?1")
 #define WHOLE_RUN                                                                                                      \
 	"DELETE FROM samples WHERE run = ?1", "DELETE FROM failures WHERE run = ?1", "DELETE FROM runs WHERE id = ?1"
 
 static const struct eviction evictions[] = {
 	{ "SELECT min(run) FROM samples WHERE run " NOT_NEWEST, { "DELETE FROM samples WHERE run = ?1" } },
-	{ "SELECT min(id) FROM runs WHERE verdict IN ('pass', 'incomplete') AND id " NOT_NEWEST, { WHOLE_RUN } },
+	{ "SELECT min(id) FROM runs WHERE verdict IN ('pass', 'incomplete') AND id " NOT_NEWEST " AND id " NOT_NEEDED,
+	  { WHOLE_RUN } },
 	{ "SELECT min(run) FROM samples",
 	  { "DELETE FROM samples WHERE tick & -tick = (SELECT min(tick & -tick) FROM samples WHERE run = ?1)" } },
-	{ "SELECT min(id) FROM runs WHERE id " NOT_NEWEST
-	  " AND EXISTS (SELECT 1 FROM failures WHERE run = runs.id LIMIT 1 OFFSET 100)",
-	  { "DELETE FROM failures WHERE run = ?1 AND id NOT IN " IDS_CARRIED_BY("?1") } },
-	{ "SELECT min(id) FROM runs WHERE state = 'ended' AND id " NOT_NEWEST, { WHOLE_RUN } },
+	{ "SELECT min(id) FROM runs WHERE id " NOT_NEWEST " AND id " NOT_NEEDED " AND " HAS_UNCARRIED_RECORDS,
+	  { UNCARRIED_RECORDS } },
+	{ "SELECT min(id) FROM runs WHERE state = 'ended' AND id " NOT_NEWEST " AND id " NOT_NEEDED, { WHOLE_RUN } },
+	{ "SELECT min(id) FROM runs WHERE id " NOT_NEWEST " AND " HAS_UNCARRIED_RECORDS, { UNCARRIED_RECORDS } },
 };
 
 static int drop(struct store *store, const struct eviction *eviction, uint64_t run_id, struct error *error)

@@ -54,6 +54,13 @@ int store_load_plot_samples(struct store *store, uint64_t run_id, json_t *sample
 /* Adds to the array what each device that was ever tested has been through. It outlasts the runs. */
 int store_load_history(struct store *store, json_t *devices, struct error *error);
 
+/*
+ * Adds to the array the devices that the newest run leaves out, as when one card is retested. Each is as its last run
+ * has it, with that run's id as "run". A device is forgotten once another is tested in its slot, or all GPUs are
+ * without it.
+ */
+int store_load_earlier_devices(struct store *store, const json_t *newest_run, json_t *devices, struct error *error);
+
 #define MAX_PAGE_BYTES (8 * MIB)
 
 struct page {

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/json_util.h"
+#include "base/text.h"
 #include "store/database.h"
 #include "unit.h"
 
@@ -158,9 +159,74 @@ static void page_ends_early_once_it_is_large(void **state)
 	store_close(store);
 }
 
+/* Each device is "ID:SLOT". The first has the verdict, and the others pass. */
+static void save_cards(uint64_t id, const char *selector, const char *verdict, const char *const *cards)
+{
+	json_t *devices = json_array();
+	for (const char *const *card = cards; *card; card++)
+		json_array_append_new(devices, json_pack("{ss#ssss}", "id", *card, 1, "pci", *card + 2, "verdict",
+							 card == cards ? verdict : "pass"));
+	json_auto_t *run =
+		json_pack("{sI ss ss s{s[s]} so so}", "id", (json_int_t)id, "state", "ended", "verdict", verdict,
+			  "plan", "devices", selector, "devices", devices, "text", json_sprintf("%30000s", ""));
+	assert_int_equal(store_save(store, &(struct store_change){ .run = run }, &error), 0);
+}
+
+#define CARDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Such as "a1 b2": each device's id and its run's. */
+static void expect_earlier_devices(uint64_t newest, const char *expected)
+{
+	json_auto_t *run = NULL;
+	json_auto_t *devices = json_array();
+	assert_int_equal(store_load_run(store, newest, &run, &error), 0);
+	assert_int_equal(store_load_earlier_devices(store, run, devices, &error), 0);
+	char text[64] = "";
+	FOR_EACH(device, devices)
+		TEXT_APPEND(text, "%s%s%" PRIu64, *text ? " " : "", member_text(device, "id"),
+			    member_count(device, "run"));
+	assert_string_equal(text, expected);
+}
+
+static void last_result_of_each_card_outlasts_retests_of_another(void **state)
+{
+	open_store();
+	assert_int_equal(store_set_limit(store, MIB, &error), 0);
+	save_cards(1, "gpu", "fail", CARDS("a:1", "b:2", "c:3"));
+	save_cards(2, "b", "pass", CARDS("b:2"));
+	for (uint64_t id = 3; id <= 60; id++) {
+		save_cards(id, "c", "fail", CARDS("c:3"));
+		assert_in_range(bytes_on_disk(), 1, MIB);
+	}
+	assert_int_equal(store_require_run(store, 3, &error), -ENOENT);
+	expect_earlier_devices(60, "b2 a1");
+	store_close(store);
+}
+
+static void card_that_was_taken_out_is_forgotten_for_good(void **state)
+{
+	open_store();
+	assert_int_equal(store_set_limit(store, MIB, &error), 0);
+	save_cards(1, "gpu", "fail", CARDS("a:1", "b:2", "c:3", "d:3"));
+	save_cards(2, "gpu", "incomplete", CARDS(NULL));
+	expect_earlier_devices(2, "a1 b1 c1 d1");
+	save_cards(3, "d", "pass", CARDS("d:3"));
+	expect_earlier_devices(3, "a1 b1 c1");
+	save_cards(4, "e", "pass", CARDS("e:1"));
+	expect_earlier_devices(4, "d3 b1 c1");
+	save_cards(5, "gpu", "pass", CARDS("e:1"));
+	expect_earlier_devices(5, "");
+	for (uint64_t id = 6; id <= 60; id++)
+		save_cards(id, "e", "pass", CARDS("e:1"));
+	expect_earlier_devices(60, "");
+	store_close(store);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = { scratch_test(store_stays_below_its_limit_and_drops_failures_last),
+					    scratch_test(last_result_of_each_card_outlasts_retests_of_another),
+					    scratch_test(card_that_was_taken_out_is_forgotten_for_good),
 					    scratch_test(lower_limit_shrinks_the_file),
 					    cmocka_unit_test(samples_thin_with_age_and_span_the_run),
 					    cmocka_unit_test(plots_get_a_bounded_number_of_samples_that_span_the_run),
