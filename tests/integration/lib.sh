@@ -140,6 +140,11 @@ start_daemon() { # FLAG...; sets $daemon and $url
 	url=$(grep -oE -m1 'https?://[^/]*' daemon.log)
 }
 
+make_certificate() { # NAME
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=svmsoak \
+		-addext subjectAltName=IP:127.0.0.1 -keyout "$1.key" -out "$1.crt" 2>/dev/null
+}
+
 stop_daemon() {
 	kill -TERM "$daemon"
 	expect_exit 0 "$daemon"
