@@ -27,20 +27,24 @@ json_t *call_make_status(const struct call *call)
 	struct error *problem = &call->request->problem;
 	uint64_t newest = recorder->run ? recorder->run->id : 0;
 	uint64_t last_failed = 0;
-	json_t *run = NULL;
+	json_auto_t *run = NULL;
+	json_auto_t *earlier_devices = json_array();
 	if ((!newest && store_find(daemon->store, NEWEST_RUN, &newest, problem) < 0) ||
 	    store_find(daemon->store, NEWEST_FAILED_RUN, &last_failed, problem) < 0 ||
-	    (newest && load_run(call, newest, &run) < 0))
+	    (newest && load_run(call, newest, &run) < 0) ||
+	    store_load_earlier_devices(daemon->store, run, earlier_devices, problem) < 0)
 		return NULL;
 	if (member_is(run, "verdict", "fail"))
 		last_failed = newest;
 
 	json_t *status = json_pack(
-		"{ss ss so? so? sb s{soso}}", "version", PACKAGE_VERSION, "state",
+		"{ss ss sO? so? sb s{soso}}", "version", PACKAGE_VERSION, "state",
 		supervisor_is_running(&daemon->supervisor) ? run_state(recorder->run) : "idle", "run", run,
 		"last_failed_run", last_failed ? json_integer((json_int_t)last_failed) : NULL, "autostart_held",
 		daemon->autostart_held, "config", "run", settings_to_json(&daemon->settings, SECTION_RUN), "daemon",
 		settings_to_json(&daemon->settings, SECTION_DAEMON));
+	if (json_array_size(earlier_devices) > 0)
+		json_object_set(status, "earlier_devices", earlier_devices);
 	member_set_text(status, "reload_error", daemon->reload_error.message);
 	member_set_text(status, "store_error", recorder->store_error.message);
 	return status;
