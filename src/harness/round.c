@@ -22,13 +22,13 @@ void device_state_rest(const struct device_state *state, struct activity *activi
 }
 
 /* Memory that was just freed may take a moment to show as free. */
-bool device_state_has_room(const struct device_state *state, struct activity *activity, uint64_t bytes)
+bool card_has_room(const struct card_sensors *sensors, struct activity *activity, uint64_t bytes)
 {
 	for (uint32_t attempt = 0; attempt < ALLOCATION_TRIES; attempt++) {
 		if (attempt > 0)
 			clock_sleep(FIRST_BACK_OFF << (attempt - 1));
 		activity_enter_call(activity, "the card's sensors");
-		const struct maybe room = state->card_sensors.room(state->card_sensors.card);
+		const struct maybe room = sensors->room(sensors->card);
 		activity_leave_call(activity);
 		if (!room.known || room.value >= bytes)
 			return true;

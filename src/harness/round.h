@@ -9,6 +9,7 @@
 #include "harness/rng.h"
 #include "model/counters.h"
 #include "model/measures.h"
+#include "opencl/device_group.h"
 #include "opencl/kernel.h"
 #include "opencl/kinds.h"
 
@@ -26,6 +27,13 @@ struct card_sensors {
 	bool (*is_at_power_limit)(void *card); /* not thread-safe */
 };
 
+enum group_kind {
+	GROUP_NONE,
+	GROUP_OF_PEERS,
+	GROUP_OF_SUB_DEVICES,
+	GROUP_KIND_COUNT,
+};
+
 /* What all rounds on a device share. */
 struct device_state {
 	const struct plan *plan;
@@ -34,7 +42,9 @@ struct device_state {
 	struct pool pool;
 	struct resident_set *resident;
 	struct event_context event_context;
+	struct device_group groups[GROUP_KIND_COUNT];
 	struct card_sensors card_sensors;
+	struct card_sensors peer_sensors; /* tells only the room, of the fullest of the peers */
 	struct heat_control control;
 	struct compute_state compute;
 	struct rate_meter sweep_rate;
@@ -46,7 +56,12 @@ struct device_state {
 void device_state_rest(const struct device_state *state, struct activity *activity);
 
 /* Asking a card for more than it has free can hang it, and others may have taken some since the budget was made. */
-bool device_state_has_room(const struct device_state *state, struct activity *activity, uint64_t bytes);
+bool card_has_room(const struct card_sensors *sensors, struct activity *activity, uint64_t bytes);
+
+static inline bool device_state_has_room(const struct device_state *state, struct activity *activity, uint64_t bytes)
+{
+	return card_has_room(&state->card_sensors, activity, bytes);
+}
 
 struct round {
 	struct device_state *state;

@@ -11,6 +11,7 @@ static const struct {
 	{ CAN_DO_ATOMICS, "this memory has no atomics" },
 	{ CAN_HOLD_POINTERS, "pointers to this memory are not the same on host and device" },
 	{ CAN_FREE_IN_QUEUE, "no queued command frees this memory" },
+	{ CAN_CROSS_DEVICES, "other devices are not promised access to this memory" },
 	{ LIVES_ON_DEVICE, "this memory may be on the host, so a transfer need not cross the link" },
 };
 
@@ -24,7 +25,11 @@ const char *workload_unmet_need(const struct workload *workload, uint32_t capabi
 	return NULL;
 }
 
-const char *workload_skip_reason(const struct workload *workload, const struct memory_kind *kind)
+const char *workload_skip_reason(const struct workload *workload, const struct target *target,
+				 const struct memory_kind *kind)
 {
+	const char *reason = workload->device_skip_reason ? workload->device_skip_reason(target) : NULL;
+	if (reason)
+		return reason;
 	return kind->skip_reason ? kind->skip_reason : workload_unmet_need(workload, kind->capabilities);
 }

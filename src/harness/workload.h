@@ -22,6 +22,7 @@ struct workload {
 	const struct kernel_source *const *pinned_kernels;
 	uint32_t needs; /* capabilities of the memory kind */
 	enum host_role host_role;
+	enum group_kind group; /* whose members it runs on, with its kernels there in place of the main context */
 	/*
 	 * For one that measures the device. Now and then its turn begins with so much time free of the background load;
 	 * see round.is_alone. What its other rounds measure is dropped.
@@ -35,6 +36,9 @@ struct workload {
 	bool is_steered;          /* its load adapts to the card's sensors, so a seed does not repeat it */
 	bool is_unsteady;         /* its rate varies by design, so it is not watched for slowdowns */
 	bool only_if_named;       /* "all" leaves it out */
+	bool is_for_drivers;      /* "all" includes it only in the driver profile */
+	/* Optional. Why the device cannot run it on any kind, or NULL. */
+	const char *(*device_skip_reason)(const struct target *target);
 	/* Optional. Why it cannot run with `room` bytes, pool and borrowed together; or NULL. */
 	const char *(*budget_skip_reason)(uint64_t room, const struct target *target);
 	/* Optional. A note on the part of the workload that this device cannot run, or NULL. */
@@ -58,7 +62,8 @@ enum {
 /* Why the workload cannot run on memory with these capabilities, or NULL if it can. */
 const char *workload_unmet_need(const struct workload *workload, uint32_t capabilities);
 /* Why the workload cannot run on this kind of this device, or NULL if it can. */
-const char *workload_skip_reason(const struct workload *workload, const struct memory_kind *kind);
+const char *workload_skip_reason(const struct workload *workload, const struct target *target,
+				 const struct memory_kind *kind);
 
 static inline bool can_race_host(const struct memory_kind *kind, const struct target *target)
 {

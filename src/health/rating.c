@@ -121,6 +121,8 @@ static const char *reason_not_to_judge(const struct rating_judge *judge, const s
 		return "the card is virtual; test it on its host, or passed through whole";
 	if (reading->of[SENSOR_ACCESS].value == ACCESS_SLICED)
 		return "the card is sliced; test it whole";
+	if (judge->has_guests)
+		return "`peer` shares the card with the workers of other cards; test it without that workload";
 	return judge->is_shared ? "the card is shared with other programs; test it alone" : NULL;
 }
 

@@ -19,6 +19,7 @@ struct rating_levels {
 struct rating_judge {
 	bool has_nvml; /* only NVIDIA's clocks, power and bandwidth have been measured on real cards */
 	bool is_shared;
+	bool has_guests; /* other workers of the run load it too, with `peer` */
 	struct rating_levels levels;
 	uint64_t readings;
 	uint64_t slowed_readings;

@@ -115,6 +115,21 @@ static void ask_usm(const struct query *query)
 	usm->types[USM_DEVICE] = ask_ulong(query, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL);
 	usm->types[USM_HOST] = ask_ulong(query, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL);
 	usm->types[USM_SHARED] = ask_ulong(query, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
+	usm->across_devices = ask_ulong(query, CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
+}
+
+/* A driver that has no sub-devices may refuse these queries, which must not make its device unusable. */
+static uint32_t ask_sub_device_units(const struct target *target)
+{
+	cl_uint most = 0;
+	cl_device_partition_property ways[16] = { 0 };
+	clGetDeviceInfo(target->handle, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, NULL);
+	clGetDeviceInfo(target->handle, CL_DEVICE_PARTITION_PROPERTIES, sizeof ways, ways, NULL);
+	const uint32_t half = target->compute_units / 2;
+	for (size_t i = 0; i < COUNT_OF(ways); i++)
+		if (ways[i] == CL_DEVICE_PARTITION_EQUALLY && half > 0 && target->compute_units / half <= most)
+			return half;
+	return 0;
 }
 
 static void ask_group_sizes(const struct query *query)
@@ -154,6 +169,7 @@ void ask_abilities(const struct query *query)
 	target->sub_buffer_alignment = ask_uint(query, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
 	target->has_linker = target_is_at_least(target, 1, 2) && ask_uint(query, CL_DEVICE_LINKER_AVAILABLE);
 	target->has_images = ask_uint(query, CL_DEVICE_IMAGE_SUPPORT);
+	target->sub_device_units = ask_sub_device_units(target);
 	target->quirks = quirks_of(device);
 	target->language = ask_language(query);
 	ask_group_sizes(query);

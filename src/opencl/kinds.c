@@ -5,14 +5,15 @@
 
 enum {
 	ANY_UNIFIED = CAN_HOST_WATCH - 1,
-	ANY_SVM = CAN_BE_SHARED | CAN_BE_MAPPED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_FREE_IN_QUEUE,
+	ANY_SVM = CAN_BE_SHARED | CAN_BE_MAPPED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_FREE_IN_QUEUE |
+		  CAN_CROSS_DEVICES,
 	BUFFER_SVM = ANY_SVM | CAN_MIGRATE | CAN_BACK_BUFFERS,
 	COARSE = BUFFER_SVM | LIVES_ON_DEVICE,
 	FINE = BUFFER_SVM | CAN_HOST_TOUCH,
 	SYSTEM = ANY_SVM | CAN_HOST_TOUCH | CAN_HOST_RACE | LIVES_ON_HOST,
 	ANY_USM = CAN_BE_SHARED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_GO_UNLISTED,
 	DEVICE_USM = ANY_USM | LIVES_ON_DEVICE,
-	REACHABLE_USM = ANY_USM | CAN_HOST_TOUCH | CAN_HOST_RACE,
+	REACHABLE_USM = ANY_USM | CAN_HOST_TOUCH | CAN_HOST_RACE | CAN_CROSS_DEVICES,
 	BUFFER = CAN_RUN_KERNELS | LIVES_ON_DEVICE,
 	PINNED = CAN_RUN_KERNELS | CAN_HOST_TOUCH | CAN_HOST_WATCH | LIVES_ON_HOST,
 };
@@ -105,6 +106,8 @@ static struct memory_kind unified_kind(const struct unified_support *offer, uint
 		{ UNIFIED_DEVICE_ATOMICS, CAN_DO_ATOMICS },
 		{ UNIFIED_SINGLE_ADDRESS_SPACE, CAN_HOLD_POINTERS },
 		{ UNIFIED_CONCURRENT_ATOMICS | UNIFIED_HOST_READ | UNIFIED_HOST_WRITE, CAN_HOST_RACE },
+		{ UNIFIED_CONTEXT_ACCESS, CAN_CROSS_DEVICES },
+		{ UNIFIED_SYSTEM_ALLOCATED, CAN_CROSS_DEVICES },
 		{ UNIFIED_HOST_OWNED, LIVES_ON_HOST },
 		{ UNIFIED_SYSTEM_ALLOCATED, LIVES_ON_HOST },
 	};
@@ -164,7 +167,8 @@ static void add_usm_kind(struct kind_list *list, const struct target *target, en
 				   CAN_HOST_RACE) |
 			granted_if(concurrent || !reachable, CAN_GO_UNLISTED) |
 			granted_if(type == USM_SHARED && target->usm.clEnqueueMigrateMemINTEL, CAN_MIGRATE) |
-			granted_if(type == USM_HOST, LIVES_ON_HOST),
+			granted_if(type == USM_SHARED && (bits & ~target->usm.across_devices) == 0, CAN_CROSS_DEVICES) |
+			granted_if(type == USM_HOST, LIVES_ON_HOST | CAN_CROSS_DEVICES),
 		/* The extension names no granule, but core fine-grain SVM shows that the hardware has one of a byte. */
 		.granule = concurrent && (target->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
 		.allocator = &usm_allocator,

@@ -43,6 +43,7 @@ enum usm_type {
 /* Intel's unified shared memory. Every type is zero where the device lacks it. */
 struct usm_support {
 	cl_bitfield types[USM_TYPE_COUNT];
+	cl_bitfield across_devices; /* what shared memory can do on the other devices of a context */
 	clDeviceMemAllocINTEL_fn clDeviceMemAllocINTEL;
 	clHostMemAllocINTEL_fn clHostMemAllocINTEL;
 	clSharedMemAllocINTEL_fn clSharedMemAllocINTEL;
@@ -63,13 +64,17 @@ struct target {
 	cl_device_svm_capabilities svm;
 	uint64_t max_allocation;
 	uint32_t compute_units;
-	uint32_t group_size;   /* of our kernels, but for those that ask for the widest */
-	uint32_t widest_group; /* in one dimension */
+	uint32_t group_size;           /* of our kernels, but for those that ask for the widest */
+	uint32_t widest_group;         /* in one dimension */
 	uint32_t group_limits[3];      /* a work-group's largest size in each dimension */
 	uint32_t sub_buffer_alignment; /* in bytes */
 	bool has_uneven_groups;
 	bool has_linker;
 	bool has_images;
+	uint32_t sub_device_units; /* the compute units of each half, or 0 if it cannot be split so */
+	bool is_sub_device;
+	bool is_in_group;  /* so programs are built for all devices of its context */
+	bool has_siblings; /* its platform has other devices */
 	bool has_host_sized_pointers;
 	bool has_unordered_queues;
 	quirk_set quirks;

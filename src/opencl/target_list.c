@@ -151,6 +151,7 @@ static void add_platform(struct target_list *list, cl_platform_id platform, stru
 		TEXT_FORMAT(list->problem, "%s would not list its devices: %s (%d)", target.device.platform,
 			    opencl_status_name(status), status);
 
+	target.has_siblings = count > 1;
 	for (size_t i = 0; status == CL_SUCCESS && i < smaller(count, COUNT_OF(handles)); i++) {
 		target.handle = handles[i];
 		add_device(list, target, activity);

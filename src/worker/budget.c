@@ -31,9 +31,9 @@ static uint64_t amount_free(const struct budget_request *request)
 	const struct device *device = &request->target->device;
 	if (device->in_host_memory)
 		return smaller(device->memory_bytes, request->host_share / 10 * 9);
-	if (request->card_free.known)
-		return smaller(device->memory_bytes, subtract_or_zero(request->card_free.value, CARD_HEADROOM));
-	return device->memory_bytes;
+	const uint64_t on_card = request->card_free.known ? subtract_or_zero(request->card_free.value, CARD_HEADROOM)
+							  : device->memory_bytes;
+	return subtract_or_zero(smaller(device->memory_bytes, on_card), request->guests * PEER_CONTEXT_BYTES);
 }
 
 /* A kind in the host's RAM covers nothing of a card, so it leaves the card's budget to a kind that does, if there is

@@ -8,6 +8,8 @@
 
 /* Left free on a card, for the driver's own needs. */
 #define CARD_HEADROOM (256 * MIB)
+/* Left free for each other worker that takes the card into a context for `peer`. Its few blocks are part of it. */
+#define PEER_CONTEXT_BYTES (768 * MIB)
 
 struct budget_request {
 	struct memory_request memory;
@@ -15,6 +17,7 @@ struct budget_request {
 	struct maybe card_free;
 	uint64_t host_share; /* this device's part of the host's available memory */
 	uint64_t overhead;   /* the threads' own buffers */
+	uint64_t guests;     /* other workers that use the card */
 	bool needs_pool;
 	const struct memory_kind *resident_kinds[MAX_KINDS]; /* the one for the bulk first */
 	size_t resident_kind_count;

@@ -47,7 +47,7 @@ static json_t *describe_offer(const struct target *target, const struct workload
 			      const struct memory_kind *kind)
 {
 	const char *skip_reason =
-		*target->device.unusable ? "the device is unusable" : workload_skip_reason(workload, kind);
+		*target->device.unusable ? "the device is unusable" : workload_skip_reason(workload, target, kind);
 	json_t *offer = json_pack("{ssssss}", "name", workload->name, "kind", kind->name, "state",
 				  skip_reason ? "skipped" : "ready");
 	member_set_text(offer, "reason", skip_reason);

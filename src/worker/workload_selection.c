@@ -27,7 +27,7 @@ static const char *left_out_reason(const struct worker *worker, const struct wor
 		return "it runs only when asked for by name";
 	if (workload->on_one_kind && name_list_has(&plan->kinds, "all"))
 		for (size_t k = 0; k < worker->state.kind_count && worker->state.kinds[k] != kind; k++)
-			if (!workload_skip_reason(workload, worker->state.kinds[k]))
+			if (!workload_skip_reason(workload, worker->context.target, worker->state.kinds[k]))
 				return "the kind makes no difference to it, so it runs on one";
 	return NULL;
 }
@@ -36,7 +36,8 @@ bool workload_selection_includes(const struct worker *worker, const struct workl
 				 const struct memory_kind *kind)
 {
 	return plan_selects(&worker->assignment.plan, workload->name, kind->name) &&
-	       !left_out_reason(worker, workload, kind) && !workload_skip_reason(workload, kind) &&
+	       !left_out_reason(worker, workload, kind) &&
+	       !workload_skip_reason(workload, worker->context.target, kind) &&
 	       !workload_selection_is_set_aside(worker, workload->name, kind->name);
 }
 
