@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the tests of reports, metrics and the dashboard share.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/integration/lib-sensors.sh
+. "$(dirname "$0")/lib-sensors.sh"
 
 # shellcheck disable=SC2034
 readonly AWKWARD_TEXT="<img src=x>&amp; \"a\" 'b' \\n ]]> %s é"
