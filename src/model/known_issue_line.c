@@ -10,6 +10,8 @@
 
 #define BLANKS " \t\r"
 #define SEPARATORS ",;" /* which a spreadsheet writes; blanks do as well */
+#define COLUMNS "CHECK WORKLOAD KIND [DEVICE [DRIVER]]"
+#define MAX_LINE (4 * KIB)
 
 enum column {
 	COLUMN_CHECK,
@@ -28,14 +30,24 @@ static const struct {
 struct field {
 	char text[KNOWN_ISSUE_FIELD_SIZE];
 	bool is_quoted;
-	bool follows_separator; /* a comma, a semicolon or a tab */
+	char separator; /* the comma, semicolon or tab before it, if there is one */
 };
+
+/* Text copied from a web page has no-break spaces. */
+static char *with_plain_spaces(char *text)
+{
+	for (char *at = text; (at = strstr(at, "\u00a0"));) {
+		memmove(at, at + 1, strlen(at));
+		*at = ' ';
+	}
+	return text;
+}
 
 bool known_issue_pattern_matches(const char *pattern, const char *name)
 {
 	char whole[KNOWN_ISSUE_FIELD_SIZE];
 	TEXT_COPY(whole, name);
-	const char *trimmed = text_trim(whole);
+	const char *trimmed = text_trim(with_plain_spaces(whole));
 	/* Devices have brackets in their names. */
 	char escaped[2 * KNOWN_ISSUE_FIELD_SIZE];
 	size_t length = 0;
@@ -53,12 +65,13 @@ bool known_issue_is_skip(const json_t *line)
 	return strcasecmp(member_text(line, "check"), KNOWN_ISSUE_SKIP) == 0;
 }
 
-/* Within quotes, a quote is written twice. */
+/* Within quotes, a quote is written twice. A name with spaces needs none between two like separators. */
 static int read_field(const char **rest, bool may_hold_spaces, struct field *field, struct error *error)
 {
 	const char *at = *rest;
 	const char quote = *at == '"' || *at == '\'' ? *at++ : '\0';
-	const char *ends = may_hold_spaces ? "#\t" SEPARATORS : "#" BLANKS SEPARATORS;
+	const char own_ends[] = { '#', field->separator, '\0' };
+	const char *ends = may_hold_spaces && field->separator ? own_ends : "#" BLANKS SEPARATORS;
 	char raw[sizeof field->text] = "";
 	for (size_t length = 0; quote ? *at != quote || at[1] == quote : !strchr(ends, *at); length++) {
 		if (!*at)
@@ -70,8 +83,8 @@ static int read_field(const char **rest, bool may_hold_spaces, struct field *fie
 	}
 	if (quote && !strchr("#" BLANKS SEPARATORS, *++at))
 		return error_set(error, -EINVAL, "text follows a closing quote; within quotes, write a quote twice");
-	if (!quote && (strstr(raw, "\u201c") || strstr(raw, "\u2018") || strstr(raw, "\u00a0")))
-		return error_set(error, -EINVAL, "'%s' holds a curly quote or a no-break space; type a plain one", raw);
+	if (!quote && (strstr(raw, "\u201c") || strstr(raw, "\u2018")))
+		return error_set(error, -EINVAL, "'%s' holds a curly quote; type a plain one", raw);
 	TEXT_COPY(field->text, text_trim(raw));
 	field->is_quoted = quote;
 	*rest = at;
@@ -81,10 +94,10 @@ static int read_field(const char **rest, bool may_hold_spaces, struct field *fie
 /* Leaves `rest` at the comment, or at the end. */
 static int read_fields(const char **rest, struct field fields[COLUMN_COUNT], struct error *error)
 {
-	bool follows_separator = false;
+	char separator = '\0';
 	for (enum column column = 0; **rest && **rest != '#'; column++) {
-		struct field field = { .follows_separator = follows_separator };
-		if (read_field(rest, column >= COLUMN_DEVICE && follows_separator, &field, error) < 0)
+		struct field field = { .separator = separator };
+		if (read_field(rest, column >= COLUMN_DEVICE, &field, error) < 0)
 			return -EINVAL;
 		if (column < COLUMN_COUNT)
 			fields[column] = field;
@@ -96,7 +109,7 @@ static int read_fields(const char **rest, struct field fields[COLUMN_COUNT], str
 				field.text);
 		const size_t blanks = strspn(*rest, BLANKS);
 		const bool has_mark = (*rest)[blanks] && strchr(SEPARATORS, (*rest)[blanks]);
-		follows_separator = has_mark || memchr(*rest, '\t', blanks);
+		separator = (char)(has_mark ? (*rest)[blanks] : memchr(*rest, '\t', blanks) ? '\t' : '\0');
 		*rest += blanks + has_mark;
 		*rest += strspn(*rest, BLANKS);
 	}
@@ -144,7 +157,7 @@ static int validate_device(const struct field *device, const struct field *drive
 	if (isdigit((unsigned char)*device->text) && !device->text[strspn(device->text, "0123456789.*?")])
 		return error_set(error, -EINVAL, "'%s' is in the device's place; for a driver version, put * before it",
 				 device->text);
-	if (!driver->follows_separator && !driver->is_quoted && !strchr("0123456789*?-", *driver->text))
+	if (!driver->separator && !driver->is_quoted && !strchr("0123456789*?-", *driver->text))
 		return error_set(
 			error, -EINVAL,
 			"'%s' is no driver version; put quotes round a name with spaces, and # before a comment",
@@ -156,10 +169,13 @@ static int validate(const struct field fields[COLUMN_COUNT], const json_t *catal
 {
 	for (enum column column = 0; column <= COLUMN_KIND; column++)
 		if (!*fields[column].text)
-			return error_set(
-				error, -EINVAL,
-				"the %s is missing; expected CHECK WORKLOAD KIND [DEVICE [DRIVER]], with * for any",
-				columns[column].key);
+			return error_set(error, -EINVAL,
+					 "the %s is missing; expected " COLUMNS
+					 " with * for any, or # before a comment",
+					 columns[column].key);
+	for (enum column column = 0; column < COLUMN_COUNT; column++)
+		if (strcasecmp(fields[COLUMN_CHECK].text, columns[column].key) == 0)
+			return error_set(error, -EINVAL, "the columns must be in the order " COLUMNS);
 	if (validate_check(fields[COLUMN_CHECK].text, error) < 0 ||
 	    validate_name(json_object_get(catalog, "workloads"), COLUMN_WORKLOAD, fields[COLUMN_WORKLOAD].text, error) <
 		    0 ||
@@ -179,13 +195,14 @@ static bool is_blank_or_heading(const struct field fields[COLUMN_COUNT])
 	return is_blank || is_heading;
 }
 
-/* Also as other files mark one, and as a spreadsheet quotes it. */
+/* Also as other files mark one, and as a spreadsheet quotes one or names its separator. */
 static bool is_comment(const char *text)
 {
-	return *text == ';' || strncmp(text, "//", 2) == 0 || strncmp(text, "\"#", 2) == 0;
+	return *text == ';' || strncmp(text, "//", 2) == 0 || strncmp(text, "\"#", 2) == 0 ||
+	       strncmp(text, "sep=", 4) == 0;
 }
 
-int known_issue_parse(const char *text, size_t number, const json_t *catalog, json_t *lines, struct error *error)
+static int parse(const char *text, size_t number, const json_t *catalog, json_t *lines, struct error *error)
 {
 	static const char byte_order_mark[] = "\ufeff";
 	text += strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
@@ -211,6 +228,15 @@ int known_issue_parse(const char *text, size_t number, const json_t *catalog, js
 	TEXT_COPY(comment, text + strspn(text, "#" BLANKS));
 	member_set_text(line, "comment", text_trim(comment));
 	return json_array_append_new(lines, line);
+}
+
+int known_issue_parse(const char *text, size_t number, const json_t *catalog, json_t *lines, struct error *error)
+{
+	char plain[MAX_LINE];
+	if (strlen(text) >= sizeof plain)
+		return error_set(error, -EINVAL, "a line may have at most %zu bytes", sizeof plain - 1);
+	memcpy(plain, text, strlen(text) + 1);
+	return parse(with_plain_spaces(plain), number, catalog, lines, error);
 }
 
 static void append_field(struct known_issue_text *line, enum column column, const char *pattern, bool in_columns)
