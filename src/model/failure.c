@@ -87,7 +87,7 @@ struct advice failure_advice(const struct failure *failure)
 					"this is a known bug of the driver, and no fault of the card" };
 	if (failure->diagnosis.cause == CAUSE_STUCK_CELL)
 		return (struct advice){ ACTION_REPLACE, "a cell of its memory is stuck" };
-	if (strstr(failure->diagnosis.summary, BLAMES_DRIVER))
+	if (diagnosis_blames_driver(&failure->diagnosis))
 		return (struct advice){ ACTION_REPORT_DRIVER, "the wrong data follows the edges of the commands" };
 	const struct check *row = check_find(failure->check);
 	if (!row)
@@ -124,6 +124,13 @@ static enum gravity gravity_of(const struct failure *failure)
 	}
 }
 
+/* "Test again" only says that the cause is unknown, so evidence against the driver goes just before it. */
+static int rank_of_action(const struct failure *failure)
+{
+	return diagnosis_blames_driver(&failure->diagnosis) ? 2 * ACTION_RETEST + 1
+							    : 2 * (int)failure_advice(failure).action;
+}
+
 bool failure_is_graver(const struct failure *first, const struct failure *second)
 {
 	if (gravity_of(first) != gravity_of(second))
@@ -132,7 +139,7 @@ bool failure_is_graver(const struct failure *first, const struct failure *second
 	const bool is_examined = first->diagnosis.cause != CAUSE_NOT_EXAMINED;
 	if (failure_is_alike(first, second) && is_examined != (second->diagnosis.cause != CAUSE_NOT_EXAMINED))
 		return is_examined;
-	return failure_advice(first).action > failure_advice(second).action;
+	return rank_of_action(first) > rank_of_action(second);
 }
 
 struct failure_place failure_place(const struct failure *failure)
