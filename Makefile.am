@@ -92,6 +92,9 @@ systemd/svmsoak.service: systemd/svmsoak.service.in Makefile
 fleetdir = $(pkgdatadir)/fleet
 dist_fleet_DATA = fleet/alerts.yml fleet/grafana.json
 
+known_issuesdir = $(pkgdatadir)/known-issues
+dist_known_issues_DATA = etc/known-issues/intel-cpu.txt etc/known-issues/pocl-7.1.txt
+
 # An installed configuration is the administrator's: it is never overwritten, and removed only if unchanged.
 installed_config = $(DESTDIR)$(sysconfdir)/svmsoak/svmsoak.conf
 install-data-local:
@@ -109,7 +112,7 @@ installed/README.md: README.md
 dist_doc_DATA = LICENSE docs/api.md docs/architecture.md docs/checks.md docs/configuration.md docs/drivers.md \
 	docs/operations.md docs/performance.md docs/testing.md docs/workloads.md \
 	docs/adding-a-workload.md docs/diagnosis.md \
-	docs/dashboard.png docs/fleets.md docs/reports.md docs/sensors.md
+	docs/dashboard.png docs/fleets.md docs/known-issues.md docs/reports.md docs/sensors.md
 
 EXTRA_DIST = $(header_files) $(embedded_files) $(web_files) bootstrap etc/svmsoak.conf systemd/svmsoak.service.in
 

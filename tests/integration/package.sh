@@ -48,6 +48,7 @@ test_package_holds_every_part() {
 		[[ -s root/usr/$file ]] || fail "the package lacks /usr/$file"
 	done
 	diff -r "$SOURCE_DIR/fleet" root/usr/share/svmsoak/fleet
+	diff -r "$SOURCE_DIR/etc/known-issues" root/usr/share/svmsoak/known-issues
 	[[ -x root/usr/share/svmsoak/fleet/burn-in.sbatch ]]
 	for file in "$SOURCE_DIR"/docs/*.md; do
 		cmp "$file" "root/usr/share/doc/svmsoak/${file##*/}"
