@@ -59,11 +59,31 @@ unsigned int get_report(const struct call *call)
 	return MHD_HTTP_OK;
 }
 
+/* Those of the newest run, and of each device that it leaves out those of its last run. */
+static int load_current_records(const struct call *call, const json_t *status, json_t *records)
+{
+	if (load_all_records(call, member_count(json_object_get(status, "run"), "id"), records) < 0)
+		return -EIO;
+	json_auto_t *of_run = json_array();
+	uint64_t loaded = 0;
+	FOR_EACH(device, json_object_get(status, "earlier_devices")) {
+		if (member_count(device, "run") != loaded) {
+			loaded = member_count(device, "run");
+			json_array_clear(of_run);
+			if (load_all_records(call, loaded, of_run) < 0)
+				return -EIO;
+		}
+		json_auto_t *of_device = elements_with(of_run, "device", member_text(device, "id"));
+		json_array_extend(records, of_device);
+	}
+	return 0;
+}
+
 unsigned int get_metrics(const struct call *call)
 {
 	json_auto_t *status = call_make_status(call);
 	json_auto_t *records = json_array();
-	if (!status || load_all_records(call, member_count(json_object_get(status, "run"), "id"), records) < 0)
+	if (!status || load_current_records(call, status, records) < 0)
 		return MHD_HTTP_INTERNAL_SERVER_ERROR;
 	call->request->media_type = METRICS_TYPE;
 	report_metrics(status, records, call->request->body);
