@@ -1,9 +1,16 @@
 #include "model/diagnosis.h"
 
+#include <string.h>
+
 #include "base/json_util.h"
 #include "base/text.h"
 
 static const char *const cause_names[CAUSE_COUNT] = { "", "unknown", "bad_read", "wrong_data", "stuck_cell" };
+
+bool diagnosis_blames_driver(const struct diagnosis *diagnosis)
+{
+	return strstr(diagnosis->summary, BLAMES_DRIVER);
+}
 
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum cause {
@@ -38,6 +39,8 @@ struct diagnosis {
 	struct wrong_range ranges[DIAGNOSIS_RANGES];
 	uint64_t stride; /* from each range to the next, if there are three or more and it is always the same */
 };
+
+bool diagnosis_blames_driver(const struct diagnosis *diagnosis);
 
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis);
 /* Takes NULL too. */

@@ -7,6 +7,10 @@
 #include "base/json_util.h"
 #include "base/text.h"
 
+enum {
+	WORKLOADS_IN_TITLE = 3
+};
+
 enum effect {
 	EFFECT_FAILS,
 	EFFECT_WARNS,
@@ -49,6 +53,17 @@ static const struct failure *find_gravest_left(const struct gathering *gathering
 	return of_groups ? of_groups : of_all;
 }
 
+static bool is_wrong_data(const struct failure *record)
+{
+	return record->category == CLASS_MISCOMPARE || record->category == CLASS_ATOMICITY ||
+	       record->category == CLASS_ORDERING;
+}
+
+static bool names_its_cause(const struct failure *record)
+{
+	return record->diagnosis.cause == CAUSE_STUCK_CELL || diagnosis_blames_driver(&record->diagnosis);
+}
+
 static bool shares_cause(const struct failure *gravest, const struct failure *other)
 {
 	/* Each rule of the specification and each limit stands alone, although they share a row of the checks. */
@@ -58,12 +73,10 @@ static bool shares_cause(const struct failure *gravest, const struct failure *ot
 	const struct advice advice = failure_advice(other);
 	if (strcmp(advice.cause, failure_advice(gravest).cause) == 0)
 		return true;
-	if (gravest->category != CLASS_MISCOMPARE || other->category != CLASS_MISCOMPARE)
+	if (!is_wrong_data(gravest) || !is_wrong_data(other) || names_its_cause(other))
 		return false;
-	/* Wrong data that points nowhere, or was not examined, is put down to the cause that is known. */
-	const struct check *row = check_find(other->check);
-	return advice.action == ACTION_RETEST ||
-	       (row && row == check_find(gravest->check) && advice.cause == row->cause);
+	/* Other wrong data is put down to a cause that has been shown, and to any if it points nowhere itself. */
+	return names_its_cause(gravest) || advice.action == ACTION_RETEST;
 }
 
 /* Such as "15 miscompares in sweep, heat". */
@@ -71,8 +84,10 @@ static void write_title(const struct failure *gravest, uint64_t count, const jso
 {
 	char title[SENTENCE_SIZE];
 	TEXT_FORMAT(title, "%" PRIu64 " %s", count, failure_class_noun(gravest->category, count));
-	FOR_EACH(workload, workloads)
-		TEXT_APPEND(title, "%s%s", workload_index ? ", " : " in ", text_of(workload));
+	for (size_t i = 0; i < smaller(json_array_size(workloads), WORKLOADS_IN_TITLE); i++)
+		TEXT_APPEND(title, "%s%s", i ? ", " : " in ", element_text(workloads, i));
+	if (json_array_size(workloads) > WORKLOADS_IN_TITLE)
+		TEXT_APPEND(title, " and %zu more", json_array_size(workloads) - WORKLOADS_IN_TITLE);
 	member_set_text(finding, "title", title);
 }
 

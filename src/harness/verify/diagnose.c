@@ -78,6 +78,7 @@ static int retest(struct queues *queues, struct place place, uint8_t leave, stru
 		ever_one |= byte;
 	}
 	evidence->retest_passed_caches = place.block->size >= MORE_THAN_ANY_CACHE;
+	evidence->retested_offset = place.offset;
 	evidence->stuck_at_one = always_one;
 	evidence->stuck_at_zero = (uint8_t)~ever_one;
 	return r < 0 ? r : write_on_device(queues, place, leave);
@@ -200,6 +201,7 @@ static int read_again(struct queues *queues, const struct diagnosis_request *req
 		r = read_again_on_host(queues, request, place.offset, &on_host, evidence);
 	if (r < 0)
 		return r;
+	evidence->was_right_again = (has_device ? on_device : on_host) == expected;
 	/* If the two disagree, each side has a copy of its own, or one of them cannot read. */
 	const bool agree = !has_device || on_device == on_host;
 	evidence->diagnosis.cause =
@@ -245,6 +247,9 @@ void diagnose_and_report(struct round *round, const struct diagnosis_request *re
 	round->has_reported = true;
 	if (queues->context->broken)
 		return;
+	/* Stale data can look like a short read, so that holds only if the memory turns out to be right. */
+	const struct diagnosis of_read = failure->diagnosis;
+	failure->diagnosis = (struct diagnosis){ 0 };
 	activity_lock(queues->activity, &lock);
 	if (may_examine()) {
 		struct evidence evidence = { 0 };
@@ -254,7 +259,8 @@ void diagnose_and_report(struct round *round, const struct diagnosis_request *re
 					  (uint8_t)failure->actual.value);
 		}
 		evidence_sum_up(&evidence);
-		failure->diagnosis = evidence.diagnosis;
+		const bool is_sound = evidence.was_right_again && evidence.diagnosis.cause != CAUSE_STUCK_CELL;
+		failure->diagnosis = is_sound && diagnosis_blames_driver(&of_read) ? of_read : evidence.diagnosis;
 	}
 	pthread_mutex_unlock(&lock);
 	/* It was found before anything that the examination may have broken. */

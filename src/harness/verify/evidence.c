@@ -61,6 +61,12 @@ static uint64_t measure_run(const struct block_excerpt *excerpt, struct span spa
 	return run;
 }
 
+void command_clues_add_bytes(struct command_clues *clues, uint64_t bytes)
+{
+	clues->min_bytes = clues->min_bytes && bytes ? smaller(clues->min_bytes, bytes) : clues->min_bytes + bytes;
+	clues->max_bytes = larger(clues->max_bytes, bytes);
+}
+
 static void add_command(struct command_clues *clues, const struct overlay *command, struct span background,
 			const struct block_excerpt *excerpt)
 {
@@ -94,8 +100,7 @@ static void add_command(struct command_clues *clues, const struct overlay *comma
 	}
 	clues->commands_hit++;
 	clues->unaligned += command->length % 4 != 0;
-	clues->min_bytes = clues->min_bytes && bytes ? smaller(clues->min_bytes, bytes) : clues->min_bytes + bytes;
-	clues->max_bytes = larger(clues->max_bytes, bytes);
+	command_clues_add_bytes(clues, bytes);
 }
 
 void evidence_add_commands(struct evidence *evidence, const struct image *image, const struct block_excerpt *excerpt)
@@ -152,14 +157,21 @@ static int find_only_bit(const struct diagnosis *diagnosis)
 	return only < 0 ? -1 : only;
 }
 
+/* Bits are numbered within their 64-bit word everywhere, so the word is named beside the byte. */
+static void append_address(char *text, size_t room, uint64_t offset)
+{
+	text_append(text, room, " (offset 0x%" PRIx64 ", in the 64-bit word at 0x%" PRIx64 ")", offset,
+		    round_down(offset, 8));
+}
+
 static void describe_extent(const struct evidence *evidence, char *text, size_t room)
 {
 	const struct diagnosis *diagnosis = &evidence->diagnosis;
 	const int bit = find_only_bit(diagnosis);
 	const uint64_t first = diagnosis->ranges[0].offset;
 	if (bit >= 0 && diagnosis->wrong_bytes == 1 && !evidence->is_partial) {
-		text_format(text, room, "bit %d flipped to %d at one address (offset 0x%" PRIx64 ")", bit % 8,
-			    diagnosis->to_one[bit] > 0, first);
+		text_format(text, room, "bit %d flipped to %d at one address", bit, diagnosis->to_one[bit] > 0);
+		append_address(text, room, first);
 		return;
 	}
 	text_format(text, room, "%s%" PRIu64 " wrong byte%s from offset 0x%" PRIx64,
@@ -177,14 +189,17 @@ static void describe_stuck_cell(struct evidence *evidence)
 {
 	struct diagnosis *diagnosis = &evidence->diagnosis;
 	const uint8_t stuck = evidence->stuck_at_one | evidence->stuck_at_zero;
-	if (__builtin_popcount(stuck) == 1)
-		TEXT_FORMAT(diagnosis->summary, "bit %d stuck at %d", __builtin_ctz(stuck),
-			    evidence->stuck_at_one != 0);
-	else
-		TEXT_FORMAT(diagnosis->summary, "the bits 0x%02x stuck", stuck);
-	TEXT_APPEND(diagnosis->summary, " at %s (offset 0x%" PRIx64 "): likely the memory",
-		    diagnosis->wrong_bytes == 1 ? "one address" : "the first of several addresses",
-		    diagnosis->ranges[0].offset);
+	const uint64_t offset = evidence->retested_offset;
+	*diagnosis->summary = '\0';
+	for (uint64_t bit = 0; bit < 8; bit++)
+		if (stuck >> bit & 1)
+			TEXT_APPEND(diagnosis->summary, "%sbit %" PRIu64 " stuck at %d",
+				    *diagnosis->summary ? ", " : "", offset % 8 * 8 + bit,
+				    evidence->stuck_at_one >> bit & 1);
+	TEXT_APPEND(diagnosis->summary, " at %s",
+		    diagnosis->wrong_bytes == 1 ? "one address" : "one of several wrong addresses");
+	append_address(diagnosis->summary, sizeof diagnosis->summary, offset);
+	TEXT_APPEND(diagnosis->summary, ": likely the memory");
 }
 
 void evidence_sum_up(struct evidence *evidence)

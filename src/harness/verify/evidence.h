@@ -27,8 +27,10 @@ struct evidence {
 	bool strides_differ;
 	bool is_partial;      /* there may be more wrong bytes than were seen */
 	bool was_overwritten; /* before it could be read again */
+	bool was_right_again; /* the record's byte, when read a second time */
 	bool retest_passed_caches;
-	uint8_t stuck_at_one; /* bits of the first wrong byte, by the retest */
+	uint64_t retested_offset;
+	uint8_t stuck_at_one; /* bits of that byte */
 	uint8_t stuck_at_zero;
 };
 
@@ -39,6 +41,9 @@ struct block_excerpt {
 	const uint8_t *actual;
 	const uint8_t *expected;
 };
+
+/* For one more command that is out by so many bytes. */
+void command_clues_add_bytes(struct command_clues *clues, uint64_t bytes);
 
 /* Bytes come in ascending order. Those that are right are ignored. */
 void evidence_add_byte(struct evidence *evidence, uint64_t offset, uint8_t expected, uint8_t actual);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "opencl/view.h"
@@ -90,6 +91,25 @@ static bool guards_are_intact(struct staging *staging)
 	return intact;
 }
 
+/* Bytes that are still the opposite of what belongs there were never written, if no other is wrong. */
+static void look_for_short_read(const struct staging *staging, struct command_clues *reads)
+{
+	const uint8_t *expected = (const uint8_t *)staging->expected;
+	const uint8_t *actual = (const uint8_t *)staging->actual;
+	size_t written_end = staging->end;
+	while (written_end > staging->begin && (actual[written_end - 1] ^ expected[written_end - 1]) == UINT8_MAX)
+		written_end--;
+	const bool rest_is_right = memcmp(actual, expected, written_end) == 0;
+	reads->noun = "copy";
+	reads->commands_hit++;
+	if (written_end == staging->begin) {
+		reads->dropped++;
+	} else if (rest_is_right) {
+		reads->short_at_end++;
+		command_clues_add_bytes(reads, staging->end - written_end);
+	}
+}
+
 static int check_piece(struct round *round, const struct host_check *check, uint64_t offset, uint64_t length,
 		       struct findings *findings)
 {
@@ -107,10 +127,13 @@ static int check_piece(struct round *round, const struct host_check *check, uint
 		failure.offset = known(offset);
 		queues_report(round->queues, &failure);
 	}
+	const uint64_t wrong_before = findings->wrong_words;
 	for (size_t i = 0; i < staging.words; i++)
 		if (staging.actual[i] != staging.expected[i])
 			add_finding(findings,
 				    (struct mismatch){ staging.base + 8 * i, staging.expected[i], staging.actual[i] });
+	if (findings->wrong_words > wrong_before)
+		look_for_short_read(&staging, &findings->reads);
 	round->tally.bytes_moved += length;
 	round->tally.bytes_verified += length;
 	return 0;
@@ -139,6 +162,16 @@ uint64_t findings_offset(const struct findings *findings)
 	return findings->first.offset + first_wrong_byte(findings);
 }
 
+static void blame_reads(const struct findings *findings, struct diagnosis *diagnosis)
+{
+	struct evidence evidence = { .diagnosis.cause = CAUSE_WRONG_DATA, .commands = findings->reads };
+	for (uint32_t i = 0; i < findings->listed; i++)
+		evidence_add_word(&evidence, findings->words[i]);
+	evidence_sum_up(&evidence);
+	if (diagnosis_blames_driver(&evidence.diagnosis))
+		*diagnosis = evidence.diagnosis;
+}
+
 struct failure findings_describe(const struct round *round, const struct block *block, const struct findings *findings,
 				 const char *check)
 {
@@ -153,5 +186,7 @@ struct failure findings_describe(const struct round *round, const struct block *
 		    " is 0x%016" PRIx64 ", not 0x%016" PRIx64,
 		    findings->reader, findings->wrong_words, text_plural(findings->wrong_words), block->size,
 		    block->kind->name, first->offset, first->actual, first->expected);
+	if (findings->reads.commands_hit)
+		blame_reads(findings, &failure.diagnosis);
 	return failure;
 }

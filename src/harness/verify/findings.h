@@ -2,13 +2,15 @@
 #pragma once
 
 #include "harness/round.h"
+#include "harness/verify/evidence.h"
 
 struct findings {
 	uint64_t wrong_words;
 	struct mismatch first;                  /* the lowest of those seen */
 	struct mismatch words[RECEIPT_ENTRIES]; /* some of them, in ascending order */
 	uint32_t listed;
-	const char *reader; /* "the device" or "the host" */
+	const char *reader;         /* "the device" or "the host" */
+	struct command_clues reads; /* the host's copies that left the end of their destination as it was */
 };
 
 /*
@@ -34,6 +36,9 @@ int findings_from_host(struct round *round, const struct host_check *check, stru
 
 /* Where in the block the first wrong byte is. */
 uint64_t findings_offset(const struct findings *findings);
-/* A miscompare that gives that byte. The caller may add to the message before reporting it. */
+/*
+ * A miscompare that gives that byte, and a diagnosis if the host's own copy fell short. The caller may add to the
+ * message before reporting it.
+ */
 struct failure findings_describe(const struct round *round, const struct block *block, const struct findings *findings,
 				 const char *check);
