@@ -10,8 +10,8 @@ static struct sampled read_totals(const struct run_device *device)
 
 void samples_restart(struct run *run)
 {
-	for (size_t i = 0; i < run->device_count; i++)
-		run->devices[i].sampled = read_totals(&run->devices[i]);
+	for (struct run_device *device = run->devices; device < run->devices + run->device_count; device++)
+		device->sampled = device->rate_from = device->next_rate_from = read_totals(device);
 }
 
 static void set_rate(json_t *sample, const char *key, uint64_t now, uint64_t before, uint64_t usec)
@@ -22,9 +22,14 @@ static void set_rate(json_t *sample, const char *key, uint64_t now, uint64_t bef
 
 static json_t *take_sample(struct run_device *device, uint64_t id, time_t time)
 {
-	const struct sampled before = device->sampled;
 	const struct sampled now = read_totals(device);
-	const uint64_t usec = subtract_or_zero(now.tested_usec, before.tested_usec);
+	if (now.tested_usec >= device->next_rate_from.tested_usec + MIN_RATE_WINDOW) {
+		device->rate_from = device->next_rate_from;
+		device->next_rate_from = now;
+	}
+	const struct sampled before = device->rate_from;
+	const bool was_idle = now.tested_usec == device->sampled.tested_usec;
+	const uint64_t usec = was_idle ? 0 : subtract_or_zero(now.tested_usec, before.tested_usec);
 	device->sampled = now;
 	device->peak = run_device_peak(device);
 
