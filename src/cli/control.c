@@ -31,7 +31,10 @@ static int control(const char *verb, const char *summary, char *const *arguments
 	struct remote remote = { 0 };
 	char usage[128];
 	TEXT_FORMAT(usage, "svmsoak %s [ID] [--url URL] [--token-file FILE] [--json]", verb);
-	const struct own_flag own_flags[] = { REMOTE_RUN_ARGUMENT(remote), REMOTE_FLAGS(remote), { 0 } };
+	bool verbose = false;
+	const struct own_flag own_flags[] = {
+		REMOTE_RUN_ARGUMENT(remote), REMOTE_FLAGS(remote), VERBOSE_FLAG(verbose), { 0 }
+	};
 	const struct command_line command_line = { usage, summary, own_flags, NO_OPTIONS, arguments };
 	remote_open_or_exit(&remote, &command_line);
 
@@ -43,7 +46,7 @@ static int control(const char *verb, const char *summary, char *const *arguments
 	if (remote.as_json)
 		json_print(run, stdout);
 	else if (member_is(run, "state", "ended"))
-		report_run(run, stdout);
+		(verbose ? report_whole_run : report_run)(run, stdout);
 	else
 		report_line(stdout, "Run %" PRIu64 " is %s.", member_count(run, "id"), member_text(run, "state"));
 	return EXIT_SUCCESS;

@@ -65,22 +65,24 @@ static int run_to_end(struct runner *runner, const struct plan *plan, struct err
 	return 0;
 }
 
-static int print_result(struct recorder *recorder, bool as_json)
+static int print_result(struct recorder *recorder, bool as_json, bool verbose)
 {
 	struct error error;
 	json_auto_t *result = NULL;
 	if (run_loader_load(recorder, recorder->run->id, &result, &error) < 0)
 		return command_fail(&error, STATUS_INCOMPLETE);
-	return command_print_verdict(result, as_json);
+	return command_print_run(result, as_json, verbose);
 }
 
 int command_run_plan(struct command_line command_line)
 {
 	const char *config_path = NULL;
 	bool as_json = false;
+	bool verbose = false;
 	const struct own_flag own_flags[] = {
 		{ "config", "Read this file and its drop-ins first", NULL, &config_path, "FILE" },
 		{ "json", "Print the run as JSON, and only that, on standard output", &as_json, NULL, NULL },
+		VERBOSE_FLAG(verbose),
 		{ 0 },
 	};
 	command_line.own_flags = own_flags;
@@ -102,7 +104,7 @@ int command_run_plan(struct command_line command_line)
 
 	const int exit_status = run_to_end(&runner, &settings.plan, &error) < 0
 					? command_fail(&error, STATUS_INCOMPLETE)
-					: print_result(&runner.supervisor.recorder, as_json);
+					: print_result(&runner.supervisor.recorder, as_json, verbose);
 	supervisor_clear(&runner.supervisor);
 	plan_release_files(&settings.plan);
 	store_close(runner.store);
@@ -114,7 +116,7 @@ int command_run_plan(struct command_line command_line)
 int command_run(char *const *arguments)
 {
 	const struct command_line command_line = {
-		.usage = "svmsoak run [--config FILE] [--KEY VALUE]... [--json]",
+		.usage = "svmsoak run [--config FILE] [--KEY VALUE]... [--json|--verbose]",
 		.summary = "Soak the devices once. Exit status: 0 pass, 1 fail, 2 usage or configuration error, 3 "
 			   "incomplete.",
 		.reach = RUN_OPTIONS,

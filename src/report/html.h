@@ -9,10 +9,10 @@
 
 void report_html(const json_t *run, FILE *out);
 void html_device(const json_t *run, const json_t *device, FILE *out);
-/* The failures among the records, and the warnings; each writes nothing if there are none. */
-void html_failures(const json_t *records, FILE *out);
+/* The records that fail the run, and the others; each writes nothing if there are none. */
+void html_failures(const json_t *run, const json_t *records, FILE *out);
 void html_warnings(const json_t *run, const json_t *records, FILE *out);
-/* Throughput, temperature and power over time, with the failures marked. */
+/* Throughput, temperature, power and clocks over time, with the failures marked. */
 void html_plots(const json_t *run, const json_t *device, const json_t *failures, FILE *out);
 /* Where the wrong data lay, and which bits were wrong. */
 void html_damage(const json_t *failures, FILE *out);

@@ -1,6 +1,7 @@
 /* The map of bad addresses and bits. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/json_util.h"
 #include "base/text.h"
@@ -8,15 +9,16 @@
 #include "model/diagnosis.h"
 #include "report/html.h"
 #include "report/markup.h"
+#include "report/records.h"
 
+/* The drawings are stretched to their boxes, and their labels are HTML. */
 enum {
 	MAX_ROWS = 24,
-	ROW_HEIGHT = 20,
-	STRIP_LEFT = 230,
-	STRIP_WIDTH = 640,
-	BITS_LEFT = 102,
-	BIT_WIDTH = 12,
+	STRIP_WIDTH = 1000,
+	MIN_RANGE_WIDTH = 8,
+	BIT_WIDTH = 10,
 	BAR_HEIGHT = 36,
+	MAX_BITS_NAMED = 8,
 };
 
 struct flips {
@@ -46,7 +48,7 @@ static bool read_damage(const json_t *record, struct diagnosis *damage)
 	return true;
 }
 
-static void draw_ranges(const json_t *record, int top, uint64_t span, FILE *out)
+static void draw_ranges(const json_t *record, uint64_t span, FILE *out)
 {
 	struct diagnosis damage;
 	read_damage(record, &damage);
@@ -54,10 +56,10 @@ static void draw_ranges(const json_t *record, int top, uint64_t span, FILE *out)
 		const struct wrong_range range = damage.ranges[i];
 		if (range.length == 0)
 			continue;
-		markup(out, "<rect class=\"bad\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"14\"><title>%s at %s",
-		       STRIP_LEFT + STRIP_WIDTH * (double)range.offset / (double)span, top,
-		       fmax(3, STRIP_WIDTH * (double)range.length / (double)span), units_size(range.length).text,
-		       units_hex(range.offset).text);
+		markup(out, "<rect class=\"bad\" x=\"%.1f\" width=\"%.1f\" height=\"1\"><title>%s at %s",
+		       STRIP_WIDTH * (double)range.offset / (double)span,
+		       fmax(MIN_RANGE_WIDTH, STRIP_WIDTH * (double)range.length / (double)span),
+		       units_size(range.length).text, units_hex(range.offset).text);
 		if (damage.stride)
 			markup(out, ", one of %d, every %s", (int)damage.range_count, units_size(damage.stride).text);
 		fputs("</title></rect>\n", out);
@@ -74,37 +76,45 @@ static void draw_addresses(json_t *allocations, uint64_t span, FILE *out)
 	       DIAGNOSIS_RANGES);
 	if (json_object_size(allocations) > MAX_ROWS)
 		markup(out, "; the first %d of %zu places", rows, json_object_size(allocations));
-	markup(out, "</span></figcaption>\n<svg viewBox=\"0 0 900 %d\" role=\"img\" aria-label=\"Bad addresses\">\n",
-	       (rows + 1) * ROW_HEIGHT);
+	fputs("</span></figcaption>\n", out);
 	void *next = json_object_iter(allocations);
 	for (int row = 0; row < rows; row++, next = json_object_iter_next(allocations, next)) {
-		const json_t *records = json_object_iter_value(next);
-		const int top = row * ROW_HEIGHT + 2;
 		markup(out,
-		       "<text class=\"end\" x=\"%d\" y=\"%d\">%s</text>"
-		       "<rect class=\"strip\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"14\"/>\n",
-		       STRIP_LEFT - 8, top + 11, json_object_iter_key(next), STRIP_LEFT, top, STRIP_WIDTH);
-		FOR_EACH(record, records)
-			draw_ranges(record, top, span, out);
+		       "<div class=\"quiet\">%s</div><svg class=\"addresses\" viewBox=\"0 0 %d 1\" "
+		       "preserveAspectRatio=\"none\" role=\"img\" aria-label=\"Bad addresses\">\n",
+		       json_object_iter_key(next), STRIP_WIDTH);
+		FOR_EACH(record, json_object_iter_value(next))
+			draw_ranges(record, span, out);
+		fputs("</svg>\n", out);
 	}
-	for (int quarter = 0; quarter <= 4; quarter++)
-		markup(out, "<text class=\"%s\" x=\"%d\" y=\"%d\">%s</text>\n", quarter < 4 ? "middle" : "end",
-		       STRIP_LEFT + STRIP_WIDTH * quarter / 4, rows * ROW_HEIGHT + 13,
-		       units_hex(span / 4 * (uint64_t)quarter).text);
-	fputs("</svg></figure>\n", out);
+	markup(out, "<div class=\"x-scale\"><span>0x0</span><span>%s</span><span>%s</span></div></figure>\n",
+	       units_hex(span / 2).text, units_hex(span).text);
 }
 
 static void draw_bar(int bit, int wrong_value, uint64_t count, uint64_t most, FILE *out)
 {
+	const int left = (DIAGNOSIS_BITS - 1 - bit) * BIT_WIDTH + 1;
+	markup(out, "<path class=\"strip\" d=\"M%d %dh%dv%dh-%dz\"/>", left, wrong_value ? 0 : BAR_HEIGHT + 2,
+	       BIT_WIDTH - 2, BAR_HEIGHT, BIT_WIDTH - 2);
 	if (count == 0)
 		return;
 	const double height = fmax(2, BAR_HEIGHT * (double)count / (double)most);
 	markup(out,
 	       "<rect class=\"bad\" x=\"%d\" y=\"%.1f\" width=\"%d\" height=\"%.1f\">"
-	       "<title>bit %d (bit %d of byte %d) wrongly %d: %" PRIu64 "</title></rect>\n",
-	       BITS_LEFT + (DIAGNOSIS_BITS - 1 - bit) * BIT_WIDTH + 1,
-	       wrong_value ? BAR_HEIGHT - height : BAR_HEIGHT + 2, BIT_WIDTH - 2, height, bit, bit % 8, bit / 8,
-	       wrong_value, count);
+	       "<title>bit %d wrongly %d: %" PRIu64 "</title></rect>\n",
+	       left, wrong_value ? BAR_HEIGHT - height : BAR_HEIGHT + 2, BIT_WIDTH - 2, height, bit, wrong_value,
+	       count);
+}
+
+static void name_bits(const struct flips *flips, FILE *out)
+{
+	char names[128] = "";
+	int count = 0;
+	for (int bit = 0; bit < DIAGNOSIS_BITS; bit++)
+		if (flips->to_one[bit] || flips->to_zero[bit])
+			TEXT_APPEND(names, "%sbit %d", count++ ? ", " : "", bit);
+	if (count <= MAX_BITS_NAMED)
+		markup(out, " <span class=\"fail\">%s</span>", names);
 }
 
 static void draw_bits(const struct flips *flips, FILE *out)
@@ -114,23 +124,41 @@ static void draw_bits(const struct flips *flips, FILE *out)
 		most = larger(most, larger(flips->to_one[bit], flips->to_zero[bit]));
 	if (most == 0)
 		return;
+	fputs("<figure><figcaption><b>Bad bits</b>", out);
+	name_bits(flips, out);
 	markup(out,
-	       "<figure><figcaption><b>Bad bits</b> <span class=\"quiet\">by position in an eight-byte word; a full "
-	       "bar "
-	       "is %" PRIu64 "</span></figcaption>\n<svg viewBox=\"0 0 900 94\" role=\"img\" aria-label=\"Bad bits\">\n"
-	       "<text class=\"end\" x=\"%d\" y=\"22\">wrongly 1</text><text class=\"end\" x=\"%d\" y=\"60\">wrongly "
-	       "0</text>\n",
-	       most, BITS_LEFT - 8, BITS_LEFT - 8);
+	       " <span class=\"quiet\">of the 64-bit word: wrongly 1 above, wrongly 0 below; a full bar is %" PRIu64
+	       "</span></figcaption>\n<svg class=\"bits\" viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" "
+	       "role=\"img\" "
+	       "aria-label=\"Bad bits\">\n",
+	       most, DIAGNOSIS_BITS * BIT_WIDTH, 2 * BAR_HEIGHT + 2);
 	for (int bit = 0; bit < DIAGNOSIS_BITS; bit++) {
-		const int left = BITS_LEFT + (DIAGNOSIS_BITS - 1 - bit) * BIT_WIDTH;
-		markup(out, "<path class=\"strip\" d=\"M%d 0h%dv%dh-%dzm0 %dh%dv%dh-%dz\"/>", left + 1, BIT_WIDTH - 2,
-		       BAR_HEIGHT, BIT_WIDTH - 2, BAR_HEIGHT + 2, BIT_WIDTH - 2, BAR_HEIGHT, BIT_WIDTH - 2);
-		if (bit % 8 == 0 || bit == DIAGNOSIS_BITS - 1)
-			markup(out, "<text class=\"middle\" x=\"%d\" y=\"89\">%d</text>\n", left + BIT_WIDTH / 2, bit);
 		draw_bar(bit, 1, flips->to_one[bit], most, out);
 		draw_bar(bit, 0, flips->to_zero[bit], most, out);
 	}
-	fputs("</svg></figure>\n", out);
+	fputs("</svg>\n<div class=\"bit-scale\">", out);
+	for (int bit = DIAGNOSIS_BITS - 8; bit >= 0; bit -= 8)
+		markup(out, "<span>%d</span>", bit);
+	fputs("</div></figure>\n", out);
+}
+
+/* Releases up to 0.3.0 counted within the byte, and a saved run keeps their words. */
+static void explain_old_numbering(const json_t *failures, FILE *out)
+{
+	FOR_EACH(record, failures) {
+		const json_t *bits = json_object_get(json_object_get(record, "diagnosis"), "bits");
+		const uint64_t bit = member_count(json_array_get(bits, 0), "bit");
+		char old_words[32];
+		TEXT_FORMAT(old_words, "bit %" PRIu64 " ", bit % 8);
+		if (json_array_size(bits) != 1 || bit < 8 ||
+		    strncmp(record_diagnosis(record), old_words, strlen(old_words)) != 0)
+			continue;
+		markup(out,
+		       "<p class=\"quiet\">The release that saved this run counted within the byte: its %sis bit "
+		       "%" PRIu64 " of the word.</p>\n",
+		       old_words, bit);
+		return;
+	}
 }
 
 void html_damage(const json_t *failures, FILE *out)
@@ -163,4 +191,5 @@ void html_damage(const json_t *failures, FILE *out)
 	fputs("<h3>Where the data was wrong</h3>\n", out);
 	draw_addresses(allocations, span, out);
 	draw_bits(&flips, out);
+	explain_old_numbering(failures, out);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/measures.h"
+#include "report/card_facts.h"
 #include "report/html.h"
 #include "report/markup.h"
 #include "report/pairs.h"
@@ -12,13 +13,12 @@
 
 static void write_identity(const json_t *device, FILE *out)
 {
-	static const char *const facts[][2] = {
-		{ "Serial number", "serial" }, { "Id", "id" },         { "PCI address", "pci" }, { "VBIOS", "vbios" },
-		{ "Platform", "platform" },    { "Driver", "driver" }, { "OpenCL", "opencl" },
-	};
 	fputs("<dl>\n", out);
-	for (size_t i = 0; i < COUNT_OF(facts); i++)
-		html_fact(facts[i][0], member_text(device, facts[i][1]), out);
+	for (const struct device_fact *fact = device_facts; fact->key; fact++)
+		html_fact(fact->title, member_text(device, fact->key), out);
+	html_fact("Id", member_text(device, "id"), out);
+	html_fact("Platform", member_text(device, "platform"), out);
+	html_fact("OpenCL", member_text(device, "opencl"), out);
 	html_fact("Memory", units_size(member_count(device, "memory_bytes")).text, out);
 	fputs("</dl>\n", out);
 }
@@ -36,31 +36,17 @@ static void write_missing_records(const json_t *device, const json_t *failures, 
 
 static void write_readings(const json_t *device, FILE *out)
 {
-	static const char *const rows[][2] = {
-		{ "Core, \u00b0C", "core_celsius" },
-		{ "Memory, \u00b0C", "memory_celsius" },
-		{ "Throttled for", "throttle" },
-		{ "Corrected ECC errors", "ecc_corrected" },
-		{ "Uncorrected ECC errors", "ecc_uncorrected" },
-		{ "Corrected ECC errors, lifetime", "lifetime_ecc_corrected" },
-		{ "Uncorrected ECC errors, lifetime", "lifetime_ecc_uncorrected" },
-		{ "Rows remapped for corrected errors", "rows_remapped_corrected" },
-		{ "Rows remapped for uncorrected errors", "rows_remapped_uncorrected" },
-		{ "Remapping pending", "remap_pending" },
-		{ "Remapping failed", "remap_failed" },
-		{ "PCIe replays", "pcie_replays" },
-	};
 	size_t written = 0;
-	for (size_t i = 0; i < COUNT_OF(rows); i++) {
-		const json_t *first = json_object_get(json_object_get(device, "sensors_at_start"), rows[i][1]);
-		const json_t *last = json_object_get(json_object_get(device, "sensors"), rows[i][1]);
+	for (const struct card_reading *row = card_readings; row->key; row++) {
+		const json_t *first = json_object_get(json_object_get(device, "sensors_at_start"), row->key);
+		const json_t *last = json_object_get(json_object_get(device, "sensors"), row->key);
 		if (!first && !last)
 			continue;
 		if (written++ == 0)
 			fputs("<h3>What the card reports</h3>\n<table class=\"narrow\">\n"
 			      "<tr><th>Reading<th class=\"number\">First<th class=\"number\">Last\n",
 			      out);
-		markup(out, "<tr><td>%s<td class=\"number\">", rows[i][0]);
+		markup(out, "<tr><td>%s<td class=\"number\">", row->title);
 		html_value(first, out);
 		fputs("<td class=\"number\">", out);
 		html_value(last, out);
@@ -148,12 +134,15 @@ void html_device(const json_t *run, const json_t *device, FILE *out)
 	markup(out, "<h2>%s: %s <span class=\"badge %s\">%s</span></h2>\n", saved_device_title(device).text,
 	       member_text(device, "name"), member_text(device, "verdict"), member_text(device, "verdict"));
 	write_identity(device, out);
-	html_failures(failures, out);
+	html_failures(run, records, out);
 	write_missing_records(device, failures, out);
 	html_damage(failures, out);
 	if (!member_flag(run, "check"))
 		html_plots(run, device, failures, out);
 	write_readings(device, out);
+	json_auto_t *unwatched = saved_unwatched(run, device);
+	fputs(json_array_size(unwatched) ? "<h3>Not watched</h3>\n" : "", out);
+	html_sentences(unwatched, out);
 	write_measures(json_object_get(device, "measured"), out);
 	if (member_flag(run, "check"))
 		html_sentences(json_object_get(device, "notes"), out);

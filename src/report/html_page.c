@@ -2,14 +2,11 @@
 
 #include "base/json_util.h"
 #include "base/units.h"
+#include "report/device_line.h"
 #include "report/html.h"
 #include "report/markup.h"
-#include "report/records.h"
 #include "report/saved_run.h"
-
-enum {
-	DIAGNOSES_UP_FRONT = 3
-};
+#include "report/summary.h"
 
 static const char style[] = {
 #include "src/report/report.css.inc"
@@ -25,29 +22,47 @@ static const char *meaning_of_verdict(const json_t *run)
 		return "Nothing failed, but less was tested than asked. This is not a pass.";
 	if (member_is(run, "verdict", "pending"))
 		return "The run is still going, with no failure so far. This is not a pass.";
-	return member_is(run, "state", "ended") ? "The test found these faults:"
-						: "The run is still going, and has found these faults:";
+	return member_is(run, "state", "ended") ? "The test found a fault."
+						: "The run is still going, and has found a fault.";
 }
 
-static void write_verdict(const json_t *run, FILE *out)
+static void write_device_lines(const json_t *run, const json_t *devices, FILE *out)
+{
+	if (json_array_size(devices) == 0)
+		return;
+	fputs("<table class=\"devices\">\n<tr>", out);
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		markup(out, "<th>%s", device_headings.text[i]);
+	FOR_EACH(device, devices) {
+		const struct device_cells cells = device_cells(run, device);
+		markup(out, "\n<tr class=\"%s\"><td><a href=\"#device-%zu\">%s</a>", member_text(device, "verdict"),
+		       device_index, cells.text[COLUMN_DEVICE]);
+		for (size_t i = COLUMN_DEVICE + 1; i < COLUMN_COUNT; i++)
+			markup(out,
+			       i == COLUMN_VERDICT  ? "<td class=\"lead\"><span class=\"badge\">%s</span>"
+			       : i == COLUMN_ACTION ? "<td class=\"lead\"><b>%s</b>"
+						    : "<td>%s",
+			       cells.text[i]);
+	}
+	fputs("\n</table>\n", out);
+}
+
+static void write_summary(const json_t *run, const json_t *devices, FILE *out)
 {
 	markup(out, "<header class=\"%s\">\n<h1>Verdict: <b>%s</b></h1>\n<p>%s</p>\n", member_text(run, "verdict"),
 	       member_text(run, "verdict"), meaning_of_verdict(run));
-	html_sentences(json_object_get(run, "reasons"), out);
-
-	const json_t *records = json_object_get(run, "failures");
-	json_auto_t *diagnoses = json_array();
-	for (size_t i = 0; i < json_array_size(records) && json_array_size(diagnoses) < DIAGNOSES_UP_FRONT; i++) {
-		const char *diagnosis = record_diagnosis(json_array_get(records, i));
-		if (*diagnosis && sentences_add(diagnoses, diagnosis))
-			markup(out, "<p><b>Diagnosis:</b> %s</p>\n", diagnosis);
+	write_device_lines(run, devices, out);
+	json_auto_t *problems = summary_problems(run);
+	FOR_EACH(problem, problems) {
+		markup(out, "<div class=\"problem %s\">\n<h3>%s</h3>\n", member_text(problem, "tone"),
+		       member_text(problem, "heading"));
+		FOR_EACH(line, json_object_get(problem, "lines"))
+			markup(out, "<p><b>%s:</b> %s</p>\n", member_text(line, "label"), member_text(line, "text"));
+		fputs("</div>\n", out);
 	}
-	json_auto_t *actions = saved_actions(run);
-	FOR_EACH(action, actions)
-		markup(out, "<p><b>Action:</b> %s</p>\n", text_of(action));
-	json_auto_t *unwatched = saved_unwatched(run, NULL);
-	fputs(json_array_size(unwatched) ? "<p><b>Not watched:</b></p>\n" : "", out);
-	html_sentences(unwatched, out);
+	json_auto_t *remarks = summary_remarks(run);
+	FOR_EACH(remark, remarks)
+		markup(out, "<p class=\"quiet\">%s</p>\n", text_of(remark));
 	fputs("</header>\n", out);
 }
 
@@ -67,29 +82,12 @@ static void write_facts(const json_t *run, FILE *out)
 	fputs("</dl>\n", out);
 }
 
-static void write_index(const json_t *devices, FILE *out)
+static void write_left_out(const json_t *run, FILE *out)
 {
-	fputs("<table>\n<tr><th>Device<th>Model<th>Id<th>Verdict\n", out);
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		const json_t *device = json_array_get(devices, i);
-		markup(out,
-		       "<tr><td><a href=\"#device-%zu\">%s</a><td>%s<td>%s<td><span class=\"badge %s\">%s</span>\n", i,
-		       saved_device_title(device).text, member_text(device, "name"), member_text(device, "id"),
-		       member_text(device, "verdict"), member_text(device, "verdict"));
-	}
-	fputs("</table>\n", out);
-}
-
-static void write_devices(const json_t *run, bool failed_ones, FILE *out)
-{
-	const json_t *devices = json_object_get(run, "devices");
-	for (size_t i = 0; i < json_array_size(devices); i++) {
-		if (member_is(json_array_get(devices, i), "verdict", "fail") != failed_ones)
-			continue;
-		markup(out, "<section id=\"device-%zu\">\n", i);
-		html_device(run, json_array_get(devices, i), out);
-		fputs("</section>\n", out);
-	}
+	const size_t left_out = saved_records_left_out(run);
+	if (left_out)
+		markup(out, "<p>The saved run leaves out %zu of its %zu records. The summary counts them all.</p>\n",
+		       left_out, left_out + json_array_size(json_object_get(run, "failures")));
 }
 
 static void write_plan(json_t *plan, FILE *out)
@@ -115,17 +113,19 @@ void report_html(const json_t *run, FILE *out)
 	       member_text(run, "verdict"), member_count(run, "id"), member_text(json_object_get(run, "host"), "name"));
 	fwrite(style, 1, sizeof style, out);
 	fputs("</style>\n</head>\n<body>\n", out);
-	write_verdict(run, out);
+	json_auto_t *devices = devices_worst_first(run);
+	write_summary(run, devices, out);
 	write_facts(run, out);
+	write_left_out(run, out);
 
-	const json_t *devices = json_object_get(run, "devices");
-	if (json_array_size(devices) > 1)
-		write_index(devices, out);
 	json_auto_t *records = saved_items_of(run, "failures", NULL);
-	html_failures(records, out);
+	html_failures(run, records, out);
 	html_warnings(run, records, out);
-	write_devices(run, true, out);
-	write_devices(run, false, out);
+	FOR_EACH(device, devices) {
+		markup(out, "<section id=\"device-%zu\">\n", device_index);
+		html_device(run, device, out);
+		fputs("</section>\n", out);
+	}
 	write_plan(json_object_get(run, "plan"), out);
 	fputs("<footer>svmsoak loads OpenCL shared virtual memory and compares every result with what it must be. "
 	      "Times are UTC. Rendered by svmsoak " PACKAGE_VERSION ".</footer>\n</body>\n</html>\n",

@@ -3,16 +3,15 @@
 #include "base/clock.h"
 #include "base/json_util.h"
 #include "base/units.h"
+#include "model/sample.h"
 #include "report/html.h"
 #include "report/markup.h"
 #include "report/saved_run.h"
 
-/* The area within the axes. */
+/* The drawing is stretched to its box. Its labels are HTML, so that they keep their size on a small screen. */
 enum {
-	LEFT = 50,
-	TOP = 12,
-	WIDTH = 820,
-	HEIGHT = 110,
+	WIDTH = 1000,
+	HEIGHT = 100,
 	TIME_STEPS = 4,
 };
 
@@ -26,6 +25,7 @@ static const struct plot plots[] = {
 	{ "Throughput, GB/s", { NULL, NULL }, "" },
 	{ "Temperature, \u00b0C", { "core_celsius", "memory_celsius" }, "core_limit_celsius" },
 	{ "Power, W", { "power_watts", NULL }, "power_limit_watts" },
+	{ "Clocks, MHz", { "core_mhz", "memory_mhz" }, "" },
 };
 
 struct frame {
@@ -35,16 +35,31 @@ struct frame {
 	double most;
 };
 
-/* Old samples are thinned, so the totals give a truer rate than each one's own. */
+static uint64_t tested_usec_at(const json_t *samples, size_t index)
+{
+	return member_usec(json_array_get(samples, index), "tested_seconds");
+}
+
+/*
+ * Old samples are thinned, so the totals give a truer rate than each one's own. While no time was counted, the rate is
+ * 0 if the device was idle, and unknown if its work has yet to be reported.
+ */
 static double rate_before(const json_t *samples, size_t index)
 {
 	const json_t *sample = json_array_get(samples, index);
-	const json_t *earlier = index ? json_array_get(samples, index - 1) : NULL;
-	const uint64_t usec =
-		subtract_or_zero(member_usec(sample, "tested_seconds"), member_usec(earlier, "tested_seconds"));
+	const uint64_t now = tested_usec_at(samples, index);
+	if (now <= (index ? tested_usec_at(samples, index - 1) : 0))
+		return member_is(sample, "phase", "testing") || member_is(sample, "phase", "releasing") ||
+				       member_is(sample, "phase", "ended")
+			       ? NAN
+			       : 0;
+	const json_t *earlier = NULL;
+	for (size_t i = index; i > 0 && !earlier; i--)
+		if (tested_usec_at(samples, i - 1) + MIN_RATE_WINDOW <= now)
+			earlier = json_array_get(samples, i - 1);
 	const uint64_t bytes =
 		subtract_or_zero(member_count(sample, "bytes_moved"), member_count(earlier, "bytes_moved"));
-	return usec ? (double)bytes / (double)usec / 1e3 : 0;
+	return (double)bytes / (double)(now - member_usec(earlier, "tested_seconds")) / 1e3;
 }
 
 static double value_at(const json_t *samples, size_t index, const char *sensor)
@@ -73,28 +88,26 @@ static double seconds_at(const struct frame *frame, const json_t *item)
 
 static double x_of(const struct frame *frame, const json_t *item)
 {
-	return LEFT + WIDTH * seconds_at(frame, item) / frame->seconds;
+	return WIDTH * seconds_at(frame, item) / frame->seconds;
 }
 
 static double y_of(const struct frame *frame, double value)
 {
-	return TOP + HEIGHT * (1 - value / frame->most);
+	return HEIGHT * (1 - value / frame->most);
 }
 
-static void draw_axes(const struct frame *frame, FILE *out)
+static void write_scales(const struct frame *frame, FILE *out)
 {
-	for (int half = 0; half <= 2; half++) {
-		const double value = frame->most * half / 2;
-		markup(out,
-		       "<path class=\"grid\" d=\"M%d %.1fh%d\"/><text class=\"end\" x=\"%d\" y=\"%.1f\">%g</text>\n",
-		       LEFT, y_of(frame, value), WIDTH, LEFT - 6, y_of(frame, value) + 4, value);
-	}
+	markup(out,
+	       "<div class=\"y-scale\"><span>%g</span><span>%g</span><span>0</span></div>\n<div class=\"x-scale\">",
+	       frame->most, frame->most / 2);
 	for (int step = 0; step <= TIME_STEPS; step++)
-		markup(out, "<text class=\"middle\" x=\"%d\" y=\"%d\">%s</text>\n", LEFT + WIDTH * step / TIME_STEPS,
-		       TOP + HEIGHT + 16, units_duration((uint64_t)(frame->seconds * SECOND * step / TIME_STEPS)).text);
+		markup(out, "<span>%s</span>",
+		       units_duration((uint64_t)(frame->seconds * SECOND * step / TIME_STEPS)).text);
+	fputs("</div>\n", out);
 }
 
-/* The line breaks where a reading is missing. */
+/* The line breaks where a sensor gave no reading. */
 static void draw_line(const struct frame *frame, const char *sensor, const char *style, FILE *out)
 {
 	bool is_joined = false;
@@ -105,7 +118,7 @@ static void draw_line(const struct frame *frame, const char *sensor, const char 
 			markup(out, "%s%.1f %.1f%s", is_joined ? "L" : "M",
 			       x_of(frame, json_array_get(frame->samples, i)), y_of(frame, value),
 			       is_joined ? "" : "h0");
-		is_joined = !isnan(value);
+		is_joined = !isnan(value) || (is_joined && !sensor);
 	}
 	fputs("\"/>\n", out);
 }
@@ -113,9 +126,8 @@ static void draw_line(const struct frame *frame, const char *sensor, const char 
 static void draw_failures(const struct frame *frame, const json_t *failures, FILE *out)
 {
 	FOR_EACH(record, failures)
-		markup(out, "<path class=\"mark\" d=\"M%.1f %dv-%dl-4 -7h8l-4 7\"><title>%s %s</title></path>\n",
-		       x_of(frame, record), TOP + HEIGHT, HEIGHT, member_text(record, "time"),
-		       member_text(record, "check"));
+		markup(out, "<path class=\"mark\" d=\"M%.1f 0v%d\"><title>%s %s</title></path>\n", x_of(frame, record),
+		       HEIGHT, member_text(record, "time"), member_text(record, "check"));
 }
 
 static void draw_plot(struct frame frame, const struct plot *plot, const json_t *device, const json_t *failures,
@@ -137,15 +149,19 @@ static void draw_plot(struct frame frame, const struct plot *plot, const json_t 
 		markup(out, " <span class=\"second\">memory peak %.1f</span>", second_peak);
 	if (!isnan(limit))
 		markup(out, " <span class=\"quiet\">limit %.0f, dashed</span>", limit);
-	markup(out, "</figcaption>\n<svg viewBox=\"0 0 900 144\" role=\"img\" aria-label=\"%s\">\n", plot->title);
-	draw_axes(&frame, out);
+	fputs("</figcaption>\n<div class=\"plot\">", out);
+	write_scales(&frame, out);
+	markup(out, "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\">\n", WIDTH,
+	       HEIGHT, plot->title);
+	for (int half = 0; half <= 2; half++)
+		markup(out, "<path class=\"grid\" d=\"M0 %dh%d\"/>", HEIGHT * half / 2, WIDTH);
 	if (!isnan(limit))
-		markup(out, "<path class=\"limit\" d=\"M%d %.1fh%d\"/>\n", LEFT, y_of(&frame, limit), WIDTH);
+		markup(out, "<path class=\"limit\" d=\"M0 %.1fh%d\"/>\n", y_of(&frame, limit), WIDTH);
 	draw_failures(&frame, failures, out);
 	if (!isnan(second_peak))
 		draw_line(&frame, plot->sensors[1], "second", out);
 	draw_line(&frame, plot->sensors[0], "first", out);
-	fputs("</svg></figure>\n", out);
+	fputs("</svg></div></figure>\n", out);
 }
 
 void html_plots(const json_t *run, const json_t *device, const json_t *failures, FILE *out)

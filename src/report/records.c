@@ -71,8 +71,8 @@ json_t *records_summed(const json_t *records, const char *key)
 	json_t *sums = json_array();
 	FOR_EACH(record, records) {
 		char name[512];
-		TEXT_FORMAT(name, "%s %s %s", member_text(record, "device"), member_text(record, "severity"),
-			    member_text(record, key));
+		TEXT_FORMAT(name, "%s %s %s %d", member_text(record, "device"), member_text(record, "severity"),
+			    member_text(record, key), member_count(record, "known_issue_line") > 0);
 		json_t *first = json_object_get(firsts, name);
 		if (first) {
 			member_set_count(first, "count", member_count(first, "count") + member_count(record, "count"));

@@ -20,7 +20,8 @@ struct record_words record_sentence(const json_t *record);
 
 /* These give new arrays. */
 json_t *records_failures(const json_t *records);
-/* One record for each device, severity and value of `key`: the first, with the summed count. */
+/* One record for each device, severity and value of `key`: the first, with the summed count. Those
+ * that a known issue excuses stay apart. */
 json_t *records_summed(const json_t *records, const char *key);
 /* A driver may earn a warning in every round, so the first of each check stands for all, with their summed count.
  * Those of conformance come last. */

@@ -1,3 +1,4 @@
+/* All of a run as text, after its summary. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -6,14 +7,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/measures.h"
+#include "report/card_facts.h"
+#include "report/device_line.h"
 #include "report/pairs.h"
 #include "report/records.h"
 #include "report/saved_run.h"
 #include "report/text.h"
-
-enum {
-	RECORDS_IN_SUMMARY = 10
-};
 
 void report_line(FILE *out, const char *format, ...)
 {
@@ -75,16 +74,13 @@ static void print_pairs(const json_t *pairs, FILE *out)
 
 static void print_card(const json_t *run, const json_t *device, FILE *out)
 {
-	static const char *const facts[][2] = {
-		{ "serial", "serial" }, { "PCI", "pci" }, { "VBIOS", "vbios" }, { "driver", "driver" }
-	};
 	static const char *const peaks[][3] = { { "core ", "core_celsius", "C" },
 						{ "memory ", "memory_celsius", "C" },
 						{ "", "power_watts", "W" } };
 	char line[1024] = "";
-	for (size_t i = 0; i < COUNT_OF(facts); i++)
-		if (*member_text(device, facts[i][1]))
-			TEXT_APPEND(line, "%s%s %s", *line ? ", " : "", facts[i][0], member_text(device, facts[i][1]));
+	for (const struct device_fact *fact = device_facts; fact->key; fact++)
+		if (*member_text(device, fact->key))
+			TEXT_APPEND(line, "%s%s %s", *line ? "; " : "", fact->title, member_text(device, fact->key));
 	if (*line)
 		report_line(out, "  %s", line);
 
@@ -132,22 +128,23 @@ static void print_device(const json_t *run, const json_t *device, FILE *out)
 	print_measures(json_object_get(device, "measured"), out);
 	FOR_EACH(note, json_object_get(device, "notes"))
 		report_line(out, "  note: %s", text_of(note));
+	json_auto_t *unwatched = saved_unwatched(run, device);
+	FOR_EACH(sentence, unwatched)
+		report_line(out, "  not watched: %s", text_of(sentence));
 	if (!member_flag(run, "check"))
 		print_pairs(pairs, out);
 }
 
-static void print_records(const json_t *run, size_t most, FILE *out)
+static void print_records(const json_t *run, FILE *out)
 {
 	const json_t *all_records = json_object_get(run, "failures");
 	const json_t *devices = json_object_get(run, "devices");
 	json_auto_t *records = records_failures(all_records);
 	json_auto_t *warnings = records_folded_warnings(all_records);
 	json_array_extend(records, warnings);
-	const size_t shown = smaller(json_array_size(records), most);
 	if (json_array_size(records) > 0)
 		fputs("\nRecords:\n", out);
-	for (size_t i = 0; i < shown; i++) {
-		const json_t *record = json_array_get(records, i);
+	FOR_EACH(record, records) {
 		char place[512] = "";
 		for (size_t d = 0; d < json_array_size(devices) && json_array_size(devices) > 1; d++)
 			if (member_is(record, "device", member_text(json_array_get(devices, d), "id")))
@@ -158,46 +155,19 @@ static void print_records(const json_t *run, size_t most, FILE *out)
 			    member_text(record, "check"), place);
 		report_record_details(record, "    ", out);
 	}
-	if (json_array_size(records) > shown)
-		fputs("  There are more; --json shows them.\n", out);
-}
-
-static void print_verdict(const json_t *run, FILE *out)
-{
-	fputc('\n', out);
-	report_line(out, "Verdict: %s%s", member_text(run, "verdict"),
-		    member_flag(run, "check") ? " (" CHECK_ONLY ")" : "");
-	FOR_EACH(reason, json_object_get(run, "reasons"))
-		report_line(out, "  - %s", text_of(reason));
-	json_auto_t *actions = saved_actions(run);
-	FOR_EACH(action, actions)
-		report_line(out, "Action: %s", text_of(action));
-	json_auto_t *unwatched = saved_unwatched(run, NULL);
-	fputs(json_array_size(unwatched) ? "Not watched:\n" : "", out);
-	FOR_EACH(sentence, unwatched)
-		report_line(out, "  - %s", text_of(sentence));
-}
-
-static void print_run(const json_t *run, size_t most_records, FILE *out)
-{
-	const json_t *plan = json_object_get(run, "plan");
-	report_line(out, "Run %" PRIu64 " on %s, started %s, seed %s%s%s", member_count(run, "id"),
-		    member_text(json_object_get(run, "host"), "name"), member_text(run, "started"),
-		    member_text(plan, "seed"), *member_text(plan, "label") ? ": " : "", member_text(plan, "label"));
-
-	FOR_EACH(device, json_object_get(run, "devices"))
-		print_device(run, device, out);
-	print_records(run, most_records, out);
-
-	print_verdict(run, out);
-}
-
-void report_run(const json_t *run, FILE *out)
-{
-	print_run(run, RECORDS_IN_SUMMARY, out);
+	const size_t left_out = saved_records_left_out(run);
+	if (left_out)
+		report_line(out, "  The saved run leaves out %zu more record%s.", left_out, text_plural(left_out));
 }
 
 void report_whole_run(const json_t *run, FILE *out)
 {
-	print_run(run, SIZE_MAX, out);
+	report_summary(run, out);
+	fputs(json_array_size(json_object_get(run, "reasons")) ? "\nReasons:\n" : "", out);
+	FOR_EACH(reason, json_object_get(run, "reasons"))
+		report_line(out, "  - %s", text_of(reason));
+	json_auto_t *devices = devices_worst_first(run);
+	FOR_EACH(device, devices)
+		print_device(run, device, out);
+	print_records(run, out);
 }

@@ -161,6 +161,22 @@ json_t *saved_unwatched(const json_t *run, const json_t *device)
 	return sentences;
 }
 
+static size_t count_records_of_findings(const json_t *judged)
+{
+	size_t count = 0;
+	FOR_EACH(finding, json_object_get(judged, "findings"))
+		count += json_array_size(json_object_get(finding, "records"));
+	return count;
+}
+
+size_t saved_records_left_out(const json_t *run)
+{
+	size_t count = count_records_of_findings(run);
+	FOR_EACH(device, json_object_get(run, "devices"))
+		count += count_records_of_findings(device);
+	return subtract_or_zero(count, json_array_size(json_object_get(run, "failures")));
+}
+
 bool saved_run_is_strict(const json_t *run)
 {
 	return member_flag(json_object_get(run, "plan"), "strict");

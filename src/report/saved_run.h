@@ -36,6 +36,9 @@ json_t *saved_actions(const json_t *run);
 /* A sentence for each thing that could not be watched on the device; with NULL, on each device, after its title. */
 json_t *saved_unwatched(const json_t *run, const json_t *device);
 
+/* How many of its records a run that had more than it can carry lacks. */
+size_t saved_records_left_out(const json_t *run);
+
 bool saved_run_is_strict(const json_t *run);
 /* Whether it is a failure, or a warning under `strict` or `fail_on`. */
 bool saved_record_fails(const json_t *run, const json_t *record);

@@ -41,7 +41,7 @@ def miscompare($seconds): {time: time_at($seconds), device: "card-1", kind: "coa
 	failures: [warning(0, 1; 3, 9),
 		miscompare(900) + {workload: "sweep", check: "sweep.pattern", message: "the device found 1 wrong word",
 			block: 7, offset: "0xc0002", expected: "0xce", actual: "0xde",
-			diagnosis: {summary: "bit 4 stuck at 1 at one address", cause: "stuck_cell", wrong_bytes: 1,
+			diagnosis: {summary: "bit 20 stuck at 1 at one address", cause: "stuck_cell", wrong_bytes: 1,
 				bits: [{bit: 20, to_one: 1, to_zero: 0}], range_count: 1,
 				ranges: [{offset: "0xc0002", length: 1}]}},
 		miscompare(2700) + {workload: "fill", check: "fill.guard", message: "the host found 1 wrong byte",

@@ -114,6 +114,14 @@ test_output_that_cannot_be_written_is_no_pass() {
 	expect_text err 'cannot write the output: Bad file descriptor'
 }
 
+test_selftest_keeps_its_verdict_when_the_output_fails() {
+	expect_status 3 sh -c 'svmsoak selftest >/dev/full'
+	expect_text err 'Verdict: incomplete'
+	mkfifo pipe
+	expect_status 3 sh -c 'exec 3<>pipe 4>pipe 3<&-; svmsoak selftest >&4'
+	expect_text err 'Verdict: incomplete'
+}
+
 test_cpu_is_not_tested_in_place_of_a_gpu() {
 	expect_status 3 svmsoak run
 	expect_text out 'no GPU was found'

@@ -51,7 +51,7 @@ test_failing_run_renders_alike_from_a_file_and_from_the_daemon() {
 	expect_text html 'class="mark"'
 
 	expect_answer '/v1/runs/1/report?format=json' '.verdict == "fail" and (.failures | length > 0)'
-	expect_problem 400 'text, html, json, junit or ocp' '/v1/runs/1/report?format=pdf'
+	expect_problem 400 'text, html, json, junit, ocp or known-issues' '/v1/runs/1/report?format=pdf'
 	expect_problem 400 'unknown parameter' '/v1/runs/1/report?fromat=html'
 	expect_problem 404 'no run 2' /v1/runs/2/report
 	client 1 report 2
@@ -63,7 +63,7 @@ test_every_format_has_the_diagnosis_and_keeps_text_as_text() {
 	local format
 	for format in "${FORMATS[@]}"; do
 		render "$format" "$AWKWARD"
-		expect_text out 'bit 4 stuck at 1 at one address'
+		expect_text out 'bit 20 stuck at 1 at one address'
 		expect_no_text out $'\e'
 		mv out "$format"
 	done
@@ -117,19 +117,57 @@ test_html_puts_the_failure_first_and_marks_it() {
 	! grep -E '<script|src=|href="[^#]|url\(|@import|nan\b' out || fail "it is not self-contained"
 	expect_xpath 'string(//body/*[1]/h1)' 'Verdict: fail' --html
 	expect_xpath 'string(//section[1]//dt[.="Serial number"]/../dd)' SN0001 --html
-	expect_xpath 'count(//section[1]//path[@class="mark"])' 6 --html
+	expect_xpath 'count(//section[1]//path[@class="mark"])' 8 --html
 	expect_xpath 'count(//section[2]//path[@class="mark"])' 0 --html
 	expect_xpath 'count(//section[2]//ul[@class="records warning"]/li)' 1 --html
 	expect_text out 'the device has no fine-grain SVM'
 
-	# The axes are 820 and 640 wide. The failures came at 1/4 and 3/4 of the time, and lay at 3/4 and 1/4 of 1 MiB.
-	expect_text out 'class="mark" d="M255.0 '
-	expect_text out 'class="mark" d="M665.0 '
-	expect_xpath 'string(//rect[title="1 B at 0xc0002"]/@x)' 710.0 --html
-	expect_xpath 'string(//rect[title="1 B at 0x40001"]/@x)' 390.0 --html
+	# The axes are 1000 wide. The failures came at 1/4 and 3/4 of the time, and lay at 3/4 and 1/4 of 1 MiB.
+	expect_text out 'class="mark" d="M250.0 '
+	expect_text out 'class="mark" d="M750.0 '
+	expect_xpath 'string(//rect[title="1 B at 0xc0002"]/@x)' 750.0 --html
+	expect_xpath 'string(//rect[title="1 B at 0x40001"]/@x)' 250.0 --html
 	expect_xpath 'count(//svg[@aria-label="Bad bits"]/rect)' 2 --html
-	expect_text out 'bit 20 (bit 4 of byte 2) wrongly 1'
-	expect_text out 'bit 13 (bit 5 of byte 1) wrongly 0'
+	expect_text out 'bit 20 wrongly 1'
+	expect_text out 'bit 13 wrongly 0'
+}
+
+test_html_plots_the_clocks() {
+	render html '.samples[2].sensors.core_mhz = 1995'
+	expect_text out '<b>Clocks, MHz</b> <span class="first">core peak 1995.0</span> <span class="second">memory peak 2619.0'
+}
+
+test_very_short_sample_makes_no_peak() {
+	# 2 GB/s, but 0.6 GB of it are counted in the last 0.1 s; and one sample comes before its work has been reported.
+	render html '.devices |= .[:1] | .samples = ([[2, 4], [2, 4], [4, 7.6], [4.1, 8.2]] | to_entries | map({device: "card-0",
+		phase: "testing", time: (1767225600 + .key | todate), tested_seconds: .value[0], bytes_moved: (.value[1] * 1e9 | round)}))'
+	expect_text out '<b>Throughput, GB/s</b> <span class="first">peak 2.0</span>'
+	grep -m 1 'class="line first"' out >line
+	expect_no_text line ' 100.0'
+}
+
+test_run_of_an_earlier_release_has_its_bit_numbers_explained() {
+	expect_status 0 svmsoak report "$SOURCE_DIR/tests/data/0.2.0/fail.json" --format html
+	expect_text out 'its bit 5 is bit 45 of the word'
+	render html
+	expect_no_text out 'counted within the byte'
+}
+
+test_html_has_every_record_or_says_how_many_it_leaves_out() {
+	need xmllint libxml2-utils
+	local many='.failures = [range(186) as $n | .failures[-1] + {id: ($n + 1)}]'
+	render html "$many"
+	expect_xpath 'count(//ul[contains(@class, "records")]/li[not(ancestor::details)])' 186 --html
+	expect_no_text out 'leaves out'
+	render json "$many"
+	jq '.failures |= .[:100]' out >carried.json
+	expect_status 0 svmsoak report carried.json --format html
+	expect_text out 'The saved run leaves out 86 of its 186 records'
+	expect_text out 'GPU 1: 186 miscompares in fill'
+	expect_status 0 svmsoak report carried.json --verbose
+	expect_text out 'leaves out 86 more records'
+	render html '.failures = [range(186) as $n | .failures[0] + {id: ($n + 1)}]'
+	expect_text out 'leaves out 185 of 186'
 }
 
 test_run_without_sensors_samples_or_diagnoses_renders() {
@@ -141,7 +179,7 @@ test_run_without_sensors_samples_or_diagnoses_renders() {
 		expect_text "$format" 'the device found 1 wrong word'
 	done
 	expect_text html 'no samples to plot'
-	expect_text html 'bit 20 (bit 4 of byte 2) wrongly 1'
+	expect_text html 'bit 20 wrongly 1'
 }
 
 expect_junit() { # FILTER FAILURES ERRORS
@@ -156,7 +194,7 @@ test_junit_is_green_for_a_pass_alone() {
 	expect_junit "$PASSED" 0 0
 	expect_xpath 'string(//testcase[@name="fill on fine"]/skipped/@message)' 'the device has no fine-grain SVM'
 	expect_junit . 4 0
-	expect_xpath 'string(//testcase[@name="sweep on coarse"]/failure/@message)' 'bit 4 stuck at 1 at one address'
+	expect_xpath 'string(//testcase[@name="sweep on coarse"]/failure/@message)' 'bit 20 stuck at 1 at one address'
 	expect_junit "$NO_RECORDS" 4 0
 	expect_junit "$STRICT" 3 0
 	expect_junit "$NO_PAIR" 2 0
