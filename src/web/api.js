@@ -17,11 +17,11 @@ export const token = {
 	forget: () => sessionStorage.removeItem("token"),
 };
 
-export async function request(path, body) {
+export async function request(path, body, bearer = token.get()) {
 	const response = await fetch(path, {
 		method: body ? "POST" : "GET",
 		body: body && JSON.stringify(body),
-		headers: token.get() ? { Authorization: `Bearer ${token.get()}` } : {},
+		headers: bearer ? { Authorization: `Bearer ${bearer}` } : {},
 		signal: AbortSignal.timeout(body ? COMMAND_TIMEOUT_MS : READ_TIMEOUT_MS),
 	});
 	if (!response.ok)
@@ -31,6 +31,11 @@ export async function request(path, body) {
 
 export async function get(path) {
 	return (await request(path)).json();
+}
+
+// "read" or "control". A wrong token is refused, even where reading needs none.
+export async function allowedBy(bearer) {
+	return (await (await request("v1/token", undefined, bearer)).json()).allows;
 }
 
 export async function getSamples(runId, after) {

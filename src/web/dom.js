@@ -16,40 +16,28 @@ export function svg(tag, attributes, ...children) {
 	return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-export function badge(verdict) {
-	return html("span", { class: `badge ${verdict}` }, verdict);
+export function badge(word) {
+	return html("span", { class: `badge ${word}` }, word);
+}
+
+// One that cannot be used keeps its place and the focus, which `disabled` would take from it.
+export function button(action, text, isUsable = true) {
+	return html("button", { "data-action": action, "aria-disabled": !isUsable && "true" }, text);
 }
 
 export function list(items) {
 	return items.length > 0 && html("ul", {}, items.map((item) => html("li", {}, item)));
 }
 
+export function details(key, summary, ...content) {
+	return html("details", { "data-key": key }, html("summary", {}, summary), content);
+}
+
+export function labelled(label, ...content) {
+	return html("p", { class: label.toLowerCase() }, html("b", {}, `${label}: `), content);
+}
+
 export function table(headings, rows) {
 	return html("div", { class: "wide" },
 		html("table", {}, html("tr", {}, headings.map((heading) => html("th", {}, heading))), rows));
-}
-
-function patch(old, fresh) {
-	if (old.nodeName !== fresh.nodeName) {
-		old.replaceWith(fresh);
-	} else if (old.nodeType === Node.TEXT_NODE) {
-		if (old.data !== fresh.data)
-			old.data = fresh.data;
-	} else {
-		for (const name of old.getAttributeNames())
-			if (name !== "open" && !fresh.hasAttribute(name))
-				old.removeAttribute(name);
-		for (const { name, value } of fresh.attributes)
-			if (old.getAttribute(name) !== value)
-				old.setAttribute(name, value);
-		show(old, ...fresh.childNodes);
-	}
-}
-
-// Changes only what differs, so that focus, selection, scrolling and open details outlast an update.
-export function show(parent, ...children) {
-	const fresh = [...html("div", {}, children).childNodes];
-	const old = [...parent.childNodes];
-	fresh.forEach((node, index) => index < old.length ? patch(old[index], node) : parent.append(node));
-	old.slice(fresh.length).forEach((node) => node.remove());
 }

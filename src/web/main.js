@@ -1,98 +1,83 @@
 // Keeps the page up to date, and carries out what the user asks.
-import { Refusal, request, token } from "./api.js";
-import { untestedCards } from "./devices.js";
-import { html, show } from "./dom.js";
-import { load } from "./feed.js";
-import { runCards, runsCard } from "./runs.js";
-import { time } from "./units.js";
+import { followNewestRun, nameNewestRun, wantedRun } from "./address.js";
+import { allowedBy, Refusal, request, token } from "./api.js";
+import { html } from "./dom.js";
+import { load, stage } from "./feed.js";
+import { buttons, needsToken, notice, statusNotices, title, troubleNotice } from "./header.js";
+import { keepingFocus, show } from "./patch.js";
+import { mainCards } from "./runs.js";
+import { chosenOptions, showStartForm } from "./start.js";
 
 const POLL_MS = 2000;
 const byId = (id) => document.getElementById(id);
 
 let known = null;
 let trouble = null; // why the last update failed
-let commandError = "";
+let commandError = null; // its text, and the situation in which it was first shown
 let asksForToken = false;
 let pages = 1;
 let timer;
 let updates = 0;
-
-const isLockedOut = () => trouble?.status === 401;
-const notice = (tone, ...content) => html("p", { class: `notice ${tone}` }, content);
-
-function troubleNotice() {
-	if (isLockedOut())
-		return notice("pending", "This daemon shows nothing without a token.");
-	const cause = trouble instanceof Refusal ? `The daemon answered: ${trouble.message}.` : "The daemon is unreachable.";
-	return notice("fail", cause, known && ` What is shown dates from ${time(known.time)}.`, " Still trying.");
-}
-
-function statusNotices({ status, run }) {
-	const failed = status.last_failed_run;
-	return [
-		status.store_error && notice("fail", `Results cannot be stored: ${status.store_error}`),
-		status.reload_error && notice("incomplete", `The last reload was refused: ${status.reload_error}`),
-		status.autostart_held && notice("fail", "The machine kept crashing, so autostart is held until a run is started."),
-		run?.id !== status.run?.id
-			&& notice("pending", "This is an earlier run. ", html("a", { href: "#" }, "Show the newest.")),
-		failed && failed !== run?.id
-			&& notice("incomplete", html("a", { href: `#run=${failed}` }, `Run ${failed}`), " is the last that failed."),
-	];
-}
-
-function controls(state, showsNewest) {
-	const button = (action, text) => html("button", { "data-action": action }, text);
-	if (!token.get())
-		return !isLockedOut() && button("unlock", "Unlock controls");
-	return [showsNewest && [state === "running" && button("pause", "Pause"),
-		state === "paused" && button("resume", "Resume"), state && state !== "idle" && button("stop", "Stop")],
-	button("lock", "Forget token")];
-}
+const underWay = new Set();
 
 function render() {
-	const state = trouble ? null : known?.status.state;
-	document.title = ["svmsoak", trouble ? "no data" : known?.run?.verdict].filter(Boolean).join(": ");
-	show(byId("state"), state && `${known.status.version}, ${state}`);
-	show(byId("controls"), controls(state, known?.run?.id === known?.status.run?.id));
-	show(byId("notices"), commandError && notice("fail", commandError), trouble && troubleNotice(),
-		known && statusNotices(known));
-	byId("unlock").hidden = !asksForToken && !isLockedOut();
-	byId("start").hidden = !token.get() || state !== "idle";
-	byId("view").classList.toggle("stale", Boolean(trouble));
-	show(byId("view"), known && [known.run ? runCards(known.run, known.samples) : untestedCards(known.inventory),
-		runsCard(known.list)]);
-	show(byId("start").elements.profile, html("option", { value: "" }, "as configured"),
-		known?.profiles.map((name) => html("option", {}, name)));
+	const live = trouble ? null : known;
+	document.title = title(known, trouble);
+	keepingFocus(byId("view"), () => {
+		show(byId("state"), live && `${live.status.version}, ${live.status.state}`);
+		show(byId("controls"), buttons(known, trouble));
+		show(byId("notices"), commandError && notice("fail", commandError.text), trouble && troubleNotice(known, trouble),
+			known && statusNotices(known));
+		byId("unlock").hidden = !asksForToken && !needsToken(trouble);
+		showStartForm(live?.allows === "control" && live.status.state === "idle" && live);
+		byId("view").classList.toggle("stale", Boolean(trouble));
+		show(byId("view"), known && mainCards(known));
+	});
 }
 
-function takeRefusal(error) {
-	if (error.status === 401 && token.get()) {
-		commandError = `Refused: ${error.message}.`;
-		token.forget();
-		asksForToken = true;
-	}
+function forgetToken() {
+	token.forget();
+	known &&= { ...known, allows: null };
+}
+
+// An error is shown until the next command, or until the run or the daemon has moved on.
+function expireCommandError() {
+	const situation = `${stage(known?.status.run)} ${Boolean(trouble)}`;
+	if (commandError && (commandError.situation ??= situation) !== situation)
+		commandError = null;
 }
 
 async function update() {
 	const turn = ++updates;
 	clearTimeout(timer);
-	const runId = Number(location.hash.match(/^#run=(\d+)$/)?.[1]);
-	const [result] = await Promise.allSettled([load(known, runId, pages)]);
+	// After an outage this may be another daemon, with other runs under the same ids.
+	const [result] = await Promise.allSettled([load(trouble ? null : known, wantedRun(), pages)]);
 	if (turn !== updates)
 		return;
+	if (result.reason?.status === 401 && token.get()) {
+		commandError = { text: `Refused: ${result.reason.message}.` };
+		asksForToken = true;
+		forgetToken();
+		return update();
+	}
 	timer = setTimeout(update, POLL_MS);
 	trouble = result.reason ?? null;
-	known = result.value ?? (isLockedOut() ? null : known);
-	if (trouble)
-		takeRefusal(trouble);
+	known = result.value ?? (needsToken(trouble) ? null : known);
+	if (!trouble)
+		nameNewestRun(known.status.run);
+	expireCommandError();
 	render();
 }
 
 const control = (verb) => request(`v1/runs/${known.run.id}/${verb}`, {});
 
 const actions = {
-	unlock: () => { asksForToken = true; },
-	lock: token.forget,
+	unlock() {
+		asksForToken = true;
+		render();
+		byId("unlock").elements.token.focus();
+	},
+	lock: forgetToken,
 	older: () => { pages++; },
 	pause: () => control("pause"),
 	resume: () => control("resume"),
@@ -107,35 +92,49 @@ const actions = {
 };
 
 const submissions = {
-	unlock(form) {
-		token.set(form.elements.token.value.trim());
+	async unlock(form) {
+		const offered = form.elements.token.value.trim();
 		form.reset();
+		if (await allowedBy(offered) === "read" && !needsToken(trouble))
+			throw new Refusal(403, "that is the read-only token, and the controls need the other");
+		token.set(offered);
 		asksForToken = false;
 	},
 	async start(form) {
-		await request("v1/runs", Object.fromEntries([...new FormData(form)].filter(([, value]) => value)));
-		location.hash = "";
+		await request("v1/runs", chosenOptions());
+		form.reset();
+		known.status.state = "running"; // so that the form goes at once, and cannot be sent twice
+		followNewestRun();
 	},
 };
 
-async function perform(action) {
-	commandError = "";
+async function perform(command, form) {
+	if (underWay.has(command))
+		return;
+	underWay.add(command);
+	commandError = null;
 	try {
-		await action();
+		await command(form);
 	} catch (error) {
-		commandError = error instanceof Refusal ? `Refused: ${error.message}.` : "The daemon did not answer that.";
-		takeRefusal(error);
+		commandError = { text: error instanceof Refusal ? `Refused: ${error.message}.` : "The daemon did not answer that." };
 	}
+	underWay.delete(command);
 	render();
 	update();
 }
 
-document.addEventListener("click", ({ target }) => target.dataset.action && perform(actions[target.dataset.action]));
+document.addEventListener("click", ({ target, detail: clicks }) => {
+	// The second click of a double click may land on what the first one brought there.
+	if (target.dataset.action && !target.hasAttribute("aria-disabled") && clicks < 2)
+		perform(actions[target.dataset.action]);
+});
 document.addEventListener("submit", (event) => {
 	event.preventDefault();
-	perform(() => submissions[event.target.id](event.target));
+	perform(submissions[event.target.id], event.target);
 });
+byId("start").addEventListener("input", render);
 window.addEventListener("hashchange", () => {
+	commandError = null;
 	window.scrollTo(0, 0);
 	update();
 });

@@ -1,39 +1,46 @@
-// One run in full, and the list of runs.
-import { deviceCard } from "./devices.js";
-import { badge, html, list, table } from "./dom.js";
-import { action, failuresCard, warningsCard } from "./records.js";
-import { deviceTitle, duration, time } from "./units.js";
+// The page's main part: one run in full, or why there is none, and the list of runs.
+import { runAddress } from "./address.js";
+import { answerCard } from "./answer.js";
+import { deviceCard, untestedCard } from "./devices.js";
+import { badge, button, html, list, table } from "./dom.js";
+import { worstFirst } from "./findings.js";
+import { interruption } from "./progress.js";
+import { failuresCard, reasonsCard, warningsCard } from "./troubles.js";
+import { duration, time } from "./units.js";
 
-const MEANINGS = {
-	pass: "The whole plan was tested on every device, and nothing failed.",
-	pending: "No failure so far.",
-	incomplete: "Nothing failed, but less was tested than asked.",
-};
-
-function summary(run) {
-	const facts = [run.host.name, run.state, `started ${time(run.started)}`,
-		`${duration(run.tested_seconds)} tested`, `duration ${run.plan.duration}`, `seed ${run.plan.seed}`];
-	const unwatched = run.devices.flatMap((device) =>
-		(device.unwatched ?? []).map(({ what, advice }) => [deviceTitle(device), what, advice].filter(Boolean).join(": ")));
-	return html("section", { id: "run", class: `card ${run.verdict}` },
-		html("button", { class: "aside", "data-action": "report" }, "Save report"),
-		html("h2", {}, badge(run.verdict), ` Run ${run.id}`, run.plan.label && `: ${run.plan.label}`),
-		html("p", { class: "quiet" }, facts.join(" · ")),
-		html("p", {}, MEANINGS[run.verdict]), list(run.reasons), run.action !== "none" && action(run),
-		unwatched.length > 0 && [html("p", {}, html("b", {}, "Not watched:")), list(unwatched)]);
+function runCards(run, samples) {
+	return html("div", { "data-key": run.id }, answerCard(run, samples), failuresCard(run), reasonsCard(run),
+		warningsCard(run), worstFirst(run.devices).map((device) => deviceCard(run, device, samples)));
 }
 
-export function runCards(run, samples) {
-	return [summary(run), html("div", {}, failuresCard(run)),
-		html("div", {}, run.devices.map((device) => deviceCard(run, device, samples))),
-		html("div", {}, warningsCard(run))];
+function missingCard() {
+	return html("section", { id: "missing", class: "card incomplete" }, html("h2", {}, "There is no such run"),
+		html("p", {}, "This daemon never made it, or has deleted it to keep its store small. ",
+			html("a", { href: "#" }, "Show the newest.")));
 }
 
-export function runsCard({ runs, next }) {
-	const row = (run) => html("tr", {},
-		[html("a", { href: `#run=${run.id}` }, `Run ${run.id}`), badge(run.verdict), time(run.started),
-			duration(run.tested_seconds), run.plan.label].map((content) => html("td", {}, content)));
+// The daemon's advice is on finding a GPU, which a plan for other devices does not need.
+function firstRunCards({ devices, problem, advice = [] }, plan) {
+	const finds = (selector) => devices.some((device) =>
+		["all", "auto", device.type, device.id, device.pci, String(device.index)].includes(selector));
+	return [html("section", { id: "no-run", class: "card" }, html("h2", {}, "There has been no run"),
+		html("p", {}, "To start one, unlock the controls and press Start, or run ", html("code", {}, "svmsoak start"),
+			" on the daemon's host."),
+		list([problem, plan.devices.every(finds) ? [] : advice].flat().filter(Boolean))),
+	devices.map(untestedCard)];
+}
+
+function runsCard({ runs, next }) {
+	const row = (run) => html("tr", { "data-key": run.id },
+		[html("a", { href: runAddress(run.id) }, `Run ${run.id}`), badge(run.verdict), interruption(run) ?? run.state,
+			time(run.started), duration(run.tested_seconds), run.plan.label].map((content) => html("td", {}, content)));
 	return runs.length > 0 && html("section", { id: "runs", class: "card" }, html("h2", {}, "Runs"),
-		table(["Run", "Verdict", "Started", "Tested", "Label"], runs.map(row)),
-		next && html("button", { "data-action": "older" }, "Older runs"));
+		table(["Run", "Verdict", "State", "Started", "Tested", "Label"], runs.map(row)),
+		next && button("older", "Older runs"));
+}
+
+export function mainCards({ run, samples, isMissing, inventory, status, list: runs }) {
+	if (isMissing)
+		return [missingCard(), runsCard(runs)];
+	return [run ? runCards(run, samples) : firstRunCards(inventory, status.config.run), runsCard(runs)];
 }

@@ -7,11 +7,6 @@ bearer() { # FILE
 	echo "Authorization: Bearer $(<"$1")"
 }
 
-make_certificate() { # NAME
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=svmsoak \
-		-addext subjectAltName=IP:127.0.0.1 -keyout "$1.key" -out "$1.crt" 2>/dev/null
-}
-
 test_tokens_on_loopback() {
 	start_daemon --no-autostart --devices 9
 	[[ $(stat -c %a state/token state/read-token) == $'640\n640' ]] || fail "$(ls -l state)"
