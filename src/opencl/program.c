@@ -73,8 +73,10 @@ static int find_widest_group(struct queues *queues, cl_program program, uint32_t
 
 static cl_int compile(struct queues *queues, cl_program program, const char *options)
 {
+	const struct target *target = queues->context->target;
+	const cl_device_id *device = target->is_in_group ? NULL : &target->handle;
 	activity_enter_call(queues->activity, "clBuildProgram");
-	const cl_int status = clBuildProgram(program, 1, &queues->context->target->handle, options, NULL, NULL);
+	const cl_int status = clBuildProgram(program, device ? 1 : 0, device, options, NULL, NULL);
 	activity_leave_call(queues->activity);
 	return status;
 }
