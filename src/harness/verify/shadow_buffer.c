@@ -62,6 +62,8 @@ int shadow_finish_all(struct round *round, struct shadow_buffer *buffers, size_t
 					      (struct check_label){ .check = "contents", "at the end" });
 		shadow_free(round, buffer);
 	}
+	/* A failure in these explains none in the round's next buffers, and one that is known must not hide those. */
+	round->has_reported = false;
 	return round->queues->context->broken ? -EIO : result;
 }
 

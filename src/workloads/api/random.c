@@ -84,7 +84,9 @@ static void add_choice(struct generator *generator)
 		choose_source(generator, &step, step.action == STEP_COPY ? BLOCK_COUNT : HOST_BLOCK);
 	if (step.action == STEP_FILL)
 		step.pattern_size = rng_narrow_for_fill(rng, &step.range);
-	step.blocking = step.action == STEP_COPY && rng_one_in(rng, 8);
+	/* A driver may read the source of a blocking copy early. That fault is to show in the rounds of its kind. */
+	const bool is_from_other_kind = step.from >= OWN_BLOCKS && step.from != HOST_BLOCK;
+	step.blocking = step.action == STEP_COPY && rng_one_in(rng, 8) && !is_from_other_kind;
 	step.is_slow = rng_one_in(rng, 8);
 	step.to_host = rng_one_in(rng, 2);
 	step.maps = block_can(block, CAN_BE_MAPPED) && (!touches || rng_one_in(rng, 2));
