@@ -12,6 +12,8 @@ static const struct {
 	{ CAN_HOLD_POINTERS, "pointers to this memory are not the same on host and device" },
 	{ CAN_FREE_IN_QUEUE, "no queued command frees this memory" },
 	{ CAN_CROSS_DEVICES, "other devices are not promised access to this memory" },
+	{ CAN_TAKE_SVM_COMMANDS, "the SVM commands do not serve this memory" },
+	{ CAN_BACK_BUFFERS, "no buffer can lie over this memory" },
 	{ LIVES_ON_DEVICE, "this memory may be on the host, so a transfer need not cross the link" },
 };
 

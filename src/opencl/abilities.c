@@ -118,6 +118,48 @@ static void ask_usm(const struct query *query)
 	usm->across_devices = ask_ulong(query, CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
 }
 
+static const char *find_command_buffer_skip_reason(const struct query *query)
+{
+	struct target *target = query->target;
+	struct command_buffer_functions *functions = &target->command_buffers.functions;
+	const bool whole = RESOLVE(target, functions, clCreateCommandBufferKHR) &&
+			   RESOLVE(target, functions, clFinalizeCommandBufferKHR) &&
+			   RESOLVE(target, functions, clReleaseCommandBufferKHR) &&
+			   RESOLVE(target, functions, clEnqueueCommandBufferKHR) &&
+			   RESOLVE(target, functions, clCommandBarrierWithWaitListKHR) &&
+			   RESOLVE(target, functions, clCommandNDRangeKernelKHR) &&
+			   RESOLVE(target, functions, clCommandSVMMemcpyKHR) &&
+			   RESOLVE(target, functions, clCommandSVMMemFillKHR);
+	if (!whole)
+		return "the driver names command buffers and lacks some of their functions";
+
+	/* Only one workload needs these answers, so a refusal must not make the device unusable. */
+	cl_command_queue_properties required = 0;
+	cl_command_queue_properties supported = 0;
+	clGetDeviceInfo(target->handle, COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES, sizeof required, &required, NULL);
+	clGetDeviceInfo(target->handle, COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES, sizeof supported, &supported, NULL);
+	target->command_buffers.takes_unordered_queues = supported & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+	return required ? "the device's command buffers need queues with special properties" : "";
+}
+
+/* Another revision may have other signatures, and a call with the wrong one would look like a crash of the driver. */
+static void ask_command_buffers(const struct query *query)
+{
+	struct command_buffer_support *support = &query->target->command_buffers;
+	cl_version revision = 0;
+	if (!has_extension(query, COMMAND_BUFFER_EXTENSION))
+		TEXT_COPY(support->skip_reason, "the device has no " COMMAND_BUFFER_EXTENSION);
+	else if (!lists_name(query, CL_DEVICE_EXTENSIONS_WITH_VERSION, COMMAND_BUFFER_EXTENSION, &revision))
+		TEXT_COPY(support->skip_reason, "the device does not tell its revision of " COMMAND_BUFFER_EXTENSION);
+	else if (revision != CL_MAKE_VERSION(0, 9, 6) && revision != CL_MAKE_VERSION(1, 0, 0))
+		TEXT_FORMAT(support->skip_reason,
+			    "the device has revision %u.%u.%u of " COMMAND_BUFFER_EXTENSION
+			    ", and svmsoak knows only 0.9.6 and 1.0.0",
+			    CL_VERSION_MAJOR(revision), CL_VERSION_MINOR(revision), CL_VERSION_PATCH(revision));
+	else
+		TEXT_COPY(support->skip_reason, find_command_buffer_skip_reason(query));
+}
+
 /* A driver that has no sub-devices may refuse these queries, which must not make its device unusable. */
 static uint32_t ask_sub_device_units(const struct target *target)
 {
@@ -175,6 +217,7 @@ void ask_abilities(const struct query *query)
 	ask_group_sizes(query);
 	ask_unified(query);
 	ask_usm(query);
+	ask_command_buffers(query);
 	if (has_extension(query, "cl_nv_create_buffer"))
 		(void)RESOLVE(target, target, clCreateBufferNV);
 	device->has_svm = target->svm != 0 || target->unified.type_count > 0 || target->usm.types[USM_DEVICE] != 0;

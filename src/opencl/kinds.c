@@ -6,7 +6,7 @@
 enum {
 	ANY_UNIFIED = CAN_HOST_WATCH - 1,
 	ANY_SVM = CAN_BE_SHARED | CAN_BE_MAPPED | CAN_DO_ATOMICS | CAN_HOLD_POINTERS | CAN_FREE_IN_QUEUE |
-		  CAN_CROSS_DEVICES,
+		  CAN_CROSS_DEVICES | CAN_TAKE_SVM_COMMANDS,
 	BUFFER_SVM = ANY_SVM | CAN_MIGRATE | CAN_BACK_BUFFERS,
 	COARSE = BUFFER_SVM | LIVES_ON_DEVICE,
 	FINE = BUFFER_SVM | CAN_HOST_TOUCH,
@@ -114,7 +114,7 @@ static struct memory_kind unified_kind(const struct unified_support *offer, uint
 	const cl_bitfield bits = offer->types[index];
 	struct memory_kind kind = {
 		.skip_reason = bits ? NULL : "the platform has this type and the device does not",
-		.capabilities = CAN_BE_POINTED_AT | CAN_FREE_IN_QUEUE | CAN_MIGRATE |
+		.capabilities = CAN_BE_POINTED_AT | CAN_TAKE_SVM_COMMANDS | CAN_FREE_IN_QUEUE | CAN_MIGRATE |
 				granted_if((bits & UNIFIED_INDIRECT_ACCESS) && indirect_access_is_harmless(offer),
 					   CAN_GO_UNLISTED),
 		.deniable = CAN_RUN_KERNELS | CAN_HOST_TOUCH,

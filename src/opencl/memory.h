@@ -20,11 +20,12 @@ enum capability {
 	CAN_MIGRATE = 1 << 10,
 	CAN_FREE_IN_QUEUE = 1 << 11,
 	CAN_BACK_BUFFERS = 1 << 12,
-	LIVES_ON_DEVICE = 1 << 13,   /* so a copy between it and the host crosses the link */
-	LIVES_ON_HOST = 1 << 14,     /* testing it covers none of a card's memory */
-	CAN_CROSS_DEVICES = 1 << 15, /* every device of the context may use it */
+	LIVES_ON_DEVICE = 1 << 13,       /* so a copy between it and the host crosses the link */
+	LIVES_ON_HOST = 1 << 14,         /* testing it covers none of a card's memory */
+	CAN_CROSS_DEVICES = 1 << 15,     /* every device of the context may use it */
+	CAN_TAKE_SVM_COMMANDS = 1 << 16, /* which USM cannot: it has fills and copies of its own */
 	/* While a kernel runs, the host may load any word, and modify those that the kernel only loads. */
-	CAN_HOST_WATCH = 1 << 16,
+	CAN_HOST_WATCH = 1 << 17,
 };
 
 /* The set of API calls that allocates and frees a kind. */

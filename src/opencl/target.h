@@ -3,6 +3,7 @@
 
 #include "model/activity.h"
 #include "model/device.h"
+#include "opencl/command_buffer_api.h"
 #include "opencl/quirks.h"
 #include "opencl/unified_svm.h"
 
@@ -56,6 +57,12 @@ struct usm_support {
 	clEnqueueMigrateMemINTEL_fn clEnqueueMigrateMemINTEL;
 };
 
+struct command_buffer_support {
+	char skip_reason[160]; /* why they cannot be used, or empty */
+	bool takes_unordered_queues;
+	struct command_buffer_functions functions;
+};
+
 struct target {
 	cl_platform_id platform;
 	cl_device_id handle;
@@ -81,6 +88,7 @@ struct target {
 	struct language language;
 	struct unified_support unified;
 	struct usm_support usm;
+	struct command_buffer_support command_buffers;
 	/* NULL without cl_nv_create_buffer. */
 	cl_mem(CL_API_CALL *clCreateBufferNV)(cl_context context, cl_mem_flags flags, cl_bitfield location, size_t size,
 					      void *host, cl_int *status);

@@ -91,8 +91,8 @@ static const struct step {
 	{ "a copy", copy, 0, NULL },
 	{ "a copy to the host", download, 0, NULL },
 	{ "a map", map, CAN_BE_MAPPED, NULL },
-	/* USM cannot be freed in a queue, and its migration is a hint that goes only to the host. */
-	{ "a migration", migrate, CAN_MIGRATE | CAN_FREE_IN_QUEUE, "migration-ignores-wait-list" },
+	/* A migration of USM is only a hint, and only towards the host. */
+	{ "a migration", migrate, CAN_MIGRATE | CAN_TAKE_SVM_COMMANDS, "migration-ignores-wait-list" },
 };
 
 static const struct step *choose_step(const struct group_round *shared)
