@@ -94,6 +94,8 @@ void install_layer(cl_icd_dispatch *table)
 	install_argument_faults(table);
 	install_callback_faults(table);
 	install_ordering_faults(table);
+	install_several_device_faults(table);
+	install_command_buffer_faults(table);
 	install_garbling_faults(table);
 	install_source_faults(table);
 	install_disguises(table);

@@ -54,6 +54,8 @@ void install_cell_faults(cl_icd_dispatch *table);
 void install_argument_faults(cl_icd_dispatch *table);
 void install_callback_faults(cl_icd_dispatch *table);
 void install_ordering_faults(cl_icd_dispatch *table);
+void install_several_device_faults(cl_icd_dispatch *table);
+void install_command_buffer_faults(cl_icd_dispatch *table);
 void install_garbling_faults(cl_icd_dispatch *table);
 void install_source_faults(cl_icd_dispatch *table);
 void install_disguises(cl_icd_dispatch *table);

@@ -31,6 +31,7 @@ const struct check check_rows[] = {
 	{ "spaces.private spaces.local spaces.generic spaces.global spaces.constant",
 	  FAILS(MISCOMPARE, RETEST), "data changed on its way through an address space" },
 	{ "*.handover *.chain", FAILS(MISCOMPARE, RETEST), "one device did not get what another had written" },
+	{ "cmdbuf.run", FAILS(MISCOMPARE, REPORT_DRIVER), "a command buffer did not do what was recorded in it" },
 	{ "*.plant atomics.audit kernel.receipt",
 	  FAILS(MISCOMPARE, RETEST), "a checking kernel did not run whole, or missed its canary" },
 	{ "allocation.overlap", FAILS(MISCOMPARE, REPORT_DRIVER), "two live allocations overlap" },
