@@ -47,6 +47,7 @@ struct replay_round {
 struct assignment {
 	struct plan plan; /* its duration is the time that is left */
 	const char *device_id;
+	json_t *peers;       /* the ids of the other devices that `peer` may use, or NULL */
 	uint64_t host_share; /* bytes of host memory */
 	uint64_t first_round;
 	bool has_failed;
