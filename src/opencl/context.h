@@ -24,6 +24,12 @@ enum ptx_use {
 	PTX_SM_90A,   /* required, and with instructions that only the target sm_90a has */
 };
 
+enum program_origin {
+	PROGRAM_FROM_SOURCE,
+	PROGRAM_FROM_BINARY, /* of a build from source; there is no program if the driver gives none */
+	PROGRAM_LINKED,      /* compiled and then linked; there is no program without a linker */
+};
+
 /* Compiled after kernels/pattern.h and kernels/receipt.h. */
 struct program_source {
 	const char *header;
@@ -33,7 +39,10 @@ struct program_source {
 	uint32_t widest_groups;
 	enum ptx_use ptx;
 	const char *options; /* more for the compiler, or NULL */
+	enum program_origin origin;
 };
+
+struct queues;
 
 /* In a list of parameters' sizes. */
 enum {
@@ -47,6 +56,8 @@ struct kernel_source {
 	/* For a kernel whose whole output the host compares. It uses no shared buffer, so it can run on any queue. */
 	bool gives_no_receipt;
 	const uint8_t *more_parameters; /* the sizes of those after the job, ending with 0 */
+	/* For a kernel without the common parameters: launches it with nothing to do, in each shape, and waits. */
+	int (*launch_idle)(struct queues *queues, const struct kernel_source *kernel);
 };
 
 struct built_kernel {
