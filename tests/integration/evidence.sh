@@ -21,7 +21,7 @@ causes_in_the_sweep() { # FAULT
 		inject "$1" "$launch"
 		FAULT_OFFSET=0x2345 fail_once --workloads sweep
 		expect_json run.json '.failures[0].diagnosis | .wrong_bytes == 1 and .ranges == [{offset: "0x2345", length: 1}]
-			and (.bits | length == 1 and .[0].bit == 45) and (.summary | test("^bit 5 flipped to [01] at one address"))'
+			and (.bits | length == 1 and .[0].bit == 45) and (.summary | test("^bit 45 flipped to [01] at one address"))'
 		jq -r '.failures[0].diagnosis.cause' run.json >>causes
 	done
 	sort causes | uniq -c | awk '{ printf "%s %s;", $1, $2 }' >tally
@@ -41,7 +41,7 @@ test_stuck_bit_in_the_sweep_and_in_a_fill() {
 	for workload in sweep fill; do
 		inject stuck-bit 3
 		FAULT_OFFSET=0x345 fail_once --workloads "$workload"
-		expect_diagnosis stuck_cell '^bit 5 stuck at 1 at one address .offset 0x345'
+		expect_diagnosis stuck_cell '^bit 45 stuck at 1 at one address .offset 0x345'
 	done
 }
 
@@ -60,9 +60,9 @@ test_every_bad_cell_has_a_record_and_the_report_shows_them() {
 	eventually answer_is /v1/status '.run.failures | length > 10
 		and (map(select(.check == "sweep.pattern").block) | unique | length > 6)'
 	client 0 stop
-	expect_text out 'There are more'
+	[[ $(grep -c 'Diagnosis: ' out) == 1 ]] || fail "$(cat out)"
 	expect_answer /v1/runs/1 .
-	expect_status 0 svmsoak report answer
+	expect_status 0 svmsoak report answer --verbose
 	(($(grep -c ' miscompare (' out) == $(jq '.failures | length' answer))) || fail "$(cat out)"
 	stop_daemon
 }
