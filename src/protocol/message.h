@@ -56,6 +56,7 @@ struct assignment {
 	size_t set_aside_count;
 	struct replay_round *replay; /* the only rounds to run, or NULL */
 	size_t replay_count;
+	json_t *peers; /* the ids of the other devices that `peer` may use, or NULL */
 };
 
 /* What a pair has done since the last progress message. */
