@@ -143,17 +143,12 @@ static bool needs_a_round(const struct pair *pair)
 	       (pair->failures == 0 || pair->workers_killed > 0);
 }
 
-static size_t count_pairs_in_need(const struct run_device *device)
+static size_t count_sound_pairs(const struct run_device *device)
 {
 	size_t count = 0;
-	for (size_t i = 0; i < device->pair_count; i++)
-		count += needs_a_round(&device->pairs[i]);
+	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
+		count += !pair_is_background(pair) && pair_is_runnable(pair) && !pair->has_known_failure;
 	return count;
-}
-
-static bool has_known_failure(const struct pair *pair)
-{
-	return pair->has_known_failure;
 }
 
 static bool is_skipped_by_known_issue(const struct pair *pair)
@@ -189,7 +184,8 @@ static void count_death(struct device_supervisor *supervisor)
 	const uint64_t tested = supervisor->device->tested_usec - supervisor->tested_at_start_usec;
 	const uint64_t downtime = subtract_or_zero(unpaused_usec(supervisor), tested);
 	/* A known death is no sign of a failing device, and there are few: its pair is soon set aside. */
-	const bool is_known = session->blamed && session->has_known_breakdown;
+	const bool is_known = session->has_known_breakdown && session->blamed &&
+			      session->blamed->workers_killed <= DEATHS_TO_SET_ASIDE;
 	struct death_cost *cost = is_known          ? &supervisor->known_deaths
 				  : session->blamed ? &supervisor->blamed_deaths
 						    : &supervisor->other_deaths;
@@ -209,11 +205,26 @@ static bool is_down_too_long(const struct death_cost *cost, uint64_t limit_usec)
 	return cost->deaths >= MAX_FRUITLESS_DEATHS && cost->downtime_usec > limit_usec;
 }
 
+/*
+ * A known failure may have cut other pairs' rounds short, or the worker's last checks. So a run that may yet pass gets
+ * another worker when its time is up, without the pairs that are known to fail, for as long as those become more.
+ */
+static bool owes_another_worker(const struct device_supervisor *supervisor)
+{
+	const struct worker_session *session = &supervisor->session;
+	const size_t sound_pairs = count_sound_pairs(supervisor->device);
+	return session->has_known_failure && !supervisor->stopping && time_is_up(supervisor) &&
+	       supervisor->device->failures == 0 && sound_pairs > 0 &&
+	       (!session->is_in_overtime || sound_pairs < session->sound_pairs) &&
+	       (session->blamed || any_pair(supervisor->device, needs_a_round));
+}
+
 /* After a death: NULL if a new worker is to start, else why not ("" if testing is simply over). */
 static const char *reason_to_give_up(const struct device_supervisor *supervisor)
 {
 	const uint64_t duration = supervisor->recorder->run->plan.duration_usec;
-	if (supervisor->stopping || (time_is_up(supervisor) && !any_pair(supervisor->device, needs_a_round)))
+	if (supervisor->stopping || (time_is_up(supervisor) && !any_pair(supervisor->device, needs_a_round) &&
+				     !owes_another_worker(supervisor)))
 		return "";
 	if (supervisor->fruitless_deaths >= MAX_FRUITLESS_DEATHS)
 		return "three workers in a row verified nothing in a whole round";
@@ -253,27 +264,24 @@ static void replace_worker(struct device_supervisor *supervisor)
 	close_down(supervisor);
 }
 
-/* After a failure a worker ends on time, even if a pair's one try came to nothing. A run that may yet pass owes more.
- */
-static bool owes_rounds(const struct device_supervisor *supervisor)
-{
-	return supervisor->session.has_known_failure &&
-	       count_pairs_in_need(supervisor->device) < supervisor->session.pairs_in_need && !supervisor->stopping &&
-	       time_is_up(supervisor) && supervisor->device->failures == 0 &&
-	       any_pair(supervisor->device, needs_a_round);
-}
-
 static void on_gone(void *owner)
 {
 	struct device_supervisor *supervisor = owner;
 	supervisor->child = NULL;
 	if (!supervisor->device->all_verified)
 		replace_worker(supervisor);
-	else if (owes_rounds(supervisor))
+	else if (owes_another_worker(supervisor))
 		start_worker(supervisor);
 	else
 		close_down(supervisor);
 	supervisor->changed(supervisor->owner);
+}
+
+static bool is_left_out(const struct worker_session *session, const struct pair *pair)
+{
+	return pair->set_aside || is_skipped_by_known_issue(pair) ||
+	       (session->is_in_overtime && pair->has_known_failure) ||
+	       (session->runs_only_untested_pairs && !needs_a_round(pair));
 }
 
 static void send_assignment(const struct device_supervisor *supervisor)
@@ -294,8 +302,7 @@ static void send_assignment(const struct device_supervisor *supervisor)
 	if (*duration)
 		*duration = larger(subtract_or_zero(*duration, device->tested_usec), MSEC);
 	for (const struct pair *pair = device->pairs; pair < device->pairs + device->pair_count; pair++)
-		if (pair->set_aside || is_skipped_by_known_issue(pair) ||
-		    (supervisor->session.runs_only_untested_pairs && !needs_a_round(pair)))
+		if (is_left_out(&supervisor->session, pair))
 			assignment.set_aside[assignment.set_aside_count++] =
 				(struct pair_message){ pair->workload, pair->kind, NULL };
 	child_send(supervisor->child, &(struct message){ MESSAGE_ASSIGNMENT, .assignment = assignment });
@@ -319,11 +326,10 @@ static void start_worker(struct device_supervisor *supervisor)
 		.recorder = recorder,
 		.device = supervisor->device,
 		.tested_before_usec = supervisor->device->tested_usec,
-		.runs_only_untested_pairs =
-			time_is_up(supervisor) &&
-			(supervisor->device->failures > 0 || any_pair(supervisor->device, has_known_failure)) &&
-			any_pair(supervisor->device, needs_a_round),
-		.pairs_in_need = count_pairs_in_need(supervisor->device),
+		.runs_only_untested_pairs = time_is_up(supervisor) && supervisor->device->failures > 0 &&
+					    any_pair(supervisor->device, needs_a_round),
+		.is_in_overtime = time_is_up(supervisor),
+		.sound_pairs = count_sound_pairs(supervisor->device),
 	};
 	supervisor->device->all_verified = supervisor->device->ended_by_known_issue = false;
 	supervisor->device->phase = PHASE_PREPARING;

@@ -8,8 +8,9 @@ struct worker_session {
 	struct recorder *recorder;
 	struct run_device *device;
 	uint64_t tested_before_usec;   /* by earlier workers */
-	bool runs_only_untested_pairs; /* the time is up, and there has been a failure, if only a known one */
-	size_t pairs_in_need;          /* of a round, when it began */
+	bool runs_only_untested_pairs; /* the run has failed and its time is up */
+	bool is_in_overtime;           /* the time was up when it began */
+	size_t sound_pairs;            /* then: those that could run and had no known failure */
 	bool has_verified;
 	bool has_completed_round;
 	bool has_known_failure;    /* after which the worker gives each pair only one try */

@@ -48,6 +48,21 @@ test_known_breakdown_leaves_the_run_complete() {
 	END
 }
 
+# The sweep has its round and uses up the time, and then the worker dies before its last check of that memory.
+test_worker_after_a_known_breakdown_makes_up_for_its_checks() {
+	know 'clEnqueueSVMMemFill fill coarse'
+	inject failed-call
+	soak 0 --workloads sweep,fill --duration 1ms
+	expect_json out "$(pair sweep).rounds >= 2 and .known_issues.excused == 1"
+}
+
+test_known_crash_at_exit_passes() {
+	know 'worker.signal - -'
+	inject crash-at-exit
+	soak 0 --workloads fill
+	expect_json out '.known_issues.excused == 1'
+}
+
 test_known_hang_sets_its_pair_aside() {
 	know 'worker.progress fill coarse'
 	inject hang 1 1
