@@ -11,10 +11,12 @@ static const struct field pair_fields[] = {
 	FIELD(pair_message, workload), FIELD(pair_message, kind), FIELD(pair_message, reason), { 0 } };
 static const struct field replay_fields[] = {
 	FIELD(replay_round, workload), FIELD(replay_round, kind), FIELD(replay_round, round), FIELD(replay_round, tries),
-	FIELD(replay_round, as_script), FIELD(replay_round, keep), FIELD(replay_round, describe), { 0 } };
+	FIELD(replay_round, as_script), FIELD(replay_round, keep), FIELD(replay_round, describe),
+	FIELD(replay_round, threads), FIELD(replay_round, usec), { 0 } };
 static const struct field assignment_fields[] = {
 	FIELD(assignment, plan), FIELD(assignment, device_id), FIELD(assignment, peers), FIELD(assignment, host_share),
 	FIELD(assignment, first_round), FIELD(assignment, has_failed), FIELD(assignment, paused),
+	FIELD(assignment, trace_path),
 	LIST_FIELD(assignment, set_aside, pair_fields), LIST_FIELD(assignment, replay, replay_fields), { 0 } };
 static const struct field added_fields[] = {
 	FIELD(pair_progress, workload), FIELD(pair_progress, kind), FIELD(pair_progress, counters),

@@ -42,12 +42,13 @@ struct replay_round {
 	bool as_script;   /* run it as a list of steps */
 	const char *keep; /* '1' or '0' for each of those steps; empty for all */
 	bool describe;    /* answer with MESSAGE_SCRIPT instead of running them */
+	uint64_t threads; /* if not 0, so many run it at once, again and again for `usec` */
+	uint64_t usec;
 };
 
 struct assignment {
 	struct plan plan; /* its duration is the time that is left */
 	const char *device_id;
-	json_t *peers;       /* the ids of the other devices that `peer` may use, or NULL */
 	uint64_t host_share; /* bytes of host memory */
 	uint64_t first_round;
 	bool has_failed;
@@ -56,7 +57,8 @@ struct assignment {
 	size_t set_aside_count;
 	struct replay_round *replay; /* the only rounds to run, or NULL */
 	size_t replay_count;
-	json_t *peers; /* the ids of the other devices that `peer` may use, or NULL */
+	json_t *peers;          /* the ids of the other devices that `peer` may use, or NULL */
+	const char *trace_path; /* where to record the replay; empty for nowhere */
 };
 
 /* What a pair has done since the last progress message. */

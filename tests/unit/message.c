@@ -28,7 +28,7 @@ static void assignment_arrives_whole(void **state)
 	settings_init(&settings, false);
 	settings.plan.threads = 7;
 	struct pair_message set_aside[] = { { "fill", "coarse", NULL }, { "copy", "fine", NULL } };
-	struct replay_round replay = { "random", "system", 12, 3, true, "0110", true };
+	struct replay_round replay = { "random", "system", 12, 3, true, "0110", true, 4, 1000 };
 	round_trip(&(struct message){ MESSAGE_ASSIGNMENT, .assignment = { settings.plan, "card", 40 * GIB, 9, true,
 									  true, set_aside, 2, &replay, 1 } });
 	const struct assignment *got = &received.assignment;
