@@ -67,10 +67,10 @@ test_every_bad_cell_has_a_record_and_the_report_shows_them() {
 	stop_daemon
 }
 
-test_diagnosis_of_a_sample_says_that_it_saw_a_part() {
-	inject dropped-copy 1 1
-	fail_once --workloads sweep
-	expect_json run.json 'first(.failures[] | select(.check == "sweep.sample")).diagnosis.summary | contains("at least")'
+test_diagnosis_says_when_it_saw_a_part() {
+	inject aliased-pages 1 1
+	soak 1 --workloads sweep --kinds coarse --threads 1 --seed 1
+	expect_json out 'any(.failures[].diagnosis.summary | strings; startswith("at least"))'
 }
 
 test_faults_of_commands_are_laid_on_the_driver() {
