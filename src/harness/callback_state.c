@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "opencl/trace/trace.h"
 
 enum {
 	CALLBACK_STATES_KEPT = 1024
@@ -80,6 +81,7 @@ void callback_state_leave(struct callback_state *callback)
 
 int callback_state_await(struct round *round, struct callback_state *callback, const char *call)
 {
+	trace_await_callback(callback);
 	/* Sleeps are added up in place of reading a clock, so that time spent suspended does not count. */
 	const uint64_t timeout = round->state->plan->hang_timeout_usec;
 	for (uint64_t waited = 0, interval = MIN_POLL_INTERVAL; !callback->first_is_over && waited < timeout;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "opencl/allocators.h"
+#include "opencl/trace/trace.h"
 
 /* What an entry of the array is overwritten with. A driver can come by this value only by reading the array late. */
 static void *reused_entry(struct callback_state *callback, uint32_t index)
@@ -62,7 +63,9 @@ int queued_free_enqueue(struct round *round, struct queued_free *release)
 		block_disown(queues, release->blocks[i]);
 		release->blocks[i]->pointer = NULL;
 	}
-	if (!release->has_callback)
+	if (release->has_callback)
+		trace_callback_watches(state, release->last_write);
+	else
 		allocator_enter(queues);
 	const int r = QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_FREE, clEnqueueSVMFree, release->count, state->pointers,
 				     release->has_callback ? on_free : NULL, release->has_callback ? state : NULL);
@@ -78,6 +81,7 @@ int queued_free_enqueue(struct round *round, struct queued_free *release)
 static void check_callback(struct round *round, const struct callback_state *callback)
 {
 	if (callback->came_early) {
+		trace_expect_in_callback(callback, callback->value_before);
 		struct failure failure = failure_make(
 			"callback.early", "the callback of clEnqueueSVMFree came before the work ahead of it");
 		/* Only if the work has been done since. If it never is, an early callback is not what went wrong. */

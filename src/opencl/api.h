@@ -7,6 +7,18 @@
 #include <CL/cl_ext.h>
 #include <stdbool.h>
 
+/* Under these names, calls reach the driver by way of trace/wrappers.c, which can record them. */
+#ifndef CALLS_THE_DRIVER
+#define CORE(name, ...) extern __typeof__(name) name __asm__("traced_" #name);
+#define CORE_VOID CORE
+#define EXTENSION(...)
+#include "opencl/trace/calls.h"
+CORE(clGetExtensionFunctionAddressForPlatform)
+#undef CORE
+#undef CORE_VOID
+#undef EXTENSION
+#endif
+
 /* Such as "CL_OUT_OF_RESOURCES". */
 const char *opencl_status_name(cl_int status);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "opencl/trace/trace.h"
 
 static pthread_mutex_t argument_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool holds_argument_lock;
@@ -70,6 +71,7 @@ void context_deliver(const struct context *context, const struct activity *activ
 	failure->round = (struct maybe){ *activity->workload, activity->round };
 	if (failure_is_warning(failure))
 		quirks_label(context->target->quirks, failure);
+	trace_finding(failure);
 	context->report(context->listener, failure);
 }
 

@@ -2,14 +2,27 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "harness/borrow.h"
 #include "harness/repro/script.h"
 #include "model/run.h"
+#include "opencl/trace/trace.h"
 #include "worker/channel.h"
+#include "worker/crash_marker.h"
 #include "worker/workload_selection.h"
+
+void replay_begin(const struct worker *worker)
+{
+	const char *path = worker->assignment.trace_path;
+	if (*path && trace_open(path) < 0)
+		channel_send_sentence(MESSAGE_INCOMPLETE, "cannot write %s: %m", path);
+	trace_enter_thread(0);
+}
 
 bool replay_needs_stand_ins(const struct worker *worker)
 {
@@ -72,11 +85,37 @@ static int run_part(struct worker *worker, const struct workload *workload, stru
 	return r == -EIO ? r : 0;
 }
 
-static int run_entry(struct worker *worker, const struct workload *workload, const struct memory_kind *kind,
-		     const struct replay_round *entry)
+struct repetition {
+	struct worker *worker;
+	const struct workload *workload;
+	const struct memory_kind *kind;
+	const struct replay_round *entry;
+	uint64_t failures_before;
+	uint64_t deadline;
+	sem_t finished;
+};
+
+struct repeating_thread {
+	struct repetition *repetition;
+	pthread_t thread;
+	uint32_t number;
+	struct queues queues;
+};
+
+static bool has_failed_again(const struct repetition *repetition)
 {
+	return repetition->worker->stats.failure_count != repetition->failures_before;
+}
+
+static int run_entry(const struct repetition *repetition, struct queues *queues)
+{
+	struct worker *worker = repetition->worker;
+	const struct workload *workload = repetition->workload;
+	const struct memory_kind *kind = repetition->kind;
+	const struct replay_round *entry = repetition->entry;
+	trace_begin_round();
 	struct round round = { .state = &worker->state,
-			       .queues = &worker->queues,
+			       .queues = queues,
 			       .workload = workload->name,
 			       .kind = kind,
 			       .number = entry->round };
@@ -89,6 +128,61 @@ static int run_entry(struct worker *worker, const struct workload *workload, con
 	return r;
 }
 
+static void *repeat_until_deadline(void *argument)
+{
+	struct repeating_thread *self = argument;
+	struct repetition *repetition = self->repetition;
+	struct worker *worker = repetition->worker;
+	struct activity *activity = &worker->heartbeat->slots[self->number];
+	crash_marker_enter_thread(activity);
+	trace_enter_thread(self->number);
+	activity_set_state(activity, ACTIVITY_BUSY);
+	int r = queues_open(&self->queues, &worker->context, activity);
+	self->queues.number = self->number;
+	while (r == 0 && !has_failed_again(repetition) && clock_usec() < repetition->deadline &&
+	       !worker->state.stopping && !trace_is_full())
+		r = run_entry(repetition, &self->queues);
+	if (r == 0)
+		queues_close(&self->queues);
+	activity_set_state(activity, ACTIVITY_IDLE);
+	sem_post(&repetition->finished);
+	return NULL;
+}
+
+/* After a broken context other threads may still be in the driver, so what they use is then never freed. */
+static int repeat_on_threads(struct repetition shared)
+{
+	struct worker *worker = shared.worker;
+	const uint32_t wanted = shared.workload->runs_alone ? 1 : (uint32_t)shared.entry->threads;
+	static struct repetition repetition;
+	static struct repeating_thread *threads;
+	repetition = shared;
+	repetition.deadline = clock_usec() + shared.entry->usec;
+	sem_init(&repetition.finished, 0, 0);
+	threads = heap_zeroed(wanted, sizeof *threads);
+	uint32_t started = 0;
+	for (; started < wanted; started++) {
+		threads[started].repetition = &repetition;
+		threads[started].number = started + 1;
+		if (pthread_create(&threads[started].thread, NULL, repeat_until_deadline, &threads[started]) != 0)
+			break;
+	}
+	if (started < wanted)
+		channel_send_sentence(MESSAGE_HOST_TROUBLE, "the host would start only %u of the %u threads", started,
+				      wanted);
+
+	activity_set_state(worker->queues.activity, ACTIVITY_IDLE);
+	for (uint32_t ended = 0; ended < started && !worker->context.broken;)
+		ended += sem_wait(&repetition.finished) == 0;
+	activity_set_state(worker->queues.activity, ACTIVITY_BUSY);
+	if (worker->context.broken)
+		return -EIO;
+	for (uint32_t i = 0; i < started; i++)
+		pthread_join(threads[i].thread, NULL);
+	free(threads);
+	return 0;
+}
+
 static const char *find_skip_reason(const struct worker *worker, const struct workload *workload,
 				    const struct memory_kind *kind, const struct replay_round *entry)
 {
@@ -97,7 +191,7 @@ static const char *find_skip_reason(const struct worker *worker, const struct wo
 	if (!workload || !kind || !workload_selection_includes(worker, workload, kind))
 		return "this device or this build of svmsoak does not offer it";
 	if (entry->as_script && !workload->write_script)
-		return "only rounds of fill, copy and random can be shrunk or written as C";
+		return "only rounds of fill, copy and random are lists of commands";
 	if (workload->covers_resident && resident_count_chunks(worker->state.resident, kind) == 0)
 		return "there is no memory of that kind";
 	return workload_selection_budget_skip_reason(worker, workload,
@@ -119,11 +213,12 @@ static int replay_entry(struct worker *worker, const struct replay_round *entry)
 		return 0;
 	}
 
-	int r = 0;
-	const uint64_t failures_before = worker->stats.failure_count;
-	for (uint64_t try = 0; try < entry->tries && r == 0 && worker->stats.failure_count == failures_before; try++)
-		r = run_entry(worker, *workload, kind, entry);
-	if (r == 0 && (*workload)->is_steered && worker->stats.failure_count == failures_before)
+	const struct repetition repetition = { worker, *workload, kind, entry,
+					       .failures_before = worker->stats.failure_count };
+	int r = entry->threads ? repeat_on_threads(repetition) : 0;
+	for (uint64_t try = 0; try < entry->tries && r == 0 && !has_failed_again(&repetition); try++)
+		r = run_entry(&repetition, &worker->queues);
+	if (r == 0 && (*workload)->is_steered && !has_failed_again(&repetition))
 		channel_send_sentence(MESSAGE_INCOMPLETE, "a round of %s alone does not heat the card as the run did",
 				      (*workload)->name);
 	return r;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "opencl/trace/trace.h"
 
 static bool count_answer(struct round *round, bool is_right)
 {
@@ -30,6 +31,8 @@ bool conformance_value(struct round *round, const char *check, uint64_t expected
 
 bool conformance_status(struct round *round, const char *check, cl_int expected, cl_int actual, const char *question)
 {
+	if (actual != expected)
+		trace_expect_status(expected);
 	return conformance_rule(round, check, actual == expected, "%s gave %s (%d), not %s (%d)", question,
 				opencl_status_name(actual), actual, opencl_status_name(expected), expected);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "opencl/trace/trace.h"
 
 enum {
 	TILES_PER_UNIT = 12,
@@ -29,6 +30,7 @@ uint32_t tiles_to_fill_device(const struct target *target)
 int tile_results_read(struct queues *queues, uint32_t tiles)
 {
 	const size_t size = offsetof(struct tile_results, tiles) + tiles * sizeof(struct tile_result);
+	trace_launch_uses(TABLE_PARAMETER, TRACE_OVERWRITES, 0, QUEUES_TABLE_BYTES);
 	/* A read that is dropped must not leave the last launch's results. */
 	memset(queues->table, 0, size);
 	return QUEUES_ENQUEUE(queues, 0, clEnqueueReadBuffer, queues->table_buffer, CL_FALSE, 0, size, queues->table);
@@ -121,12 +123,30 @@ static int collect(struct round *round, const struct operation_launch *launch)
 	return r < 0 ? r : kernel_collect(round->queues);
 }
 
+/* Two tiles that differ and must not, or the canary's and another that are alike. */
+static void trace_disagreement(const struct tile_result *tiles, const struct operation_launch *launch,
+			       const struct votes *votes)
+{
+	const uint32_t canary = launch->job.canary_tile;
+	uint32_t usual = 0;
+	while (usual + 1 < launch->tiles && (usual == canary || tiles[usual].digest != votes->digest))
+		usual++;
+	for (uint32_t odd = 0; odd < launch->tiles; odd++)
+		if (tiles[odd].digest - (odd == canary) != tiles[usual].digest - (usual == canary)) {
+			const struct trace_span both[] = { { &tiles[usual].digest, sizeof tiles->digest },
+							   { &tiles[odd].digest, sizeof tiles->digest } };
+			trace_forbid(both, COUNT_OF(both));
+			return;
+		}
+}
+
 static int check_agreement(struct round *round, const struct operation_launch *launch)
 {
 	struct votes votes;
 	votes_count(&votes, results_of(round)->tiles, launch->tiles, launch->job.canary_tile);
 	if (votes.wrong_tiles == 0 && !votes.canary_is_missing)
 		return 0;
+	trace_disagreement(results_of(round)->tiles, launch, &votes);
 	struct failure failure = round_finding(round, votes.wrong_tiles ? "agreement" : "plant");
 	if (votes.wrong_tiles) {
 		failure.expected = known(votes.digest);
@@ -153,6 +173,7 @@ static int check_samples(struct round *round, const struct operation_launch *lau
 		uint64_t expected = 0;
 		if (operation->host_agrees(operation, &launch->job, item, results_of(round)->samples[item], &expected))
 			continue;
+		trace_forbid(&(struct trace_span){ &results_of(round)->samples[item], sizeof expected }, 1);
 		struct failure failure = round_finding(round, "reference");
 		failure.expected = known(expected);
 		failure.actual = known(results_of(round)->samples[item]);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "harness/workload.h"
+#include "opencl/trace/trace.h"
 #include "opencl/view.h"
 #include "workloads/sync/host_atomics.h"
 #include "workloads/sync/race_audit.h"
@@ -166,6 +167,7 @@ static int race_against_host(struct round *round, const struct block *block, str
 	    queues_flush(queues, queues_last(queues)) < 0)
 		return -EIO;
 	const uint64_t overlaps = host_race(race, block->pointer);
+	trace_host_race(block->pointer, block->size);
 	const int collected = kernel_collect(queues);
 	if (!can_audit(collected))
 		return collected;

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "harness/workload.h"
+#include "opencl/trace/trace.h"
 #include "workloads/sync/litmus_host.h"
 
 enum {
@@ -108,8 +109,10 @@ static int run_trial(struct round *round, struct shadow_buffer *buffer, const st
 			  trial->tiles) < 0 ||
 	    queues_flush(queues, queues_last(queues)) < 0)
 		return -EIO;
-	if (with_host)
+	if (with_host) {
 		litmus_race_device(trial, buffer->block.pointer);
+		trace_host_race(buffer->block.pointer, buffer->block.size);
+	}
 	const int r = kernel_collect(queues);
 	if (r < 0)
 		return r;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "opencl/trace/trace.h"
 
 #define MAX_WAIT_FOR_DEVICE (50 * MSEC)
 
@@ -110,6 +111,16 @@ static enum outcome_class classify(const struct litmus_trial *trial, const struc
 	return rule->is_strict || !ends_rightly ? FORBIDDEN : WEAK;
 }
 
+static void trace_outcome(struct litmus test, uint8_t *data, uint32_t instance, bool is_corrupt)
+{
+	const struct litmus_record *record = litmus_record(data, instance);
+	const struct trace_span outcome[] = { is_corrupt ? (struct trace_span){ record, sizeof *record }
+							 : (struct trace_span){ record->loaded, sizeof record->loaded },
+					      { litmus_word(data, test, instance, 0), sizeof(uint32_t) },
+					      { litmus_word(data, test, instance, LITMUS_ON_Y), sizeof(uint32_t) } };
+	trace_forbid(outcome, COUNT_OF(outcome));
+}
+
 static void report(struct round *round, const struct shadow_buffer *buffer, const struct litmus_trial *trial,
 		   uint32_t instance, struct outcome outcome, bool is_corrupt)
 {
@@ -167,8 +178,10 @@ void litmus_judge(struct round *round, struct shadow_buffer *buffer, const struc
 	for (uint32_t instance = 0; instance < count_instances(test); instance++) {
 		struct outcome outcome;
 		const enum outcome_class verdict = classify(trial, allowed, data, instance, &outcome);
-		if (verdict >= FORBIDDEN)
+		if (verdict >= FORBIDDEN && !round->has_reported) {
+			trace_outcome(test, data, instance, verdict == CORRUPT);
 			report(round, buffer, trial, instance, outcome, verdict == CORRUPT);
+		}
 		counts[verdict]++;
 		const struct litmus_record *record = litmus_record(data, instance);
 		meetings += record->met[0] == 1 || record->met[1] == 1;

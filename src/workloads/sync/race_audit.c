@@ -7,6 +7,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "harness/verify/findings.h"
+#include "opencl/trace/trace.h"
 #include "opencl/view.h"
 
 enum {
@@ -68,6 +69,11 @@ static bool excerpt_is_sound(struct round *round, const struct block *block, str
 		const struct race_audit audit = race_audit_word(race, word, race_canary_initial(race, word), final,
 								excerpt->returned + (size_t)i * race.steps);
 		if (audit.flaw != RACE_SOUND) {
+			const struct trace_span outcome[] = {
+				{ block->pointer + race_word_offset(race, word), race.bits / 8 },
+				{ block->pointer + race_returned_offset(race, word), race.steps * sizeof(uint64_t) },
+			};
+			trace_forbid(outcome, audit.flaw == RACE_WRONG_FINAL ? 1 : COUNT_OF(outcome));
 			report_flaw(round, block, race, word, audit, final);
 			return false;
 		}
@@ -212,6 +218,7 @@ int race_audit_storm(struct round *round, const struct block *block, struct race
 		report_flaw(round, block, race, (uint32_t)findings.first.offset,
 			    (struct race_audit){ RACE_WRONG_FINAL, findings.first.expected }, findings.first.actual);
 	} else if (balance != 0) {
+		trace_forbid(&(struct trace_span){ block->pointer, sizeof head }, 1);
 		struct failure failure = describe(round, block, race, 0, "returned");
 		failure.offset.known = false;
 		TEXT_APPEND(failure.message, "no order of the operations explains what they returned");

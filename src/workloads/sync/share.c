@@ -6,6 +6,7 @@
 #include "harness/callback_state.h"
 #include "harness/verify/shadow_buffer.h"
 #include "harness/workload.h"
+#include "opencl/trace/trace.h"
 
 enum {
 	NEIGHBOUR_BYTES = 1024,
@@ -134,6 +135,8 @@ static int write_as_neighbours(struct round *round, struct shadow_buffer *buffer
 		write_while_watching(round, buffer->block.pointer, first_byte, job);
 	else
 		transform_granules(buffer->block.pointer, job, 1, 0, (uint32_t)job.length, 1);
+	for (uint64_t offset = granule; offset < job.length && trace_is_on(); offset += 2 * (uint64_t)granule)
+		trace_host_write(buffer->block.pointer + offset, smaller(granule, job.length - offset));
 	transform_granules(buffer->shadow, job, 1, 0, (uint32_t)job.length, 1);
 	return shadow_check(
 		round, buffer, shadow_whole(buffer),
