@@ -19,6 +19,7 @@ test_copy_to_the_host_that_falls_short_is_laid_on_the_driver() {
 	inject dropped-copy 3
 	soak 1 --workloads sweep
 	expect_one_finding report_driver '^one copy wrote nothing: likely the driver$'
+	expect_json out "${FAILURES}[0].diagnosis | .wrong_bytes == 4096 and .ranges[0].length == 4096"
 }
 
 test_copy_to_the_host_with_a_wrong_bit_is_not() {

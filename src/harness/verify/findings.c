@@ -92,8 +92,9 @@ static bool guards_are_intact(struct staging *staging)
 }
 
 /* Bytes that are still the opposite of what belongs there were never written, if no other is wrong. */
-static void look_for_short_read(const struct staging *staging, struct command_clues *reads)
+static void look_for_short_read(const struct staging *staging, struct findings *findings)
 {
+	struct command_clues *reads = &findings->reads;
 	const uint8_t *expected = (const uint8_t *)staging->expected;
 	const uint8_t *actual = (const uint8_t *)staging->actual;
 	size_t written_end = staging->end;
@@ -102,6 +103,7 @@ static void look_for_short_read(const struct staging *staging, struct command_cl
 	const bool rest_is_right = memcmp(actual, expected, written_end) == 0;
 	reads->noun = "copy";
 	reads->commands_hit++;
+	findings->unread_bytes += staging->end - written_end;
 	if (written_end == staging->begin) {
 		reads->dropped++;
 	} else if (rest_is_right) {
@@ -133,7 +135,7 @@ static int check_piece(struct round *round, const struct host_check *check, uint
 			add_finding(findings,
 				    (struct mismatch){ staging.base + 8 * i, staging.expected[i], staging.actual[i] });
 	if (findings->wrong_words > wrong_before)
-		look_for_short_read(&staging, &findings->reads);
+		look_for_short_read(&staging, findings);
 	round->tally.bytes_moved += length;
 	round->tally.bytes_verified += length;
 	return 0;
@@ -167,6 +169,9 @@ static void blame_reads(const struct findings *findings, struct diagnosis *diagn
 	struct evidence evidence = { .diagnosis.cause = CAUSE_WRONG_DATA, .commands = findings->reads };
 	for (uint32_t i = 0; i < findings->listed; i++)
 		evidence_add_word(&evidence, findings->words[i]);
+	evidence.diagnosis.wrong_bytes = findings->unread_bytes;
+	if (findings->reads.commands_hit == 1)
+		evidence.diagnosis.ranges[0].length = findings->unread_bytes;
 	evidence_sum_up(&evidence);
 	if (diagnosis_blames_driver(&evidence.diagnosis))
 		*diagnosis = evidence.diagnosis;

@@ -11,6 +11,7 @@ struct findings {
 	uint32_t listed;
 	const char *reader;         /* "the device" or "the host" */
 	struct command_clues reads; /* the host's copies that left the end of their destination as it was */
+	uint64_t unread_bytes;
 };
 
 /*
