@@ -69,6 +69,15 @@ void text_append(char *to, size_t size, const char *format, ...)
 	va_end(arguments);
 }
 
+const char *text_find_word(const char *text, const char *word, size_t length)
+{
+	for (const char *at = text; *at && length > 0; at++)
+		if (strncasecmp(at, word, length) == 0 && (at == text || !isalnum((unsigned char)at[-1])) &&
+		    !isalnum((unsigned char)at[length]))
+			return at;
+	return NULL;
+}
+
 char *text_trim(char *text)
 {
 	while (isspace((unsigned char)*text))

@@ -22,6 +22,9 @@ void text_append(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
 /* Drops blanks at both ends, in place. */
 char *text_trim(char *text);
 
+/* Finds the first `length` bytes of `word`, in any case, where no letter or digit adjoins them. NULL if nowhere. */
+const char *text_find_word(const char *text, const char *word, size_t length);
+
 /* How many letters must be added, dropped or changed to turn one word into the other, whatever their case. */
 size_t text_distance(const char *first, const char *second);
 

@@ -13,9 +13,9 @@ static const struct {
 	size_t offset;
 	size_t size;
 } text_fields[] = {
-	{ TEXT_FIELD(id) },       { TEXT_FIELD(name) },        { TEXT_FIELD(type) }, { TEXT_FIELD(platform) },
-	{ TEXT_FIELD(driver) },   { TEXT_FIELD(opencl) },      { TEXT_FIELD(uuid) }, { TEXT_FIELD(pci) },
-	{ TEXT_FIELD(unusable) }, { TEXT_FIELD(unified_svm) },
+	{ TEXT_FIELD(id) },       { TEXT_FIELD(name) },        { TEXT_FIELD(type) },   { TEXT_FIELD(platform) },
+	{ TEXT_FIELD(driver) },   { TEXT_FIELD(opencl) },      { TEXT_FIELD(uuid) },   { TEXT_FIELD(pci) },
+	{ TEXT_FIELD(unusable) }, { TEXT_FIELD(unified_svm) }, { TEXT_FIELD(serial) },
 };
 
 json_t *device_to_json(const struct device *device)
@@ -54,18 +54,30 @@ static bool pci_matches(const char *pci, const char *selector)
 	char long_form[32];
 	TEXT_FORMAT(long_form, "0000%s", pci);
 	const char *short_form = strncmp(pci, "0000:", 5) == 0 ? pci + 5 : pci;
-	return *pci &&
-	       (strcmp(selector, pci) == 0 || strcmp(selector, short_form) == 0 || strcmp(selector, long_form) == 0);
+	return *pci && (strcasecmp(selector, pci) == 0 || strcasecmp(selector, short_form) == 0 ||
+			strcasecmp(selector, long_form) == 0);
 }
 
 bool device_matches(const struct device *device, const char *selector)
 {
 	uint64_t index = 0;
-	if (units_parse_integer(selector, &index) == 0)
+	const bool is_number = units_parse_integer(selector, &index) == 0;
+	if (*device->serial && strcasecmp(selector, device->serial) == 0 &&
+	    (!is_number || strlen(selector) >= MIN_NAME_LENGTH))
+		return true;
+	if (is_number)
 		return index == device->index;
-	const bool nvidia_smi_uuid = strncmp(selector, "gpu-", 4) == 0 && strcmp(selector + 4, device->id) == 0;
-	return strcmp(selector, "all") == 0 || strcmp(selector, device->type) == 0 ||
-	       strcmp(selector, device->id) == 0 || nvidia_smi_uuid || pci_matches(device->pci, selector);
+	const bool nvidia_smi_uuid = strncasecmp(selector, "gpu-", 4) == 0 && strcasecmp(selector + 4, device->id) == 0;
+	return strcasecmp(selector, "all") == 0 || strcasecmp(selector, device->type) == 0 ||
+	       strcasecmp(selector, device->id) == 0 || nvidia_smi_uuid || pci_matches(device->pci, selector);
+}
+
+bool device_is_named_in(const struct device *device, const char *text)
+{
+	return text_find_word(text, device->pci, strcspn(device->pci, ".")) ||
+	       text_find_word(text, device->uuid, strlen(device->uuid)) ||
+	       (strlen(device->serial) >= MIN_NAME_LENGTH &&
+		text_find_word(text, device->serial, strlen(device->serial)));
 }
 
 bool device_is_same_card(const struct device *first, const struct device *second)

@@ -210,16 +210,33 @@ struct throttle_words reading_throttle_words(const struct reading *reading)
 	return words;
 }
 
+#define IDENTITY_TEXT(member) #member, offsetof(struct identity, member)
+
+static const struct identity_text {
+	const char *key;
+	size_t offset;
+} identity_texts[] = {
+	{ IDENTITY_TEXT(serial) },   { IDENTITY_TEXT(vbios) }, { IDENTITY_TEXT(part_number) },
+	{ IDENTITY_TEXT(firmware) }, { IDENTITY_TEXT(slot) },  { IDENTITY_TEXT(chassis_serial) },
+};
+
 void identity_write(const struct identity *identity, json_t *object)
 {
-	member_set_text(object, "serial", identity->serial);
-	member_set_text(object, "vbios", identity->vbios);
+	for (size_t i = 0; i < COUNT_OF(identity_texts); i++)
+		member_set_text(object, identity_texts[i].key, (const char *)identity + identity_texts[i].offset);
+}
+
+void identity_update(struct identity *identity, const json_t *object)
+{
+	for (size_t i = 0; i < COUNT_OF(identity_texts); i++)
+		if (*member_text(object, identity_texts[i].key))
+			text_copy((char *)identity + identity_texts[i].offset, NAME_SIZE,
+				  member_text(object, identity_texts[i].key));
 }
 
 struct identity identity_read(const json_t *object)
 {
-	struct identity identity;
-	TEXT_COPY(identity.serial, member_text(object, "serial"));
-	TEXT_COPY(identity.vbios, member_text(object, "vbios"));
+	struct identity identity = { 0 };
+	identity_update(&identity, object);
 	return identity;
 }

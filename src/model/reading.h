@@ -103,6 +103,10 @@ struct reading {
 struct identity {
 	char serial[NAME_SIZE];
 	char vbios[NAME_SIZE];
+	char part_number[NAME_SIZE];
+	char firmware[NAME_SIZE]; /* beside the VBIOS */
+	char slot[NAME_SIZE];
+	char chassis_serial[NAME_SIZE];
 };
 
 struct throttle_words {
@@ -127,3 +131,5 @@ struct throttle_words reading_throttle_words(const struct reading *reading);
 /* As members of an object that holds more. */
 void identity_write(const struct identity *identity, json_t *object);
 struct identity identity_read(const json_t *object);
+/* Takes over each text that the object has. */
+void identity_update(struct identity *identity, const json_t *object);

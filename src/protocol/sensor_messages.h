@@ -13,8 +13,7 @@ struct follow_message {
 };
 
 struct identity_message {
-	const char *serial;
-	const char *vbios;
+	json_t *identity; /* as identity_write() has it */
 	bool has_kernel_log;
 	bool has_nvml;
 };

@@ -14,7 +14,8 @@ static void print_fact(const char *label, const char *value, FILE *out)
 static void print_device(const json_t *device, FILE *out)
 {
 	report_device_heading(device, out);
-	static const char *const keys[] = { "id", "pci", "platform", "driver", "opencl", "unified_svm", "unusable" };
+	static const char *const keys[] = { "id",     "serial", "pci",         "platform",
+					    "driver", "opencl", "unified_svm", "unusable" };
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		print_fact(keys[i], member_text(device, keys[i]), out);
 

@@ -57,7 +57,7 @@ static const struct rule {
 	  VALUE_WHOLE },
 	{ "*",
 	  "@(name|kernel|version|state|verdict|action|advice|type|platform|driver|opencl|uuid|pci|unusable|phase|"
-	  "serial|"
+	  "serial|part_number|firmware|slot|chassis_serial|"
 	  "vbios|what|kind|reason|mode|device|workload|class|severity|check|message|known_issue|stderr|seed|address|"
 	  "offset|expected|actual|summary|cause|origin|incomplete_action|effect|title)",
 	  VALUE_TEXT },

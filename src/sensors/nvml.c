@@ -1,6 +1,7 @@
 #include "sensors/nvml.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 
 #include "base/text.h"
 
@@ -148,6 +149,18 @@ void nvml_identify(const struct nvml *nvml, struct identity *identity)
 {
 	ask_text(nvml, "nvmlDeviceGetSerial", identity->serial);
 	ask_text(nvml, "nvmlDeviceGetVbiosVersion", identity->vbios);
+	ask_text(nvml, "nvmlDeviceGetBoardPartNumber", identity->part_number);
+	char inforom[NAME_SIZE];
+	ask_text(nvml, "nvmlDeviceGetInforomImageVersion", inforom);
+	if (*inforom)
+		TEXT_FORMAT(identity->firmware, "InfoROM %s", inforom);
+	char gsp[NAME_SIZE] = ""; /* the function takes no size, and writes at most 64 bytes */
+	if (nvml_call(nvml, "nvmlDeviceGetGspFirmwareVersion", gsp) == NVML_OK && *gsp)
+		TEXT_APPEND(identity->firmware, "%sGSP %s", *inforom ? ", " : "", gsp);
+	/* On a board with several modules, this is the number that is printed beside the card. */
+	const struct maybe module = nvml_ask(nvml, "nvmlDeviceGetModuleId");
+	if (module.value)
+		TEXT_APPEND(identity->slot, "%smodule %" PRIu64, *identity->slot ? ", " : "", module.value);
 }
 
 /* On most cards the older function gives the mean of the last second. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "sensors/files.h"
 
 /* Version 1.3 of amdgpu's table, the one whose throttle bits mean the same on every chip. */
@@ -72,6 +73,11 @@ void sysfs_identify(const char *folder, struct identity *identity)
 	if (!*identity->serial)
 		read_text(folder, "unique_id", identity->serial, sizeof identity->serial);
 	read_text(folder, "vbios_version", identity->vbios, sizeof identity->vbios);
+	read_text(folder, "product_number", identity->part_number, sizeof identity->part_number);
+	char smc[NAME_SIZE];
+	read_text(folder, "fw_version/smc_fw_version", smc, sizeof smc);
+	if (*smc)
+		TEXT_FORMAT(identity->firmware, "SMC %s", smc);
 }
 
 void sysfs_read(const char *folder, struct reading *reading)

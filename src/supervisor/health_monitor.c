@@ -63,16 +63,14 @@ static void report_lost_sensors(const struct health_monitor *monitor, const char
 static void take_identity(struct health_monitor *monitor, const struct identity_message *found)
 {
 	struct run_device *device = monitor->device;
-	if (*found->serial && *device->identity.serial && strcmp(found->serial, device->identity.serial) != 0) {
+	const char *serial = member_text(found->identity, "serial");
+	if (*serial && *device->identity.serial && strcmp(serial, device->identity.serial) != 0) {
 		recorder_incomplete(monitor->recorder, device, "the card with the serial number %s is now in its place",
-				    found->serial);
+				    serial);
 		monitor->is_another_card = true;
 		return;
 	}
-	if (*found->serial)
-		TEXT_COPY(device->identity.serial, found->serial);
-	if (*found->vbios)
-		TEXT_COPY(device->identity.vbios, found->vbios);
+	identity_update(&device->identity, found->identity);
 	monitor->rating.has_nvml = found->has_nvml;
 	if (!found->has_kernel_log && !device_is_cpu(&device->device))
 		unwatched_set(device, KERNEL_LOG,

@@ -58,8 +58,9 @@ static void begin(struct sensor_reader *reader)
 	card_open(&reader->card, &reader->device, host_root());
 	const struct identity identity = card_identity(&reader->card);
 	activity_leave_call(reader->activity);
-	channel_send(&(struct message){ MESSAGE_IDENTITY, .identity = { identity.serial, identity.vbios, has_log,
-									reader->card.nvml.library } });
+	json_auto_t *texts = json_object();
+	identity_write(&identity, texts);
+	channel_send(&(struct message){ MESSAGE_IDENTITY, .identity = { texts, has_log, reader->card.nvml.library } });
 }
 
 static struct reading take_reading(struct sensor_reader *reader)

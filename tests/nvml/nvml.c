@@ -34,8 +34,7 @@ EXPORTED int nvmlInit_v2(void);
 EXPORTED int nvmlDeviceGetHandleByUUID(const char *uuid, const char **card);
 EXPORTED int nvmlDeviceGetHandleByPciBusId_v2(const char *pci, const char **card);
 EXPORTED int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const char *slice, const char **card);
-EXPORTED int nvmlDeviceGetSerial(const char *card, char *text, uint32_t size);
-EXPORTED int nvmlDeviceGetVbiosVersion(const char *card, char *text, uint32_t size);
+EXPORTED int nvmlDeviceGetGspFirmwareVersion(const char *card, char text[64]);
 EXPORTED int nvmlDeviceGetMemoryInfo(const char *card, uint64_t total_free_used[3]);
 EXPORTED int nvmlDeviceGetMemoryInfo_v2(const char *card, uint64_t version_total_reserved_free_used[5]);
 EXPORTED int nvmlDeviceGetTemperature(const char *card, uint32_t sensor, uint32_t *celsius);
@@ -148,14 +147,9 @@ int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const char *slice, const char *
 	return read_file(slice, "parent_uuid", uuid, sizeof uuid) ? find_card("uuid", uuid, card) : INVALID_ARGUMENT;
 }
 
-int nvmlDeviceGetSerial(const char *card, char *text, uint32_t size)
+int nvmlDeviceGetGspFirmwareVersion(const char *card, char text[64])
 {
-	return answer_text(card, "serial", text, size);
-}
-
-int nvmlDeviceGetVbiosVersion(const char *card, char *text, uint32_t size)
-{
-	return answer_text(card, "vbios", text, size);
+	return answer_text(card, "gsp_version", text, 64);
 }
 
 int nvmlDeviceGetMemoryInfo(const char *card, uint64_t total_free_used[3])
@@ -198,10 +192,18 @@ int nvmlDeviceGetMarginTemperature(const char *card, uint32_t version_margin[2])
 #define NUMBER(function, name) \
 	EXPORTED int nvmlDevice##function(const char *card, uint32_t *value); \
 	int nvmlDevice##function(const char *card, uint32_t *value) { return answer(card, name, value); }
+#define TEXT(function, name) \
+	EXPORTED int nvmlDevice##function(const char *card, char *text, uint32_t size); \
+	int nvmlDevice##function(const char *card, char *text, uint32_t size) { return answer_text(card, name, text, size); }
 #define MODE(function, name) \
 	EXPORTED int nvmlDevice##function(const char *card, uint32_t *now, uint32_t *next); \
 	int nvmlDevice##function(const char *card, uint32_t *now, uint32_t *next) { *next = 77; return answer(card, name, now); }
 
+TEXT(GetSerial, "serial")
+TEXT(GetVbiosVersion, "vbios")
+TEXT(GetBoardPartNumber, "part_number")
+TEXT(GetInforomImageVersion, "inforom_version")
+NUMBER(GetModuleId, "module")
 NUMBER(GetPowerUsage, "mean_milliwatts")
 NUMBER(GetEnforcedPowerLimit, "limit_milliwatts")
 NUMBER(GetPowerManagementDefaultLimit, "default_milliwatts")

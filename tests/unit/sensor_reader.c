@@ -11,6 +11,7 @@
 #include <systemd/sd-id128.h>
 #include <unistd.h>
 
+#include "base/json_util.h"
 #include "base/text.h"
 #include "protocol/heartbeat.h"
 #include "protocol/message.h"
@@ -122,8 +123,8 @@ static void readings_follow_the_card_to_the_end(void **state)
 	start(0);
 
 	const struct identity_message identity = expect_identity();
-	assert_string_equal(identity.serial, "S1");
-	assert_string_equal(identity.vbios, "");
+	assert_string_equal(member_text(identity.identity, "serial"), "S1");
+	assert_string_equal(member_text(identity.identity, "vbios"), "");
 	assert_false(identity.has_kernel_log);
 	const struct reading first = expect_reading();
 	assert_true(first.of[SENSOR_ECC_UNCORRECTED].known);
