@@ -23,6 +23,7 @@ static const struct command {
 	{ "runs", command_runs, "List the daemon's runs" },
 	{ "failures", command_failures, "List a run's failure records" },
 	{ "report", command_report, "Render a run as text, HTML, JSON, JUnit XML or OCP JSON lines" },
+	{ "bundle", command_bundle, "Write what a vendor asks for when one card is returned" },
 	{ "compare", command_compare, "Rank many runs' devices, and show what changed between drivers" },
 	{ "baseline", command_baseline, "Print acceptance limits from the runs of known-good cards" },
 	{ "replay", command_replay, "Repeat a saved run's failing rounds, shrink one, and write it as C" },

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "sensors/nvml_state.h"
+#include "sensors/slot.h"
 #include "sensors/sysfs.h"
 
 enum {
@@ -24,7 +25,10 @@ void card_open(struct card *card, const struct device *device, const char *root)
 
 struct identity card_identity(const struct card *card)
 {
-	struct identity identity = { "", "" };
+	struct identity identity = { 0 };
+	slot_read_name(card->root, &card->path, identity.slot);
+	if (card->nvml.library || *card->sysfs_folder)
+		slot_read_chassis_serial(card->root, identity.chassis_serial);
 	if (card->nvml.library)
 		nvml_identify(&card->nvml, &identity);
 	else if (*card->sysfs_folder)
