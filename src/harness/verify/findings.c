@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "opencl/trace/trace.h"
 #include "opencl/view.h"
 
 enum {
@@ -22,6 +23,19 @@ static void add_finding(struct findings *findings, struct mismatch mismatch)
 	for (; place > 0 && findings->words[place - 1].offset > mismatch.offset; place--)
 		findings->words[place] = findings->words[place - 1];
 	findings->words[place] = mismatch;
+}
+
+void findings_trace_receipt(const struct round *round, const struct receipt *receipt, uint32_t canaries)
+{
+	const struct receipt *read = round->queues->receipts;
+	while (read < round->queues->receipts + QUEUES_MAX_LAUNCHES && memcmp(read, receipt, sizeof *read) != 0)
+		read++;
+	if (read == round->queues->receipts + QUEUES_MAX_LAUNCHES)
+		return;
+	if (read->mismatches != canaries)
+		trace_expect(&read->mismatches, &canaries, &read->mismatches, sizeof canaries);
+	else
+		trace_forbid(&(struct trace_span){ read->entries, canaries * sizeof *read->entries }, 1);
 }
 
 int findings_from_receipt(struct round *round, const struct receipt *receipt, const struct mismatch *canary,
@@ -42,6 +56,8 @@ int findings_from_receipt(struct round *round, const struct receipt *receipt, co
 	/* If the canary is among the mismatches that did not fit on the receipt, it must not be counted. */
 	if (receipt->mismatches > RECEIPT_ENTRIES)
 		findings->wrong_words += receipt->mismatches - RECEIPT_ENTRIES - (canary && !canary_seen);
+	if (findings->wrong_words || (canary && !canary_seen))
+		findings_trace_receipt(round, receipt, canary != NULL);
 	if (!canary || canary_seen || findings->wrong_words)
 		return 0;
 
@@ -85,7 +101,10 @@ static bool guards_are_intact(struct staging *staging)
 	uint8_t *actual = (uint8_t *)staging->actual;
 	bool intact = true;
 	for (size_t i = 0; i < 8 * staging->words; i = i + 1 == staging->begin ? staging->end : i + 1) {
-		intact &= (actual[i] ^ expected[i]) == UINT8_MAX;
+		const uint8_t guard = (uint8_t)~expected[i];
+		if (intact && actual[i] != guard)
+			trace_expect(&actual[i], &guard, &actual[i], 1);
+		intact &= actual[i] == guard;
 		actual[i] = expected[i];
 	}
 	return intact;
@@ -117,6 +136,7 @@ static int check_piece(struct round *round, const struct host_check *check, uint
 {
 	struct staging staging;
 	prepare_staging(&staging, check, offset, length);
+	trace_host_scratch(staging.actual, staging.words * sizeof *staging.actual);
 	const int r = block_read(round->queues, (struct place){ check->block, offset }, length,
 				 (uint8_t *)staging.actual + staging.begin);
 	if (r < 0)
@@ -134,6 +154,8 @@ static int check_piece(struct round *round, const struct host_check *check, uint
 		if (staging.actual[i] != staging.expected[i])
 			add_finding(findings,
 				    (struct mismatch){ staging.base + 8 * i, staging.expected[i], staging.actual[i] });
+	if (findings->wrong_words > 0 && wrong_before == 0)
+		trace_expect(staging.actual, staging.expected, staging.actual, staging.words * sizeof *staging.actual);
 	if (findings->wrong_words > wrong_before)
 		look_for_short_read(&staging, findings);
 	round->tally.bytes_moved += length;

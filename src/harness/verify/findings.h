@@ -21,6 +21,9 @@ struct findings {
 int findings_from_receipt(struct round *round, const struct receipt *receipt, const struct mismatch *canary,
 			  struct findings *findings);
 
+/* Tells a trace that a kernel's receipt, or a true copy of it, has more or other entries than so many canaries. */
+void findings_trace_receipt(const struct round *round, const struct receipt *receipt, uint32_t canaries);
+
 /* Gives the word that belongs at a multiple of 8 bytes, also a little past the end of the block. */
 typedef uint64_t expected_word(void *model, uint64_t offset);
 
