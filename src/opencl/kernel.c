@@ -5,6 +5,7 @@
 
 #include "opencl/kinds.h"
 #include "opencl/program.h"
+#include "opencl/trace/trace.h"
 
 static size_t find_kernel(const struct context *context, const struct kernel_source *kernel)
 {
@@ -86,6 +87,9 @@ static int launch_grid(struct queues *queues, const struct kernel_source *source
 	if (r == 0)
 		r = QUEUES_ENQUEUE(queues, CL_COMMAND_NDRANGE_KERNEL, clEnqueueNDRangeKernel, kernel, 1, NULL,
 				   &grid_size, &group_size);
+	trace_launch_uses(TABLE_PARAMETER, TRACE_READS, 0, QUEUES_TABLE_BYTES);
+	if (block->buffer == queues->staging_buffer)
+		trace_launch_uses(DATA_PARAMETER, TRACE_UNUSED, 0, 0);
 	if (r == 0 && !source->gives_no_receipt)
 		queues->launches[queues->launch_count++] = (struct pending_launch){ source->name, launch };
 	return r;
@@ -170,6 +174,7 @@ static bool receipt_is_whole(const struct queues *queues, const struct pending_l
 	if (stamp == expected)
 		return true;
 
+	trace_expect(&queues->receipts[launch->slot].stamp, &expected, &stamp, sizeof stamp);
 	struct failure failure =
 		failure_make("kernel.receipt", "the kernel %s %s, though the driver reported success", pending->kernel,
 			     stamp ? "did not run each of its work-groups exactly once" : "left no sign of having run");

@@ -4,6 +4,8 @@
 #include "opencl/commands.h"
 
 enum {
+	DATA_PARAMETER = 0,
+	TABLE_PARAMETER = 1,
 	FIRST_EXTRA_PARAMETER = 5
 };
 

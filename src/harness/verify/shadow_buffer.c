@@ -7,6 +7,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "harness/verify/diagnose.h"
+#include "opencl/trace/trace.h"
 
 enum {
 	COMPARED_AT_ONCE = 256
@@ -109,8 +110,12 @@ int shadow_transform(struct round *round, struct shadow_buffer *buffer, const st
 	if (kernel_object(round->queues, &transform_kernel, &buffer->block, &kernel) < 0 ||
 	    block_bind(round->queues, second, kernel, FIRST_EXTRA_PARAMETER) < 0)
 		return -EIO;
-	return kernel_launch(round->queues, &transform_kernel, &buffer->block, &job,
-			     kernel_tiles(job.length, TRANSFORM_TILE_BYTES));
+	const int r = kernel_launch(round->queues, &transform_kernel, &buffer->block, &job,
+				    kernel_tiles(job.length, TRANSFORM_TILE_BYTES));
+	trace_launch_uses(DATA_PARAMETER, TRACE_CHANGES_BYTEWISE, job.offset, job.length);
+	trace_launch_uses(FIRST_EXTRA_PARAMETER, source ? TRACE_READS_BYTEWISE : TRACE_UNUSED, job.source_offset,
+			  job.length);
+	return r;
 }
 
 int shadow_transform_whole(struct round *round, struct shadow_buffer *buffer, uint32_t delay)
@@ -156,6 +161,7 @@ void shadow_write(struct round *round, struct shadow_buffer *buffer, struct rang
 {
 	transform_shadow(buffer->shadow + range.offset, NULL, (uint32_t)range.length, (uint32_t)rng_next(&round->rng));
 	memcpy(bytes, buffer->shadow + range.offset, range.length);
+	trace_host_write(bytes, range.length);
 	round->tally.bytes_moved += range.length;
 }
 
@@ -197,6 +203,7 @@ static bool find_last_wrong_byte(struct round *round, const struct shadow_buffer
 		const uint8_t *expected = buffer->shadow + range.offset + end;
 		if (memcmp(seen, expected, count) == 0)
 			continue;
+		trace_expect(bytes + end, expected, seen, count);
 		while (seen[count - 1] == expected[count - 1])
 			count--;
 		*failure = describe(round, buffer, range.offset + end + count - 1, seen[count - 1], label);
