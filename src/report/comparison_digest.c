@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "model/run.h"
 #include "report/comparison.h"
+#include "report/records.h"
 #include "report/saved_run.h"
 
 /* In a shorter run, the rate depends on whose turn came last. */
@@ -92,14 +93,36 @@ static json_t *list_checks(const json_t *run, const json_t *device)
 	return checks;
 }
 
+/* Of the device, or with NULL of the host. Each check is given once, and the driver's own faults not at all. */
+static json_t *list_warnings(const json_t *run, const json_t *device)
+{
+	static const char *const texts[] = { "check", "class", "message", "action" };
+	json_auto_t *records = saved_items_of(run, "failures", device);
+	json_auto_t *folded = records_folded_warnings(records);
+	json_t *warnings = json_array();
+	FOR_EACH(record, folded) {
+		if (!member_is(record, "class", "hardware") && !member_is(record, "class", "degraded") &&
+		    !member_is(record, "class", "slowdown") && !member_is(record, "check", "machine.alive"))
+			continue;
+		json_t *warning = json_object();
+		for (size_t i = 0; i < COUNT_OF(texts); i++)
+			member_set_text(warning, texts[i], member_text(record, texts[i]));
+		member_set_count(warning, "count", member_count(record, "count"));
+		json_array_append_new(warnings, warning);
+	}
+	return warnings;
+}
+
 static json_t *digest_device(const json_t *run, const json_t *device, const char *file)
 {
-	static const char *const texts[] = { "id", "name", "serial", "pci", "driver", "verdict", "action" };
+	static const char *const texts[] = { "id", "uuid", "name", "serial", "pci", "driver", "verdict", "action" };
 	static const char *const sensors[] = { "core_celsius", "memory_celsius", "power_watts" };
 	json_t *digest = json_pack("{ssssss}", "file", file, "host", member_text(json_object_get(run, "host"), "name"),
 				   "device", saved_device_title(device).text);
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		member_set_text(digest, texts[i], member_text(device, texts[i]));
+	member_set_text(digest, "started", member_text(run, "started"));
+	member_set_text(digest, "ended", member_text(run, "ended"));
 	member_set_count(digest, "failures", member_count(device, "failures"));
 	member_set_seconds(digest, "tested_seconds", member_usec(device, "tested_seconds"));
 	json_object_set_new(digest, "bytes_per_second", json_real(round(saved_device_rate(device))));
@@ -112,6 +135,7 @@ static json_t *digest_device(const json_t *run, const json_t *device, const char
 	json_object_update_new(digest, measures_to_json(&measured));
 	json_object_set_new(digest, "pairs", rate_pairs(device));
 	json_object_set_new(digest, "checks", list_checks(run, device));
+	json_object_set_new(digest, "warnings", list_warnings(run, device));
 	return digest;
 }
 
@@ -120,10 +144,14 @@ json_t *comparison_digest(const json_t *run, const char *file)
 	char printable[4096];
 	TEXT_COPY(printable, file);
 	json_t *digests = json_array();
-	FOR_EACH(device, json_object_get(run, "devices"))
-		json_array_append_new(digests, digest_device(run, device, printable));
+	json_auto_t *load = describe_load(json_object_get(run, "plan"));
+	FOR_EACH(device, json_object_get(run, "devices")) {
+		json_t *digest = digest_device(run, device, printable);
+		json_object_set(digest, "plan", load);
+		json_array_append_new(digests, digest);
+	}
 	return json_pack("{ss ss ss ss so so}", "file", printable, "host",
 			 member_text(json_object_get(run, "host"), "name"), "verdict", member_text(run, "verdict"),
-			 "reason", element_text(json_object_get(run, "reasons"), 0), "plan",
-			 describe_load(json_object_get(run, "plan")), "devices", digests);
+			 "reason", element_text(json_object_get(run, "reasons"), 0), "devices", digests, "warnings",
+			 list_warnings(run, NULL));
 }

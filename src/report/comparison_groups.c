@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_util.h"
+#include "base/text.h"
 #include "model/measures.h"
 #include "report/comparison.h"
 #include "report/statistics.h"
@@ -54,8 +55,9 @@ static size_t place_for(const json_t *array, const json_t *item, int (*order)(co
 	return low;
 }
 
-static void add_to_group(json_t *groups, const char *plan, json_t *device)
+static void add_to_group(json_t *groups, json_t *device)
 {
+	const char *plan = member_text(device, "plan");
 	json_auto_t *group = json_pack("{sssssss[]}", "model", member_text(device, "name"), "plan", plan, "driver",
 				       member_text(device, "driver"), "devices");
 	size_t place = place_for(groups, group, by_group);
@@ -63,6 +65,20 @@ static void add_to_group(json_t *groups, const char *plan, json_t *device)
 		json_array_insert(groups, place++, group);
 	json_t *devices = json_object_get(json_array_get(groups, place - 1), "devices");
 	json_array_insert_new(devices, place_for(devices, device, best_first), json_copy(device));
+}
+
+/* A card has one place in a group, that of its newest run there. Other drivers and loads are other groups. */
+static void add_card(json_t *groups, const json_t *runs)
+{
+	json_auto_t *placed = json_object();
+	FOR_EACH(device, runs) {
+		char group[4096];
+		TEXT_FORMAT(group, "%s; %s", member_text(device, "driver"), member_text(device, "plan"));
+		if (json_object_get(placed, group))
+			continue;
+		json_object_set_new(placed, group, json_true());
+		add_to_group(groups, device);
+	}
 }
 
 /* Only devices that passed set the standard: hangs and early ends distort the others' figures. */
@@ -123,6 +139,7 @@ static void judge_group(json_t *group)
 static void drop_working_data(const json_t *group)
 {
 	FOR_EACH(device, json_object_get(group, "devices")) {
+		json_object_del(device, "plan");
 		json_object_del(device, "pairs");
 		json_object_del(device, "checks");
 	}
@@ -132,15 +149,15 @@ json_t *comparison_make(const json_t *digests)
 {
 	json_t *groups = json_array();
 	json_t *not_passed = json_array();
-	FOR_EACH(run, digests) {
-		FOR_EACH(device, json_object_get(run, "devices"))
-			add_to_group(groups, member_text(run, "plan"), device);
+	json_auto_t *cards = comparison_cards(digests);
+	FOR_EACH(runs, cards)
+		add_card(groups, runs);
+	FOR_EACH(run, digests)
 		if (!member_is(run, "verdict", "pass"))
 			json_array_append_new(not_passed, json_pack("{ssssssss}", "file", member_text(run, "file"),
 								    "host", member_text(run, "host"), "verdict",
 								    member_text(run, "verdict"), "reason",
 								    member_text(run, "reason")));
-	}
 
 	json_t *changes = json_array();
 	for (size_t i = 0; i < json_array_size(groups); i++) {
@@ -151,6 +168,7 @@ json_t *comparison_make(const json_t *digests)
 	}
 	FOR_EACH(group, groups)
 		drop_working_data(group);
-	return json_pack("{sIsososo}", "runs", (json_int_t)json_array_size(digests), "groups", groups, "driver_changes",
-			 changes, "not_passed", not_passed);
+	return json_pack("{sI so so so so so}", "runs", (json_int_t)json_array_size(digests), "cards",
+			 comparison_count_cards(cards), "groups", groups, "driver_changes", changes, "not_passed",
+			 not_passed, "warnings", comparison_warnings(digests));
 }

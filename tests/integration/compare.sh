@@ -77,15 +77,74 @@ test_what_did_not_pass_cannot_be_missed() {
 	expect_text out 'incomplete: empty-slot (./empty-slot.json): no GPU was found'
 	expect_text out 'fail: lab?[2J (./failed.json): GPU 1: 1 miscompare'
 	expect_text out 'left out: ./died.json'
-	expect_text out '3  fail'
+	expect_text out '3 fail'
 	expect_status 2 svmsoak compare
 	expect_status 2 svmsoak compare fine.json --jsno
+}
+
+on_day() { # DAY; a filter that moves the run to that day
+	echo ".started = \"2026-01-0$1T00:00:00Z\" | .ended = \"2026-01-0$1T01:00:00Z\""
+}
+
+test_folder_is_read_with_all_below_it() {
+	mkdir -p rack/{retests,.hidden} empty
+	node rack/a 1 0
+	node rack/retests/b 1 0
+	mv rack/retests/b.{json,JSON}
+	touch rack/a.log rack/._a.json rack/.hidden/c.json
+	expect_status 0 svmsoak compare rack/ --json
+	expect_json out '[.groups[].devices[].file] | sort == ["rack/a.json", "rack/retests/b.JSON"]'
+	expect_status 2 svmsoak compare rack empty
+	expect_text out 'left out: the folder empty has no .json file'
+}
+
+test_card_counts_once_and_its_earlier_failure_shows() {
+	node newest 1 0 "$(on_day 3) | .host.name = \"lab5\""
+	node oldest 0.5 0 '.host.name = "lab4" | .verdict = "fail" | .devices[0].verdict = "fail"'
+	node second 0.9 0 "$(on_day 2) | .host.name = \"lab4\" | del(.devices[0].serial)"
+	node replacement 1.1 0 "$(on_day 4) | .host.name = \"lab4\" | .devices[0].serial = \"SN9\""
+	expect_status 0 svmsoak compare --json . ./newest.json
+	expect_json out '[.groups[].devices[] | [.file, .failed_earlier]] == [["./replacement.json", []], ["./newest.json", ["./oldest.json"]]]'
+	expect_json out '.cards.all == 2 and .cards.pass == 2 and (.groups[0].judged | not) and .not_passed[0].file == "./oldest.json"'
+	expect_status 0 svmsoak compare .
+	expect_text out '2 devices, each by its newest run: 2 pass.'
+	expect_text out 'failed earlier, now pass: lab5 GPU 0, SN0000 (./oldest.json)'
+	grep -qE '2 pass .* failed earlier lab5' out || fail "$(cat out)"
+}
+
+test_cards_that_only_look_alike_are_told_apart() {
+	node a 1 0 'del(.devices[0].serial) | .devices[0].uuid = "of the slot"'
+	node b 1 0 "$(on_day 2) | del(.devices[0].serial) | .devices[0].uuid = \"of the slot\""
+	make_up_run board.json '.devices[].serial = "of the board"'
+	expect_status 0 svmsoak compare --json .
+	expect_json out '.cards | .all == 4 and .fail == 1'
+}
+
+test_hardware_warnings_show_within_100_columns() {
+	local n host=gpu-h100-sxm5-row12-rack04-position
+	for n in 1 2 3 4; do
+		node "$host-$n" "1.0$n" $((n / 4 * 20)) ".host.name += \".datacenter-west.research.example.org\"
+			| .plan.workloads = [range(20) | \"workload\\(.)\"]
+			| .devices[0] += {name: \"NVIDIA H100 80GB HBM3\", driver: \"580.178.04\", serial: \"165172408017$n\",
+				measured: {link_both_ways_bytes_per_second: 99000000000}}
+			| .failures += [select($n == 2) | .failures[0] + {class: \"hardware\", check: \"card.pcie_replays\", message: (\"sent é again \" * 20)},
+				(.failures[0] + {class: \"hardware\", check: \"host.memory_corrected\", message: (\"é\" * 150)} | del(.device))]"
+	done
+	expect_status 0 svmsoak compare "$PWD"
+	(($(LC_ALL=C.UTF-8 wc -L <out) <= 100)) || fail "$(cat out)"
+	expect_no_text out '?'
+	grep -qE '^ +3 pass .* warning +gpu-h100.*position-2 GPU 0, 1651724080172$' out || fail "$(cat out)"
+	expect_text out "hardware warning: $host-2.datacenter-west.research.example.org"
+	expect_text out 'card.pcie_replays: sent é again'
+	expect_text out 'action: reseat'
+	expect_status 0 svmsoak compare --json .
+	expect_json out '[.warnings[] | [.check, .serial]] == [["host.memory_corrected", null], ["card.pcie_replays", "1651724080172"]]'
 }
 
 test_changes_between_drivers() {
 	node new 1 0 '.devices[0] |= (.driver = "1.10" | .workloads[1].bytes_moved /= 2
 		| .workloads[4] = .workloads[1] + {kind: "fine", bytes_moved: 0}) | .failures[].check = "event.type"'
-	node old 1 0
+	node old 1 0 '.host.name = "new"'
 	expect_status 0 svmsoak compare new.json old.json
 	sed -n '/from driver/,/^$/p' out | diff - <(
 		cat <<-'END' | sed '2,$s/^./  &/'
