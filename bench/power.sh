@@ -1,7 +1,8 @@
 #!/bin/bash
 # power.sh [FLAG...]: how hot `svmsoak run FLAG...` keeps the machine's first NVIDIA card, from start to exit.
 # With KEEP=FOLDER, the run's JSON and the readings are left there: seconds, watts, the card's mean of a second, its clock,
-# and whether it was holding that clock down for its power limit.
+# whether it was holding that clock down for its power limit, and the workloads under way.
+# With TURNS=PROGRAM, which `make bench/turns` builds, it also tells in which workloads the card was cool.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -19,13 +20,38 @@ until [[ -s $scratch/log ]]; do
 	sleep 0.05
 done
 
+follow_turns() { # ID-OF-SVMSOAK
+	local worker
+	until worker=$(pgrep -P "$1" -f 'svmsoak-worker soak' | head -n 1); do
+		kill -0 "$1" || return 0
+		sleep 0.1
+	done
+	"$TURNS" "$worker" >"$scratch/turns"
+}
+
+: >"$scratch/turns"
 began=$EPOCHREALTIME
-svmsoak run --json --config /dev/null "$@" >"$scratch/run.json" || true
+svmsoak run --json --config /dev/null "$@" >"$scratch/run.json" &
+run=$!
+[[ -z ${TURNS-} ]] || follow_turns "$run"
+wait "$run" || true
 ended=$EPOCHREALTIME
 end_daemon TERM
 
-awk -v began="$began" -v ended="$ended" '$1 >= began && $1 <= ended { printf "%.2f %s %s %s %d\n", $1 - began, $2, $3, $4, $5 == "Active" }' \
-	"$scratch/log" >"$scratch/power"
+# Each reading gets the workloads last seen before it. `large` goes on beside the turns of the others.
+sed 's/^[^ ]*/& turn/' "$scratch/turns" | LC_ALL=C sort -n - "$scratch/log" | awk -v began="$began" -v ended="$ended" '
+	$2 == "turn" {
+		name = beside = ""
+		for (i = 3; i <= NF; i++)
+			if ($i == "large")
+				beside = "+large"
+			else
+				name = name == "" || name == $i ? $i : "mixed"
+		turn = (name == "" ? "none" : name) beside
+	}
+	$2 != "turn" && $1 >= began && $1 <= ended {
+		printf "%.2f %s %s %s %d %s\n", $1 - began, $2, $3, $4, $5 == "Active", turn == "" ? "none" : turn
+	}' >"$scratch/power"
 [[ -z ${KEEP-} ]] || cp "$scratch/run.json" "$scratch/power" "$KEEP"
 jq -r '.devices[0] as $device | "\($device.name): \(.verdict), \($device.tested_seconds | floor) s tested, "
 	+ "\($device.covered_bytes * 1000 / $device.memory_bytes | floor / 10)% of its memory covered"' "$scratch/run.json"
@@ -40,3 +66,9 @@ awk -v limit="$limit" -v began="$began" -v ended="$ended" '
 			cool, NR, cool_yet_capped
 		print first ? "first above half of the limit after " first : "never above half of the limit"
 	}' "$scratch/power"
+[[ -z ${TURNS-} ]] || awk -v limit="$limit" '
+	{ count[$6]++; sum[$6] += $2; cool[$6] += $2 <= 0.9 * limit }
+	END {
+		for (turn in count)
+			printf "%5d of %5d readings cooler, %3.0f W on average: %s\n", cool[turn], count[turn], sum[turn] / count[turn], turn
+	}' "$scratch/power" | sort -rn
