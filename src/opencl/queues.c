@@ -152,11 +152,11 @@ int queues_status(struct queues *queues, command_id command, cl_int *status)
 	return queues->context->broken ? -EIO : 0;
 }
 
-int queues_poll(struct queues *queues)
+static int poll_last(struct queues *queues, uint64_t max_interval)
 {
 	cl_int status = CL_QUEUED;
 	int r = queues_flush(queues, queues_last(queues));
-	for (uint64_t interval = MIN_POLL_INTERVAL; r == 0; interval = smaller(2 * interval, MAX_POLL_INTERVAL)) {
+	for (uint64_t interval = MIN_POLL_INTERVAL; r == 0; interval = smaller(2 * interval, max_interval)) {
 		r = queues_status(queues, queues_last(queues), &status);
 		if (status <= CL_COMPLETE)
 			break;
@@ -164,6 +164,16 @@ int queues_poll(struct queues *queues)
 		clock_sleep(interval);
 	}
 	return r;
+}
+
+int queues_poll(struct queues *queues)
+{
+	return poll_last(queues, MAX_POLL_INTERVAL);
+}
+
+int queues_poll_often(struct queues *queues)
+{
+	return poll_last(queues, MIN_POLL_INTERVAL);
 }
 
 static int check_event_status(struct queues *queues, uint32_t index)

@@ -94,6 +94,8 @@ int queues_status(struct queues *queues, command_id command, cl_int *status);
 int queues_await(struct queues *queues, command_id command);
 /* Sleeps until the last command is over, since some drivers spin in a wait. It is no synchronization point. */
 int queues_poll(struct queues *queues);
+/* The same with short sleeps, for a kernel after which the device would be idle. */
+int queues_poll_often(struct queues *queues);
 /* Waits for all that was enqueued, and checks every event. */
 int queues_wait(struct queues *queues);
 
