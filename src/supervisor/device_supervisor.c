@@ -41,9 +41,19 @@ static void close_down(struct device_supervisor *supervisor)
 {
 	supervisor->awaits_sensors = false;
 	supervisor->back_off = sd_event_source_disable_unref(supervisor->back_off);
+	if (supervisor->link.state == PEER_TESTING)
+		supervisor->link.state = PEER_WAITING;
+	if (peer_link_is_needed(&supervisor->link))
+		return;
+	supervisor->link.state = PEER_ABSENT;
 	health_monitor_close(&supervisor->monitor);
 	if (health_monitor_is_closed(&supervisor->monitor))
 		finish(supervisor);
+}
+
+static bool must_cool(const struct device_supervisor *supervisor)
+{
+	return health_monitor_wants_pause(&supervisor->monitor) || peer_link_wants_pause(&supervisor->link);
 }
 
 static void on_message(void *owner, const struct message *message)
@@ -54,13 +64,13 @@ static void on_message(void *owner, const struct message *message)
 	bool has_recorded = worker_session_take_message(&supervisor->session, message);
 	if (message->type == MESSAGE_PROGRESS) {
 		device->is_stalled = child_is_stalled(supervisor->child) && device->phase != PHASE_PREPARING;
+		peer_link_take_progress(&supervisor->link, &message->progress);
 		has_recorded |= health_monitor_take_progress(&supervisor->monitor, &message->progress);
 		const char *suspect = slowdown_detector_suspect(supervisor->monitor.rates, device->tested_usec);
 		if (*suspect)
 			child_send(supervisor->child, &(struct message){ MESSAGE_SUSPECT, .pair.workload = suspect });
 	}
-	if (device->phase == PHASE_PAUSED && health_monitor_wants_pause(&supervisor->monitor) &&
-	    !supervisor->recorder->run->paused)
+	if (device->phase == PHASE_PAUSED && must_cool(supervisor) && !supervisor->recorder->run->paused)
 		device->phase = PHASE_COOLING;
 	if (has_recorded)
 		supervisor->changed(supervisor->owner);
@@ -259,18 +269,23 @@ static void replace_worker(struct device_supervisor *supervisor)
 			   FIRST_BACK_OFF << supervisor->quick_deaths++, on_back_off_over, supervisor);
 		return;
 	}
-	if (*reason)
+	if (*reason) {
 		recorder_incomplete(supervisor->recorder, supervisor->device, "testing ended early: %s", reason);
+		supervisor->link.state = PEER_GIVEN_UP;
+	}
 	close_down(supervisor);
 }
 
 static void on_gone(void *owner)
 {
 	struct device_supervisor *supervisor = owner;
+	const bool goes_on = supervisor->has_lost_peer && !supervisor->stopping && !time_is_up(supervisor);
 	supervisor->child = NULL;
+	supervisor->has_lost_peer = false;
+	peer_link_forget(&supervisor->link);
 	if (!supervisor->device->all_verified)
 		replace_worker(supervisor);
-	else if (owes_another_worker(supervisor))
+	else if (goes_on || owes_another_worker(supervisor))
 		start_worker(supervisor);
 	else
 		close_down(supervisor);
@@ -287,9 +302,11 @@ static bool is_left_out(const struct worker_session *session, const struct pair 
 static void send_assignment(const struct device_supervisor *supervisor)
 {
 	const struct run_device *device = supervisor->device;
+	json_auto_t *peers = peers_ids(&supervisor->link.peers);
 	struct assignment assignment = {
 		.plan = supervisor->recorder->run->plan,
 		.device_id = device->device.id,
+		.peers = peers,
 		.host_share = supervisor->host_share,
 		.first_round = device->next_round,
 		/* A worker that is told of a failure ends on time, whatever is still waiting. */
@@ -314,9 +331,12 @@ static void start_worker(struct device_supervisor *supervisor)
 	static const struct child_listener listener = { on_message, on_ended, on_gone };
 	struct recorder *recorder = supervisor->recorder;
 	struct error error;
+	peer_link_choose(&supervisor->link);
+	device_supervisor_update_pause(supervisor);
 	if (child_start(recorder->loop, "soak", recorder->run->plan.hang_timeout_usec, &listener, supervisor,
 			&supervisor->child, &error) < 0) {
 		recorder_incomplete_action(recorder, supervisor->device, ACTION_FIX_HOST, "%s", error.message);
+		peer_link_forget(&supervisor->link);
 		close_down(supervisor);
 		return;
 	}
@@ -325,6 +345,7 @@ static void start_worker(struct device_supervisor *supervisor)
 	supervisor->session = (struct worker_session){
 		.recorder = recorder,
 		.device = supervisor->device,
+		.peers = &supervisor->link.peers,
 		.tested_before_usec = supervisor->device->tested_usec,
 		.runs_only_untested_pairs = time_is_up(supervisor) && supervisor->device->failures > 0 &&
 					    any_pair(supervisor->device, needs_a_round),
@@ -345,9 +366,6 @@ static void on_health_monitor_changed(void *owner)
 		finish(supervisor);
 	} else if (health_monitor_wants_stop(&supervisor->monitor)) {
 		device_supervisor_stop(supervisor);
-	} else if (supervisor->awaits_sensors && supervisor->monitor.is_ready) {
-		supervisor->awaits_sensors = false;
-		start_worker(supervisor);
 	}
 	supervisor->changed(supervisor->owner);
 }
@@ -407,7 +425,36 @@ void device_supervisor_start(struct device_supervisor *supervisor, const json_t 
 		recorder_incomplete(supervisor->recorder, supervisor->device, "%s", error.message);
 		finish(supervisor);
 	} else {
+		supervisor->link.state = PEER_TESTING;
 		start_health_monitor(supervisor);
+	}
+}
+
+/* A context cannot give up one of its devices, so the worker makes way for a new one. */
+static void leave_lost_peer(struct device_supervisor *supervisor)
+{
+	const struct device *lost = peer_link_lost_peer(&supervisor->link);
+	if (!lost || supervisor->has_lost_peer || supervisor->stopping)
+		return;
+	char note[SENTENCE_SIZE];
+	TEXT_FORMAT(note, "%s was given up, so `peer` did not go on with it", device_title(lost).text);
+	recorder_note(supervisor->device, note);
+	supervisor->has_lost_peer = true;
+	child_stop(supervisor->child);
+}
+
+void device_supervisor_advance(struct device_supervisor *supervisor)
+{
+	if (supervisor->link.state == PEER_ABSENT)
+		return;
+	device_supervisor_update_pause(supervisor);
+	leave_lost_peer(supervisor);
+	if (supervisor->link.state != PEER_TESTING) {
+		close_down(supervisor);
+	} else if (supervisor->awaits_sensors && supervisor->monitor.is_ready &&
+		   !peer_link_awaits_sensors(&supervisor->link)) {
+		supervisor->awaits_sensors = false;
+		start_worker(supervisor);
 	}
 }
 
@@ -428,7 +475,7 @@ void device_supervisor_suspend(struct device_supervisor *supervisor)
 
 void device_supervisor_update_pause(struct device_supervisor *supervisor)
 {
-	const bool paused = supervisor->recorder->run->paused || health_monitor_wants_pause(&supervisor->monitor);
+	const bool paused = supervisor->recorder->run->paused || must_cool(supervisor);
 	if (paused == (supervisor->paused_since != 0))
 		return;
 	const uint64_t now = clock_usec();

@@ -4,6 +4,7 @@
 #include "supervisor/child.h"
 #include "supervisor/device_lock.h"
 #include "supervisor/health_monitor.h"
+#include "supervisor/peer_link.h"
 #include "supervisor/worker_session.h"
 
 /* What the deaths of workers have cost. */
@@ -19,6 +20,7 @@ struct device_supervisor {
 	uint64_t host_share;
 	void (*changed)(void *owner); /* a failure may have been recorded, or the device be done */
 	void *owner;
+	struct peer_link link;
 
 	bool done;
 	bool stopping;
@@ -40,10 +42,13 @@ struct device_supervisor {
 	/* Of the present worker. */
 	struct child *child;
 	struct worker_session session;
+	bool has_lost_peer; /* so it has been told to stop, and another will follow */
 };
 
-/* After each of these three the device may be done at once, without a call of `changed`. */
+/* After each of these four the device may be done at once, without a call of `changed`. */
 void device_supervisor_start(struct device_supervisor *supervisor, const json_t *inventory);
+/* Does what had to wait for the sensors or for other devices. Call it whenever any device has changed. */
+void device_supervisor_advance(struct device_supervisor *supervisor);
 void device_supervisor_stop(struct device_supervisor *supervisor);
 void device_supervisor_suspend(struct device_supervisor *supervisor);
 

@@ -49,6 +49,9 @@ static void on_device_supervisor_changed(void *owner)
 			device_supervisor_stop(&supervisor->device_supervisors[i]);
 		else if (supervisor->suspending)
 			device_supervisor_suspend(&supervisor->device_supervisors[i]);
+	}
+	for (size_t i = 0; i < supervisor->device_supervisor_count; i++) {
+		device_supervisor_advance(&supervisor->device_supervisors[i]);
 		all_done &= supervisor->device_supervisors[i].done;
 	}
 	if (all_done && supervisor->suspending && !run->stopping) {
@@ -83,9 +86,12 @@ static void start_device_supervisors(struct supervisor *supervisor)
 			.host_share = member_count(inventory, "host_available_bytes") / run->device_count,
 			.changed = on_device_supervisor_changed,
 			.owner = supervisor,
+			.link = { &supervisor->device_supervisors[(i + 1) % run->device_count].link, &run->devices[i],
+				  &supervisor->device_supervisors[i].monitor, PEER_ABSENT },
 		};
-		device_supervisor_start(&supervisor->device_supervisors[i], inventory);
 	}
+	for (size_t i = 0; i < run->device_count; i++)
+		device_supervisor_start(&supervisor->device_supervisors[i], inventory);
 }
 
 static void begin_listing(struct supervisor *supervisor);

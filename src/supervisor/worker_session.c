@@ -48,7 +48,9 @@ static void take_skip(struct worker_session *session, const struct pair_message 
 
 void worker_session_take_failure(struct worker_session *session, const struct failure *failure)
 {
-	const bool is_excused = recorder_failure(session->recorder, session->device, failure);
+	struct failure named = *failure;
+	peers_name_in(session->peers, &session->device->device, &named);
+	const bool is_excused = recorder_failure(session->recorder, session->device, &named);
 	if (failure_is_warning(failure))
 		return;
 	session->has_known_failure |= is_excused;

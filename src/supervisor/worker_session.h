@@ -1,12 +1,14 @@
 /* Records one worker's messages in the run. */
 #pragma once
 
+#include "model/peers.h"
 #include "protocol/message.h"
 #include "supervisor/recorder.h"
 
 struct worker_session {
 	struct recorder *recorder;
 	struct run_device *device;
+	const struct peers *peers;
 	uint64_t tested_before_usec;   /* by earlier workers */
 	bool runs_only_untested_pairs; /* the run has failed and its time is up */
 	bool is_in_overtime;           /* the time was up when it began */

@@ -88,6 +88,7 @@ static struct budget_request describe_needs(const struct worker *worker, struct 
 		.target = worker->context.target,
 		.card_free = card_free_memory(card),
 		.host_share = worker->assignment.host_share,
+		.guests = json_array_size(worker->assignment.peers), /* each has as many peers as it is one of */
 		.overhead = (worker->assignment.plan.threads + 1) * QUEUES_DEVICE_BYTES,
 	};
 	for (size_t k = 0; k < worker->state.kind_count; k++) {

@@ -12,6 +12,7 @@
 #include "worker/background_load.h"
 #include "worker/channel.h"
 #include "worker/control_thread.h"
+#include "worker/group_setup.h"
 #include "worker/memory_setup.h"
 #include "worker/replay.h"
 #include "worker/thread_pool.h"
@@ -37,8 +38,10 @@ static int find_target(struct worker *worker, struct activity *activity)
 		trouble = target->device.unusable;
 		worker->context.target = target;
 	}
-	if (!*trouble)
+	if (!*trouble) {
+		group_setup_find_peers(worker, &list);
 		return 0;
+	}
 	const struct failure failure = failure_make("device.listed", "the device is gone: %s", trouble);
 	stats_add_failure(&worker->stats, &failure);
 	return -ENODEV;
@@ -118,7 +121,8 @@ static int test_device(struct worker *worker, struct activity *activity)
 	stats_stop_clock(&worker->stats);
 	stats_set_phase(&worker->stats, PHASE_RELEASING);
 	if (memory_setup_release_resident(&memory) < 0 || background_load_stop(&background) < 0 ||
-	    workload_selection_close_event_context(worker) < 0 || queues_close(&worker->queues) < 0)
+	    group_setup_close(worker) < 0 || workload_selection_close_event_context(worker) < 0 ||
+	    queues_close(&worker->queues) < 0)
 		return -EIO;
 	return context_close(&worker->context, activity);
 }

@@ -4,7 +4,9 @@
 
 #include "harness/borrow.h"
 #include "harness/pinned_trial.h"
+#include "model/peers.h"
 #include "worker/channel.h"
+#include "worker/group_setup.h"
 
 static struct kind_list kind_list;
 
@@ -25,6 +27,10 @@ static const char *left_out_reason(const struct worker *worker, const struct wor
 	const struct plan *plan = &worker->assignment.plan;
 	if (workload->only_if_named && !name_list_has(&plan->workloads, workload->name))
 		return "it runs only when asked for by name";
+	if (workload->is_for_drivers && !plan_asks_for_driver_workload(plan, workload->name))
+		return "it runs only when asked for by name, or in the driver profile";
+	if (workload->group == GROUP_OF_PEERS)
+		return group_setup_peer_skip_reason(worker, workload, kind);
 	if (workload->on_one_kind && name_list_has(&plan->kinds, "all"))
 		for (size_t k = 0; k < worker->state.kind_count && worker->state.kinds[k] != kind; k++)
 			if (!workload_skip_reason(workload, worker->context.target, worker->state.kinds[k]))
@@ -113,7 +119,7 @@ static int prepare_kernels(const struct worker *worker, struct queues *queues, c
 		     *kernel && r == 0 && !worker->state.stopping; kernel++) {
 			device_state_rest(&worker->state, queues->activity);
 			if ((*kernel)->program->dialect != DIALECT_HOST_ATOMICS ||
-			    can_race_host(kind, worker->context.target))
+			    can_race_host(kind, queues->context->target))
 				r = kernel_prepare(queues, *kernel);
 		}
 	return r;
@@ -140,10 +146,23 @@ int workload_selection_close_event_context(struct worker *worker)
 		       : context_close(&event_context->context, worker->queues.activity);
 }
 
+static int prepare_group(struct worker *worker, const struct workload *workload, const struct memory_kind *kind)
+{
+	/* Where a card allows only one context, ours could keep another card's own worker out. This finds that out. */
+	if (open_event_context(worker) == -EIO)
+		return -EIO;
+	int r = worker->allows_one_context ? 0 : group_setup_open(worker, workload->group);
+	struct device_group *group = &worker->state.groups[workload->group];
+	for (uint32_t i = 0; i < group->count && group->is_open && r == 0; i++)
+		r = prepare_kernels(worker, &group->members[i].queues, workload, kind);
+	return r;
+}
+
 static int prepare_pair(struct worker *worker, const struct workload *workload, const struct memory_kind *kind)
 {
 	activity_enter_round(worker->queues.activity, workload->name, kind->name, worker->assignment.first_round);
-	int r = prepare_kernels(worker, &worker->queues, workload, kind);
+	int r = workload->group ? prepare_group(worker, workload, kind)
+				: prepare_kernels(worker, &worker->queues, workload, kind);
 	if (r == 0 && workload->needs_event_context && open_event_context(worker) == -EIO)
 		r = -EIO;
 	if (r == 0 && workload->needs_event_context && !worker->allows_one_context)
@@ -164,8 +183,10 @@ static int prepare_pair(struct worker *worker, const struct workload *workload, 
 const char *workload_selection_budget_skip_reason(const struct worker *worker, const struct workload *workload,
 						  uint64_t lendable)
 {
-	if (workload->needs_event_context && worker->allows_one_context)
+	if ((workload->needs_event_context || workload->group) && worker->allows_one_context)
 		return "the driver refuses a second context, as in an exclusive compute mode";
+	if (worker->state.groups[workload->group].skip_reason)
+		return worker->state.groups[workload->group].skip_reason;
 	if (worker->state.pool.size < workload->min_pool)
 		return "the budget is too small for it";
 	return workload->budget_skip_reason

@@ -6,7 +6,7 @@
 
 enum {
 	SHARED_BUFFERS = 2,
-	BUFFER_COUNT, /* the last is plain host memory */
+	BUFFER_COUNT, /* the last is only an end of copies */
 	MAX_COMMANDS = 12,
 	MAX_RUNS = 4,
 };
@@ -208,9 +208,12 @@ static int cmdbuf_round(struct round *round)
 	test.queue = is_unordered ? QUEUE_UNORDERED : QUEUE_SECOND;
 	test.count = (uint32_t)rng_size(&round->rng, MAX_COMMANDS);
 	const uint64_t size = rng_size(&round->rng, shadow_reserve(round, BUFFER_COUNT, 256 * KIB + 1));
+	/* Unlike an enqueued copy, a recorded one may name plain host memory only on a device with system SVM. */
+	const bool takes_host = queues->context->target->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
 	int r = 0;
 	for (size_t i = 0; i < BUFFER_COUNT && r == 0; i++)
-		r = shadow_create(round, &test.buffers[i], i < SHARED_BUFFERS ? round->kind : &host_memory, size);
+		r = shadow_create(round, &test.buffers[i],
+				  i == SHARED_BUFFERS && takes_host ? &host_memory : round->kind, size);
 	if (r == 0)
 		r = record(&test);
 	const uint64_t runs = 2 + rng_below(&round->rng, MAX_RUNS - 1);

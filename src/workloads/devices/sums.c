@@ -6,7 +6,8 @@
 
 enum {
 	MAX_COUNTERS = 1024,
-	MAX_TILES = 256,
+	MAX_TILES = 32,
+	MIN_TILES_TO_MEET = 256,
 };
 
 static int add_on_device(struct round *round, const struct shadow_buffer *buffer, const struct kernel_source *kernel,
@@ -44,7 +45,8 @@ int sum_trial(const struct group_round *shared)
 	const uint32_t members = shared->group->count;
 	const bool at_once = shared->capabilities & CAN_HOST_RACE;
 	const uint32_t counters = (uint32_t)rng_size(&round->rng, MAX_COUNTERS);
-	const uint32_t tiles = (uint32_t)rng_size(&round->rng, at_once ? MAX_TILES : MAX_TILES / 16);
+	/* Kernels meet only if the first is still running when the second starts. */
+	const uint32_t tiles = (at_once ? MIN_TILES_TO_MEET : 0) + (uint32_t)rng_size(&round->rng, MAX_TILES);
 	struct shadow_buffer buffer;
 	const uint64_t size = (SUM_FIRST_COUNTER + counters) * sizeof(uint32_t);
 	shadow_reserve(round, 1, size);
