@@ -8,6 +8,13 @@ groups:
         annotations:
           summary: "Device {{ $labels.device }} on {{ $labels.instance }} failed"
 
+      # A card that passed can need an action too. Faults of the driver are no matter for whoever is on call.
+      - alert: SvmsoakDeviceNeedsAction
+        expr: svmsoak_device_action{action!~"none|report_driver"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "Device {{ $labels.device }} on {{ $labels.instance }} needs this action: {{ $labels.action }}"
+
       # A run can fail with no device to blame, or be followed by another between two scrapes.
       - alert: SvmsoakRunFailed
         expr: >-
@@ -18,8 +25,11 @@ groups:
         annotations:
           summary: "Run {{ $value }} on {{ $labels.instance }} failed"
 
+      # A device keeps its verdict while others are retested.
       - alert: SvmsoakRunIncomplete
-        expr: svmsoak_run_verdict{verdict="incomplete"} == 1
+        expr: >-
+          max without (device) (svmsoak_run_verdict{verdict="incomplete"} == 1
+            or svmsoak_device_verdict{verdict="incomplete"} == 1)
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -62,3 +72,35 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Device {{ $labels.device }} on {{ $labels.instance }} stays near its temperature limit"
+
+      - alert: SvmsoakDeviceWornOut
+        expr: >-
+          svmsoak_remap_failed == 1 or svmsoak_sram_threshold_exceeded == 1 or svmsoak_inforom_corrupt == 1
+          or svmsoak_pages_retired >= (svmsoak_pages_retired_limit > 0)
+        labels: {severity: critical}
+        annotations:
+          summary: "Device {{ $labels.device }} on {{ $labels.instance }} reports damage that it cannot repair"
+
+      - alert: SvmsoakDeviceNeedsReset
+        expr: >-
+          svmsoak_remap_pending == 1 or svmsoak_repair_pending == 1
+          or max without (action) (svmsoak_recovery_action{action!="none"}) == 1
+          or max without (state) (svmsoak_fabric{state="failed"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "Device {{ $labels.device }} on {{ $labels.instance }} waits for a reset"
+
+      # A link slows down at rest, and NVLinks without a bridge are down, so only the width under load is judged here.
+      - alert: SvmsoakLinkNarrow
+        expr: svmsoak_pcie_width < svmsoak_pcie_max_width and svmsoak_device_testing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Device {{ $labels.device }} on {{ $labels.instance }} has only {{ $value }} PCIe lanes"
+
+      - alert: SvmsoakDeviceThrottled
+        expr: svmsoak_throttle{reason=~"thermal|power_brake|hardware"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Device {{ $labels.device }} on {{ $labels.instance }} holds its clocks down: {{ $labels.reason }}"

@@ -16,6 +16,20 @@ tests:
       - {series: 'svmsoak_findings_total{instance="sound", class="conformance", severity="warning"}', values: 0+9x30}
       - {series: 'svmsoak_core_celsius{instance="sound", device="a"}', values: 84x28 87 87}
       - {series: 'svmsoak_core_limit_celsius{instance="sound", device="a"}', values: 87x30}
+      - {series: 'svmsoak_device_action{instance="sound", device="a", action="none"}', values: 1x30}
+      - {series: 'svmsoak_device_action{instance="sound", device="a", action="report_driver"}', values: 1x30}
+      - {series: 'svmsoak_remap_failed{instance="sound", device="a"}', values: 0x30}
+      - {series: 'svmsoak_remap_pending{instance="sound", device="a"}', values: 0x30}
+      - {series: 'svmsoak_pages_retired{instance="sound", device="a"}', values: 3x30}
+      - {series: 'svmsoak_pages_retired_limit{instance="sound", device="a"}', values: 60x30}
+      - {series: 'svmsoak_recovery_action{instance="sound", device="a", action="none"}', values: 1x30}
+      - {series: 'svmsoak_fabric{instance="sound", device="a", state="ready"}', values: 1x30}
+      - {series: 'svmsoak_pcie_width{instance="sound", device="a"}', values: 16x30}
+      - {series: 'svmsoak_pcie_max_width{instance="sound", device="a"}', values: 16x30}
+      - {series: 'svmsoak_throttle{instance="sound", device="a", reason="power"}', values: 1x30}
+      - {series: 'svmsoak_throttle{instance="sound", device="a", reason="thermal"}', values: _x28 1 1 1}
+      - {series: 'svmsoak_pcie_width{instance="paused", device="a"}', values: 1x30}
+      - {series: 'svmsoak_pcie_max_width{instance="paused", device="a"}', values: 16x30}
       - {series: 'svmsoak_device_testing{instance="paused", device="a"}', values: 0x30}
       - {series: 'svmsoak_verified_bytes_total{instance="paused", device="a"}', values: 9x30}
       - {series: 'up{job="svmsoak", instance="restarted"}', values: 1x28 0 0}
@@ -38,6 +52,21 @@ tests:
       - {series: 'svmsoak_core_limit_celsius{instance="hot-core", device="a"}', values: 87x30}
       - {series: 'svmsoak_memory_celsius{instance="hot-memory", device="a"}', values: 95x30}
       - {series: 'svmsoak_memory_limit_celsius{instance="hot-memory", device="a"}', values: 95x30}
+      - {series: 'svmsoak_device_action{instance="loose", device="a", action="reseat"}', values: 1x30}
+      - {series: 'svmsoak_device_verdict{instance="not-retested", device="a", verdict="incomplete"}', values: 1x30}
+      - {series: 'svmsoak_remap_failed{instance="no-rows", device="a"}', values: 1x30}
+      - {series: 'svmsoak_sram_threshold_exceeded{instance="sram", device="a"}', values: 1x30}
+      - {series: 'svmsoak_inforom_corrupt{instance="inforom", device="a"}', values: 1x30}
+      - {series: 'svmsoak_pages_retired{instance="no-pages", device="a"}', values: 60x30}
+      - {series: 'svmsoak_pages_retired_limit{instance="no-pages", device="a"}', values: 60x30}
+      - {series: 'svmsoak_remap_pending{instance="bad-row", device="a"}', values: 1x30}
+      - {series: 'svmsoak_repair_pending{instance="bad-channel", device="a"}', values: 1x30}
+      - {series: 'svmsoak_recovery_action{instance="asks", device="a", action="reboot"}', values: 1x30}
+      - {series: 'svmsoak_fabric{instance="no-fabric", device="a", state="failed"}', values: 1x30}
+      - {series: 'svmsoak_pcie_width{instance="x8", device="a"}', values: 8x30}
+      - {series: 'svmsoak_pcie_max_width{instance="x8", device="a"}', values: 16x30}
+      - {series: 'svmsoak_device_testing{instance="x8", device="a"}', values: 1x30}
+      - {series: 'svmsoak_throttle{instance="braked", device="a", reason="power_brake"}', values: 1x30}
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -53,3 +82,15 @@ tests:
           - {labels: '{alertname="SvmsoakDeviceWarning", instance="narrow"}', value: 1}
           - {labels: '{alertname="SvmsoakDeviceHot", instance="hot-core"}', value: 1}
           - {labels: '{alertname="SvmsoakDeviceHot", instance="hot-memory"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceNeedsAction", instance="loose"}', value: 1}
+          - {labels: '{alertname="SvmsoakRunIncomplete", instance="not-retested"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceWornOut", instance="no-rows"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceWornOut", instance="sram"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceWornOut", instance="inforom"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceWornOut", instance="no-pages"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceNeedsReset", instance="bad-row"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceNeedsReset", instance="bad-channel"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceNeedsReset", instance="asks"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceNeedsReset", instance="no-fabric"}', value: 1}
+          - {labels: '{alertname="SvmsoakLinkNarrow", instance="x8"}', value: 1}
+          - {labels: '{alertname="SvmsoakDeviceThrottled", instance="braked"}', value: 1}

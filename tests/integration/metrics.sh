@@ -41,6 +41,42 @@ test_metrics_agree_with_the_run() {
 	stop_daemon
 }
 
+test_retest_of_one_card_leaves_the_others_metrics() {
+	export POCL_DEVICES='pthread pthread' FAULT_DEVICE=1
+	inject dropped-fill 1 1
+	start_daemon "${ONE_PAIR[@]}" --duration 0.3s
+	client 1 wait --json
+	local sound bad
+	sound="device=$(jq '.devices[0].id' out)" bad="device=$(jq '.devices[1].id' out)"
+	[[ $(get /metrics) == 200 ]]
+	expect_metric "device_verdict{$bad,verdict=\"fail\"} 1"
+	grep -F "$bad" answer >before
+	expect_text before 'class="miscompare"'
+
+	expect_unchanged() {
+		[[ $(get /metrics) == 200 ]]
+		grep -F "$bad" answer | diff before -
+	}
+	client 0 start --devices 0 --duration forever
+	expect_unchanged
+	await_testing 0
+	expect_unchanged
+	expect_metric "device_run_id{$sound} 2"
+	[[ -z $(grep -v '^#' answer | sed 's/ [^ ]*$//' | sort | uniq -d) ]] || fail "a series is there twice"
+	stop_daemon
+	unset OPENCL_LAYERS
+	start_daemon --no-autostart "${ONE_PAIR[@]}" --duration 0.3s
+	expect_unchanged
+
+	client 0 start --devices 1
+	client 0 wait
+	[[ $(get /metrics) == 200 ]]
+	expect_metric "device_verdict{$bad,verdict=\"fail\"} 0"
+	expect_metric "device_run_id{$sound} 2"
+	expect_no_text answer 'class="miscompare"'
+	stop_daemon
+}
+
 test_each_alert_fires_for_its_cause_alone() {
 	need promtool prometheus
 	promtool check rules "$FLEET/alerts.yml"
@@ -73,6 +109,8 @@ await_alert() { # NAME
 test_prometheus_raises_every_alert_and_answers_every_panel() {
 	need prometheus prometheus
 	pose_as_card_with_sensors
+	set_sensors remap_failed=0 remap_pending=0 rows_remapped_{un,}corrected=0 pcie_replays=0 pcie_{max_,}width=16 \
+		pcie_{max_,}generation=5 nvlinks=1111 nvlink_{replays,recoveries,crc_errors}=0
 	DISGUISE_NAME=$AWKWARD_TEXT start_daemon "${ONE_PAIR[@]}" --label "$AWKWARD_TEXT" --hang-timeout 1h
 	start_prometheus
 	await_testing 0
@@ -85,23 +123,31 @@ test_prometheus_raises_every_alert_and_answers_every_panel() {
 	local worker query
 	worker=$(worker_of "$daemon")
 	kill -STOP "$worker"
-	set_sensors core_celsius=89 ecc_corrected=3
+	set_sensors core_celsius=89 ecc_corrected=3 pcie_width=8 throttle_bits=32
+	await_alert LinkNarrow
+	await_alert DeviceThrottled
 	await_alert DeviceHot
 	await_alert DeviceWarning
 	await_alert Stalled
 	kill -CONT "$worker"
-	set_sensors ecc_uncorrected=1
+	set_sensors ecc_uncorrected=1 remap_pending=1 remap_failed=1
 	await_alert DeviceFailed
+	await_alert DeviceNeedsAction
+	await_alert DeviceNeedsReset
+	await_alert DeviceWornOut
 
 	jq -r '.panels[].targets[].expr | gsub("\\$instance"; ".*") | gsub("\\$__rate_interval"; "1m")' \
 		"$FLEET/grafana.json" >queries
 	jq -r '.templating.list[].query | capture("label_values\\((?<series>.*),").series' "$FLEET/grafana.json" >>queries
 	(($(wc -l <queries) > 10))
 	while read -r query; do
+		# These few seconds of one workload measure no rate, so there the metric need only exist.
+		[[ $query != svmsoak_measured_* ]] || { expect_text answer "# TYPE ${query%%{*} gauge" && continue; }
 		has_data "$query" || fail "no data for $query"
 	done <queries
 
 	client 0 stop
+	set_sensors remap_pending=0 remap_failed=0
 	client 0 start
 	await_alert RunFailed
 	await_testing 0
