@@ -1,11 +1,3 @@
-static inline u32 waste_time(struct transform job)
-{
-	u64 state = job.key;
-	for (u32 step = 0; step < job.delay; step++)
-		state = stream_word(state, step);
-	return (u32)state & job.zero;
-}
-
 static inline void transform_tile(GLOBAL u8 *bytes, GLOBAL const u8 *source, struct transform job, u32 tile,
 				  bool is_last)
 {

@@ -20,6 +20,14 @@ struct transform {
 	u32 passes;
 };
 
+static inline u32 waste_time(struct transform job)
+{
+	u64 state = job.key;
+	for (u32 step = 0; step < job.delay; step++)
+		state = stream_word(state, step);
+	return (u32)state & job.zero;
+}
+
 /* Two transforms in the wrong order give another result. */
 static inline u8 transform_byte(u8 old, u8 added, u32 key, u32 index)
 {

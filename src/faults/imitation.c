@@ -58,6 +58,29 @@ cl_int free_reading_late(cl_command_queue queue, cl_uint count, void *pointers[]
 	return CL_SUCCESS;
 }
 
+/* Replaces a sub-buffer by its buffer, and moves the origin to match. */
+static void leave_sub_buffer(cl_mem *buffer, size_t origin[3])
+{
+	cl_mem parent = NULL;
+	size_t offset = 0;
+	real.clGetMemObjectInfo(*buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+	real.clGetMemObjectInfo(*buffer, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+	*buffer = parent ? parent : *buffer;
+	origin[0] += offset;
+}
+
+/* PoCL 3.1 crashes if either buffer is a sub-buffer, and the drivers that it poses as do not. */
+static cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+			     const size_t *to_origin, const size_t *region, size_t from_row, size_t from_slice,
+			     size_t to_row, size_t to_slice, EVENT_PARAMETERS)
+{
+	size_t origins[2][3];
+	leave_sub_buffer(&from, memcpy(origins[0], from_origin, sizeof origins[0]));
+	leave_sub_buffer(&to, memcpy(origins[1], to_origin, sizeof origins[1]));
+	return real.clEnqueueCopyBufferRect(queue, from, to, origins[0], origins[1], region, from_row, from_slice,
+					    to_row, to_slice, EVENT_ARGUMENTS);
+}
+
 static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *value, size_t *size)
 {
 	return name == CL_PLATFORM_NAME ? answer(chosen->platform, strlen(chosen->platform) + 1, room, value, size)
@@ -85,6 +108,7 @@ void install_imitation(cl_icd_dispatch *table)
 		exit(EXIT_FAILURE);
 	}
 	real = *table;
+	table->clEnqueueCopyBufferRect = copy_rectangle;
 	chosen->install(table);
 	imitated = *table;
 	table->clGetPlatformInfo = get_platform_info;

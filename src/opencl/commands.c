@@ -7,6 +7,12 @@ static bool is_usm(struct place place)
 	return memory_kind_is(place.block->kind, FAMILY_USM);
 }
 
+/* Pinned memory has a buffer too, and is used by its address. */
+static bool is_buffer(struct place place)
+{
+	return !place.block->pointer;
+}
+
 static uint8_t *address_of(struct place place)
 {
 	return place.block->pointer + place.offset;
@@ -55,11 +61,16 @@ int blocks_declare(struct queues *queues, const struct memory_kind *kind, cl_ker
 int block_fill(struct queues *queues, struct place to, uint64_t length, uint64_t pattern[WIDEST_ALIGNMENT / 8],
 	       size_t pattern_size)
 {
-	const int r = is_usm(to)
-			      ? QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MEMFILL_INTEL, usm_of(queues),
-						   clEnqueueMemFillINTEL, address_of(to), pattern, pattern_size, length)
-			      : QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MEMFILL, clEnqueueSVMMemFill, address_of(to),
-					       pattern, pattern_size, length);
+	int r = 0;
+	if (is_buffer(to))
+		r = QUEUES_ENQUEUE(queues, CL_COMMAND_FILL_BUFFER, clEnqueueFillBuffer, to.block->buffer, pattern,
+				   pattern_size, to.offset, length);
+	else if (is_usm(to))
+		r = QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MEMFILL_INTEL, usm_of(queues), clEnqueueMemFillINTEL,
+				       address_of(to), pattern, pattern_size, length);
+	else
+		r = QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MEMFILL, clEnqueueSVMMemFill, address_of(to), pattern,
+				   pattern_size, length);
 	for (volatile uint64_t *word = pattern; word < pattern + round_up(pattern_size, 8) / 8; word++)
 		*word = ~*word;
 	return r;
@@ -67,6 +78,15 @@ int block_fill(struct queues *queues, struct place to, uint64_t length, uint64_t
 
 int block_copy(struct queues *queues, struct place to, struct place from, uint64_t length, bool blocking)
 {
+	if (is_buffer(to) && is_buffer(from))
+		return QUEUES_ENQUEUE(queues, CL_COMMAND_COPY_BUFFER, clEnqueueCopyBuffer, from.block->buffer,
+				      to.block->buffer, from.offset, to.offset, length);
+	if (is_buffer(to))
+		return QUEUES_ENQUEUE(queues, CL_COMMAND_WRITE_BUFFER, clEnqueueWriteBuffer, to.block->buffer, blocking,
+				      to.offset, length, address_of(from));
+	if (is_buffer(from))
+		return QUEUES_ENQUEUE(queues, CL_COMMAND_READ_BUFFER, clEnqueueReadBuffer, from.block->buffer, blocking,
+				      from.offset, length, address_of(to));
 	if (is_usm(to) || is_usm(from))
 		return QUEUES_ENQUEUE_VIA(queues, CL_COMMAND_MEMCPY_INTEL, usm_of(queues), clEnqueueMemcpyINTEL,
 					  blocking, address_of(to), address_of(from), length);
@@ -88,6 +108,17 @@ int block_map(struct queues *queues, struct place place, uint64_t length, cl_map
 		place.offset = 0;
 	}
 	return QUEUES_ENQUEUE(queues, CL_COMMAND_SVM_MAP, clEnqueueSVMMap, blocking, use, address_of(place), length);
+}
+
+int buffer_map(struct queues *queues, struct place place, uint64_t length, bool blocking, uint8_t **bytes)
+{
+	static const char call[] = "clEnqueueMapBuffer";
+	const struct next_command *next = &queues->next;
+	cl_int status = CL_SUCCESS;
+	*bytes = clEnqueueMapBuffer(queues->handles[next->queue], place.block->buffer, blocking,
+				    CL_MAP_READ | CL_MAP_WRITE, place.offset, length, next->wait_count,
+				    next->wait_count ? next->waits : NULL, queues_next_event(queues, call), &status);
+	return queues_track(queues, call, CL_COMMAND_MAP_BUFFER, status);
 }
 
 int block_unmap(struct queues *queues, struct place place)
@@ -115,14 +146,19 @@ static int migrate_usm(struct queues *queues, const void *pointer, size_t size, 
 	return QUEUES_ENQUEUE(queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
 }
 
+int blocks_migrate(struct queues *queues, const void **pointers, const size_t *sizes, uint32_t count,
+		   cl_mem_migration_flags flags)
+{
+	/* Its event has a type of its own only from 3.0 on. */
+	const cl_command_type type = target_is_at_least(queues->context->target, 3, 0) ? CL_COMMAND_SVM_MIGRATE_MEM : 0;
+	return QUEUES_ENQUEUE(queues, type, clEnqueueSVMMigrateMem, count, pointers, sizes, flags);
+}
+
 int block_migrate(struct queues *queues, struct place place, uint64_t length, cl_mem_migration_flags flags)
 {
 	const void *pointer = address_of(place);
 	const size_t size = length;
 	if (is_usm(place))
 		return migrate_usm(queues, pointer, size, flags);
-	/* Its event has a type of its own only from 3.0 on. */
-	const cl_command_type type = target_is_at_least(queues->context->target, 3, 0) ? CL_COMMAND_SVM_MIGRATE_MEM : 0;
-	return QUEUES_ENQUEUE(queues, type, clEnqueueSVMMigrateMem, 1, &pointer,
-			      length == place.block->size ? NULL : &size, flags);
+	return blocks_migrate(queues, &pointer, length == place.block->size ? NULL : &size, 1, flags);
 }

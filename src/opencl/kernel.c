@@ -27,6 +27,14 @@ bool kernel_has_ptx(const struct context *context, const struct kernel_source *k
 	       context->kernels[index].has_ptx;
 }
 
+cl_program kernel_program(const struct context *context, const struct kernel_source *kernel)
+{
+	const size_t index = find_kernel(context, kernel);
+	return index < context->kernel_count && context->kernels[index].source == kernel
+		       ? context->kernels[index].program
+		       : NULL;
+}
+
 int kernel_object(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
 		  cl_kernel *object)
 {
@@ -101,6 +109,8 @@ static int launch_grid(struct queues *queues, const struct kernel_source *source
  */
 static int launch_widest_grid(struct queues *queues, const struct kernel_source *kernel)
 {
+	if (kernel->launch_idle)
+		return kernel->launch_idle(queues, kernel);
 	static const uint64_t zeros[32];
 	assert(kernel->job_size <= sizeof zeros);
 	const struct block unused = { .kind = &plain_buffer, .buffer = queues->staging_buffer };

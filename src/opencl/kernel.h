@@ -15,6 +15,9 @@ int kernel_prepare(struct queues *queues, const struct kernel_source *kernel);
 /* Whether it has been prepared, and with its inline PTX. One that requires PTX cannot be launched otherwise. */
 bool kernel_has_ptx(const struct context *context, const struct kernel_source *kernel);
 
+/* NULL if it has not been prepared, or the driver could not make its program. */
+cl_program kernel_program(const struct context *context, const struct kernel_source *kernel);
+
 /* Launches a prepared kernel with nothing to do, to see whether the device still answers. */
 int kernel_probe(struct queues *queues);
 

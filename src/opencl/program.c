@@ -12,7 +12,7 @@ static const char prelude[] = {
 	0
 };
 
-static int report_build_failure(struct queues *queues, cl_program program, cl_int status)
+static int report_build_failure(struct queues *queues, const char *call, cl_program program, cl_int status)
 {
 	cl_device_id device = queues->context->target->handle;
 	size_t size = 0;
@@ -21,8 +21,8 @@ static int report_build_failure(struct queues *queues, cl_program program, cl_in
 	char *log = heap_zeroed(size + 1, 1);
 	if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) != CL_SUCCESS)
 		log[0] = '\0';
-	struct failure failure = failure_make("clBuildProgram", "clBuildProgram returned %s (%d): %s",
-					      opencl_status_name(status), status, log);
+	struct failure failure =
+		failure_make(call, "%s returned %s (%d): %s", call, opencl_status_name(status), status, log);
 	free(log);
 	return context_break(queues->context, queues->activity, &failure);
 }
@@ -93,7 +93,25 @@ static int judge_build(struct queues *queues, cl_program *program, cl_int status
 {
 	if (is_trial && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY))
 		return discard(queues, program);
-	return status == CL_SUCCESS ? 0 : report_build_failure(queues, *program, status);
+	return status == CL_SUCCESS ? 0 : report_build_failure(queues, "clBuildProgram", *program, status);
+}
+
+/* Replaces a program that has only its source by an executable, in two steps. */
+static int compile_and_link(struct queues *queues, cl_program *program, const char *options)
+{
+	const struct context *context = queues->context;
+	const cl_device_id *device = &context->target->handle;
+	activity_enter_call(queues->activity, "clCompileProgram");
+	cl_int status = clCompileProgram(*program, 1, device, options, 0, NULL, NULL, NULL, NULL);
+	activity_leave_call(queues->activity);
+	if (status != CL_SUCCESS)
+		return report_build_failure(queues, "clCompileProgram", *program, status);
+
+	cl_program compiled = *program;
+	if (QUEUES_CREATE(queues, *program, clLinkProgram, context->handle, 1, device, NULL, 1, &compiled, NULL, NULL) <
+	    0)
+		return -EIO;
+	return discard(queues, &compiled);
 }
 
 static int build_source(struct queues *queues, const struct program_source *source, bool with_ptx, cl_program *program)
@@ -109,7 +127,39 @@ static int build_source(struct queues *queues, const struct program_source *sour
 	if (QUEUES_CREATE(queues, *program, clCreateProgramWithSource, context->handle, COUNT_OF(parts), parts, NULL) <
 	    0)
 		return -EIO;
+	if (source->origin == PROGRAM_LINKED)
+		return compile_and_link(queues, program, options);
 	return judge_build(queues, program, compile(queues, *program, options), with_ptx);
+}
+
+/* Releases the program for its binary, which has two zero bytes after it. The caller frees that, after an error too. */
+static int exchange_for_binary(struct queues *queues, cl_program *program, char **binary, size_t *size)
+{
+	if (QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, NULL) < 0)
+		return -EIO;
+	*binary = heap_zeroed(*size + 2, 1);
+	const int r =
+		QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARIES, sizeof *binary, binary, NULL);
+	return r < 0 ? r : discard(queues, program);
+}
+
+static int create_from_binary(struct queues *queues, const char *binary, size_t size, cl_program *program)
+{
+	const struct context *context = queues->context;
+	return QUEUES_CREATE(queues, *program, clCreateProgramWithBinary, context->handle, 1, &context->target->handle,
+			     &size, (const unsigned char **)&binary, NULL);
+}
+
+/* A driver may have no binary to give, and then there is no program. */
+static int reload(struct queues *queues, cl_program *program)
+{
+	char *binary = NULL;
+	size_t size = 0;
+	int r = exchange_for_binary(queues, program, &binary, &size);
+	if (r == 0 && size > 0)
+		r = create_from_binary(queues, binary, size, program);
+	free(binary);
+	return r < 0 || !*program ? r : judge_build(queues, program, compile(queues, *program, ""), false);
 }
 
 /* The text has room for one more byte. False if it is no PTX for sm_90, or has lost the marked instructions. */
@@ -134,19 +184,13 @@ static bool retarget_ptx(char *text)
  */
 static int reload_for_sm_90a(struct queues *queues, cl_program *program)
 {
-	const struct context *context = queues->context;
 	/* So that two work-groups fit a compute unit, and one can multiply while the other waits. */
 	const char *options = "-cl-nv-maxrregcount=128";
+	char *text = NULL;
 	size_t size = 0;
-	if (QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) < 0)
-		return -EIO;
-	char *text = heap_zeroed(size + 2, 1);
-	int r = QUEUES_CALL(queues, clGetProgramInfo, *program, CL_PROGRAM_BINARIES, sizeof text, &text, NULL);
-	if (r == 0)
-		r = discard(queues, program);
+	int r = exchange_for_binary(queues, program, &text, &size);
 	if (r == 0 && retarget_ptx(text))
-		r = QUEUES_CREATE(queues, *program, clCreateProgramWithBinary, context->handle, 1,
-				  &context->target->handle, &(size_t){ size + 1 }, (const unsigned char **)&text, NULL);
+		r = create_from_binary(queues, text, size + 1, program);
 	free(text);
 	return r < 0 || !*program ? r : judge_build(queues, program, compile(queues, *program, options), true);
 }
@@ -155,6 +199,8 @@ int program_build(struct queues *queues, struct built_kernel *built)
 {
 	const struct target *target = queues->context->target;
 	const struct program_source *source = built->source->program;
+	if (source->origin == PROGRAM_LINKED && !target->has_linker)
+		return 0;
 	int r = 0;
 	if (source->ptx != PTX_NONE && target->language.may_have_ptx)
 		r = build_source(queues, source, true, &built->program);
@@ -163,6 +209,10 @@ int program_build(struct queues *queues, struct built_kernel *built)
 	built->has_ptx = built->program != NULL;
 	if (r == 0 && !built->program && (source->ptx == PTX_NONE || source->ptx == PTX_OPTIONAL))
 		r = build_source(queues, source, false, &built->program);
+	if (r == 0 && source->origin == PROGRAM_FROM_BINARY)
+		r = reload(queues, &built->program);
 	built->group_size = target->group_size;
-	return r == 0 && source->widest_groups ? find_widest_group(queues, built->program, &built->group_size) : r;
+	return r == 0 && built->program && source->widest_groups
+		       ? find_widest_group(queues, built->program, &built->group_size)
+		       : r;
 }

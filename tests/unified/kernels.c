@@ -17,6 +17,7 @@ struct reach {
 	const void **listed;
 	size_t listed_count;
 	bool is_indirect;
+	uint32_t retained;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,13 +49,43 @@ static cl_int release_kernel(cl_kernel kernel)
 	pthread_mutex_lock(&lock);
 	struct reach **link = find_link(kernel);
 	struct reach *reach = *link;
-	if (reach) {
+	if (reach && reach->retained) {
+		reach->retained--;
+	} else if (reach) {
 		*link = reach->next;
 		free(reach->listed);
 		free(reach);
 	}
 	pthread_mutex_unlock(&lock);
 	return driver->clReleaseKernel(kernel);
+}
+
+static cl_int retain_kernel(cl_kernel kernel)
+{
+	reach_of(kernel)->retained++;
+	return driver->clRetainKernel(kernel);
+}
+
+static void replace_list(struct reach *reach, const void *pointers, size_t count)
+{
+	free(reach->listed);
+	reach->listed = allocate_zeroed(count * sizeof(void *));
+	reach->listed_count = count;
+	if (count)
+		memcpy(reach->listed, pointers, count * sizeof(void *));
+}
+
+static cl_kernel clone_kernel(cl_kernel kernel, cl_int *status)
+{
+	cl_kernel clone = driver->clCloneKernel(kernel, status);
+	if (!clone)
+		return NULL;
+	const struct reach *original = reach_of(kernel);
+	struct reach *reach = reach_of(clone);
+	memcpy(reach->arguments, original->arguments, sizeof reach->arguments);
+	replace_list(reach, original->listed, original->listed_count);
+	reach->is_indirect = original->is_indirect;
+	return clone;
 }
 
 static cl_int remember_argument(cl_int status, cl_kernel kernel, cl_uint index, const void *pointer)
@@ -86,9 +117,7 @@ static cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t s
 		reach->is_indirect = *(const cl_bool *)value && !fault_is("ignored-indirect-switch");
 		return CL_SUCCESS;
 	}
-	free(reach->listed);
-	reach->listed = memcpy(allocate_zeroed(size), value, size);
-	reach->listed_count = fault_is("ignored-pointer-list") ? 0 : size / sizeof(void *);
+	replace_list(reach, value, fault_is("ignored-pointer-list") ? 0 : size / sizeof(void *));
 	return CL_SUCCESS;
 }
 
@@ -111,9 +140,18 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 	return lease_hand_over(&lease, status, command, event);
 }
 
+static cl_int launch_task(cl_command_queue queue, cl_kernel kernel, EVENT_PARAMETERS)
+{
+	const size_t one = 1;
+	return launch(queue, kernel, 1, NULL, &one, &one, EVENT_ARGUMENTS);
+}
+
 void install_kernels(cl_icd_dispatch *table)
 {
 	table->clReleaseKernel = release_kernel;
+	table->clRetainKernel = retain_kernel;
+	table->clCloneKernel = clone_kernel;
+	table->clEnqueueTask = launch_task;
 	table->clSetKernelArg = set_argument;
 	table->clSetKernelArgSVMPointer = set_svm_argument;
 	table->clSetKernelExecInfo = set_exec_info;

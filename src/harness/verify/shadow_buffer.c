@@ -93,17 +93,23 @@ static void transform_shadow(uint8_t *restrict bytes, const uint8_t *restrict so
 			bytes[i] = transform_byte(bytes[i], 0, key, i);
 }
 
-int shadow_transform(struct round *round, struct shadow_buffer *buffer, const struct shadow_buffer *source,
-		     struct transform job)
+void shadow_note_transform(struct round *round, struct shadow_buffer *buffer, const struct shadow_buffer *source,
+			   struct transform job)
 {
-	job.key = (uint32_t)rng_next(&round->rng);
-	job.has_source = source != NULL;
 	if (job.granule)
 		transform_granules(buffer->shadow + job.offset, job, 0, 0, (uint32_t)job.length, 1);
 	else
 		transform_shadow(buffer->shadow + job.offset, source ? source->shadow + job.source_offset : NULL,
 				 (uint32_t)job.length, job.key);
 	count_command(round, job.length * (source ? 3 : 2));
+}
+
+int shadow_transform(struct round *round, struct shadow_buffer *buffer, const struct shadow_buffer *source,
+		     struct transform job)
+{
+	job.key = (uint32_t)rng_next(&round->rng);
+	job.has_source = source != NULL;
+	shadow_note_transform(round, buffer, source, job);
 
 	cl_kernel kernel = NULL;
 	const struct place second = { source ? &source->block : &buffer->block, 0 };
@@ -260,4 +266,15 @@ int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct
 	else
 		round_report_once(round, &failure);
 	return round->queues->context->broken ? -EIO : r;
+}
+
+int shadow_end_trial(struct round *round, struct shadow_buffer *buffers, size_t count, struct check_label label)
+{
+	int r = 0;
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = shadow_check(round, &buffers[i], shadow_whole(&buffers[i]), label);
+	for (size_t i = 0; i < count && r == 0 && round->has_reported; i++)
+		r = shadow_rewrite(round, &buffers[i]);
+	round->has_reported = false;
+	return r;
 }

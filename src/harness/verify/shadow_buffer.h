@@ -54,6 +54,9 @@ uint32_t rng_narrow_for_fill(struct rng *rng, struct range *range);
 /* The job's key and has_source are set here. `source` is another shadow buffer or NULL. */
 int shadow_transform(struct round *round, struct shadow_buffer *buffer, const struct shadow_buffer *source,
 		     struct transform job);
+/* Changes the shadow alone, for a transform that the caller has launched. */
+void shadow_note_transform(struct round *round, struct shadow_buffer *buffer, const struct shadow_buffer *source,
+			   struct transform job);
 int shadow_transform_whole(struct round *round, struct shadow_buffer *buffer, uint32_t delay);
 int shadow_fill(struct round *round, struct shadow_buffer *buffer, struct range range, uint32_t pattern_size);
 int shadow_copy(struct round *round, struct shadow_buffer *to, struct range range, const struct shadow_buffer *from,
@@ -61,6 +64,12 @@ int shadow_copy(struct round *round, struct shadow_buffer *to, struct range rang
 
 /* Waits for the queue set, and has the host write new contents. */
 int shadow_rewrite(struct round *round, struct shadow_buffer *buffer);
+
+/*
+ * Checks the buffers whole. After a failure it writes them afresh, so that the round's next trial is judged by itself:
+ * a known failure must not hide another.
+ */
+int shadow_end_trial(struct round *round, struct shadow_buffer *buffers, size_t count, struct check_label label);
 
 /* In these two, `bytes` is where the host has the range. Writing changes every byte and reads none. */
 void shadow_write(struct round *round, struct shadow_buffer *buffer, struct range range, uint8_t *bytes);
