@@ -24,10 +24,18 @@ const struct check check_rows[] = {
 	  FAILS(MISCOMPARE, RETEST), "the driver or the card delivered wrong data" },
 	{ "link.to_device link.to_host", FAILS(MISCOMPARE, RETEST), "data changed on its way between host and device" },
 	{ "*.guard *.read_guard", FAILS(MISCOMPARE, REPORT_DRIVER), "a command wrote outside its range" },
-	{ "map.window share.exchange share.neighbours *.visit *.tape",
+	{ "map.window map.overlap share.exchange share.neighbours *.visit *.tape",
 	  FAILS(MISCOMPARE, REPORT_DRIVER), "host and device disagree on what memory holds" },
 	{ "args.report args.buffer chase.link",
 	  FAILS(MISCOMPARE, REPORT_DRIVER), "a kernel was given, or followed, a wrong pointer" },
+	{ "launch.grid launch.offset launch.far_offset launch.dimensions launch.uneven launch.any_group launch.task "
+	  "launch.empty launch.wide",
+	  FAILS(MISCOMPARE, REPORT_DRIVER), "a kernel did not run in the grid that it was given" },
+	{ "launch.object launch.clone launch.program launch.lists launch.mixed",
+	  FAILS(MISCOMPARE, REPORT_DRIVER), "a kernel object lost its arguments, its lists or its code" },
+	{ "buffers.kernel buffers.read buffers.write buffers.copy buffers.fill buffers.rectangle buffers.map "
+	  "buffers.migration buffers.image",
+	  FAILS(MISCOMPARE, REPORT_DRIVER), "a command on a buffer over SVM missed its bytes, or did not wait" },
 	{ "spaces.private spaces.local spaces.generic spaces.global spaces.constant",
 	  FAILS(MISCOMPARE, RETEST), "data changed on its way through an address space" },
 	{ "*.handover *.chain", FAILS(MISCOMPARE, RETEST), "one device did not get what another had written" },
@@ -38,7 +46,8 @@ const struct check check_rows[] = {
 	{ "atomics.final atomics.returned atomics.watched litmus.stress peer.sum subdevices.sum",
 	  FAILS(ATOMICITY, RETEST), "an atomic update was lost or torn, or returned a wrong value" },
 	{ "litmus.outcome", FAILS(ORDERING, RETEST), "memory accesses were seen in a forbidden order" },
-	{ "order.map order.read order.copy order.fill order.free order.migration order.gate",
+	{ "order.map order.read order.copy order.fill order.free order.migration order.gate order.kernel order.unmap "
+	  "order.marker order.empty",
 	  FAILS(ORDERING, REPORT_DRIVER), "a command did not wait for the one before it" },
 	{ "event.complete callback.early callback.once",
 	  FAILS(ORDERING, REPORT_DRIVER), "a wait or a callback came early, or twice" },
@@ -59,10 +68,11 @@ const struct check check_rows[] = {
 	{ "slowdown.rate", WARNS(SLOWDOWN, RETEST), "throughput fell and stayed down" },
 	/* Rules of the specification whose breach harms no data */
 	{ "event.type event.missing", WARNS(CONFORMANCE, REPORT_DRIVER), "a command's event is wrong or missing" },
-	{ "allocation.hint migration.hint map.interior args.rebind",
+	{ "allocation.hint migration.hint map.interior args.rebind launch.refused",
 	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver refused a valid call" },
 	{ "large.fill_count", WARNS(CONFORMANCE, REPORT_DRIVER), "the driver cut a fill's count to 32 bits" },
-	{ "args.uses_svm_whole args.uses_svm_interior args.uses_svm_plain args.uses_svm_size query.capabilities "
+	{ "args.uses_svm_whole args.uses_svm_interior args.uses_svm_plain args.uses_svm_size buffers.uses_svm "
+	  "buffers.host_pointer query.capabilities "
 	  "query.info_base query.info_interior query.info_foreign query.list_common query.list_length "
 	  "query.list_superset query.suggestion query.type_bits",
 	  WARNS(CONFORMANCE, REPORT_DRIVER), "the driver answered a query wrongly" },

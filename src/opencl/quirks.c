@@ -1,22 +1,26 @@
 #include "opencl/quirks.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 
 /*
- * A quirk is assumed of every version of its driver, not only of the one where it was found. That is safe: working
- * round it fails no sound card, and only its exact symptom is excused.
+ * A quirk is assumed of every version of its driver that has not been seen without it, not only of the one where it was
+ * found. That is safe: working round it fails no sound card, and only its exact symptom is excused.
  */
 struct driver {
 	const char *platforms[2];
 	const char *found_in; /* how CL_DRIVER_VERSION begins */
+	uint32_t fixed_in;    /* the first major version that has been seen without its quirks, or 0 */
 };
 
-static const struct driver nvidia = { { "NVIDIA CUDA" }, "580.178.04" };
-static const struct driver rocm = { { "AMD Accelerated Parallel Processing" }, "3581.0" };
-static const struct driver intel_gpu = { { "Intel(R) OpenCL Graphics", "Intel(R) OpenCL HD Graphics" }, "26.31" };
+static const struct driver nvidia = { { "NVIDIA CUDA" }, .found_in = "580.178.04" };
+static const struct driver rocm = { { "AMD Accelerated Parallel Processing" }, .found_in = "3581.0" };
+static const struct driver intel_gpu = { { "Intel(R) OpenCL Graphics", "Intel(R) OpenCL HD Graphics" },
+					 .found_in = "26.31" };
+static const struct driver old_pocl = { { "Portable Computing Language" }, .found_in = "3.1", .fixed_in = 7 };
 
 /* clang-format off */
 static const struct quirk {
@@ -38,6 +42,8 @@ static const struct quirk {
 	{ "interior-buffer-misplaced", .drivers = { &rocm, &intel_gpu } },
 	{ "staged-read-ignores-barrier", .drivers = { &intel_gpu } },
 	{ "blocked-fill-loses-pattern", .drivers = { &intel_gpu } },
+	{ "grid-cut-to-32-bits", .drivers = { &intel_gpu } },
+	{ "sub-buffer-rectangle-crashes", .drivers = { &old_pocl } },
 	{ "buffer-refused-after-svm", { &nvidia }, "args.rebind", "CL_INVALID_KERNEL_ARGS" },
 	{ "barrier-has-wrong-type", { &nvidia, &rocm }, "event.type", "clEnqueueBarrierWithWaitList" },
 	{ "map-flags-unchecked", { &nvidia, &intel_gpu }, "query.map_flags", "gave CL_SUCCESS" },
@@ -53,12 +59,18 @@ static bool begins_with(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool is_fixed(const struct driver *driver, const struct device *device)
+{
+	return driver->fixed_in && strtoul(device->driver, NULL, 10) >= driver->fixed_in;
+}
+
 /* The one of the quirk's drivers that this device has, or NULL. */
 static const struct driver *find_driver(const struct quirk *quirk, const struct device *device)
 {
 	for (size_t d = 0; d < COUNT_OF(quirk->drivers) && quirk->drivers[d]; d++)
 		for (size_t p = 0; p < COUNT_OF(nvidia.platforms) && quirk->drivers[d]->platforms[p]; p++)
-			if (strcmp(quirk->drivers[d]->platforms[p], device->platform) == 0)
+			if (strcmp(quirk->drivers[d]->platforms[p], device->platform) == 0 &&
+			    !is_fixed(quirk->drivers[d], device))
 				return quirk->drivers[d];
 	return NULL;
 }

@@ -16,7 +16,7 @@ readonly SMALL=(--devices all --memory 32MiB)
 readonly ONE_PAIR=(--workloads fill --kinds coarse --threads 1)
 # The checks that Debian's PoCL really breaks (docs/drivers.md). All are warnings.
 # shellcheck disable=SC2034
-readonly POCL_WARNINGS='["args.uses_svm_interior", "query.exec_info_name", "query.exec_info_system", "query.map_flags"]'
+readonly POCL_WARNINGS='["args.uses_svm_interior", "buffers.uses_svm", "query.exec_info_name", "query.exec_info_system", "query.map_flags"]'
 # A dropped command also has the wrong type of event, which is a warning.
 readonly FAILURES='(.failures | map(select(.severity == "failure")))'
 # shellcheck disable=SC2034
