@@ -229,7 +229,8 @@ test_devices_and_workloads() {
 	soak 0 --devices "$(jq -r '.devices[0].id' out)" --workloads sweep
 	expect_status 0 svmsoak workloads --json
 	expect_json out '[.workloads[].name] == ["sweep", "heat", "pulse", "compute", "sram", "fill", "copy", "link", "alloc",
-		"atomics", "map", "share", "free", "chase", "args", "order", "spaces", "query", "litmus", "random", "large"]'
+		"atomics", "map", "share", "free", "chase", "args", "buffers", "launch", "order", "spaces", "query", "litmus",
+		"random", "large"]'
 	expect_status 0 svmsoak workloads
 	grep -qE '^  share +no \(3\) +yes +yes +no \(1\)' out || fail "$(cat out)"
 	expect_text out '(3) the host cannot read and write this memory directly'

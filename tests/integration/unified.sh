@@ -23,7 +23,7 @@ test_every_workload_passes_on_every_way_of_access() {
 	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and .name != "pulse") | "\(.name) \(.kind)"]
 		== ["link unified-1", "link unified-2", "link unified-3", "map unified-0", "map unified-2", "map unified-3",
 			"share unified-0", "share unified-1", "share unified-3"]'
-	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .bytes_verified > 0)] | length == 20 * 4 - 9'
+	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .bytes_verified > 0)] | length == 21 * 4 - 9'
 	expect_json out "all(.devices[0].workloads[]; .mode != \"concurrent\" or .kind == \"$DIRECT\")"
 }
 

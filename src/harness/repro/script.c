@@ -122,6 +122,14 @@ void script_describe_step(const struct script *script, const struct step *step, 
 			    script->blocks[step->from].kind->name);
 	if (step->action == STEP_FILL)
 		text_append(text, SENTENCE_SIZE, " with a pattern of %u", step->pattern_size);
+	if (step->has_form) {
+		text_append(text, SENTENCE_SIZE, ", launched ");
+		launch_form_describe(step->form, text, SENTENCE_SIZE);
+	}
+	if (step->through_buffers)
+		text_append(text, SENTENCE_SIZE, ", through sub-buffers");
+	if (step->behind_marker)
+		text_append(text, SENTENCE_SIZE, ", behind a marker");
 	if (step->blocking)
 		text_append(text, SENTENCE_SIZE, ", blocking");
 	if (!script->is_in_order && step->action != STEP_CHECK)

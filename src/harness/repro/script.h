@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "harness/verify/shadow_buffer.h"
+#include "harness/verify/launch_form.h"
 
 enum step_action {
 	STEP_FILL,
@@ -19,7 +19,7 @@ enum step_action {
 struct step {
 	enum step_action action;
 	enum queue queue;
-	enum queue second_queue; /* for the unmap after a host access */
+	enum queue second_queue; /* for the unmap after a host access, and for a marker */
 	uint32_t to;
 	uint32_t from;
 	struct range range;
@@ -31,6 +31,10 @@ struct step {
 	bool maps;
 	bool to_host;
 	bool needs_no_event;
+	bool has_form; /* a kernel is launched in `form`, if the device allows that */
+	struct launch_form form;
+	bool through_buffers; /* each block of SVM is used through a sub-buffer of a buffer over it */
+	bool behind_marker;   /* a marker on the second queue has its wait list, and it waits for the marker */
 };
 
 enum {
@@ -57,6 +61,11 @@ void script_clear(struct script *script);
 uint32_t script_dependencies(const struct script *script, uint32_t step, uint32_t *earlier);
 /* A copy's end in plain host memory must be left alone from the call on, so then it is the host that waits. */
 bool script_host_waits(const struct script *script, const struct step *step);
+
+static inline bool script_step_is_plain(const struct step *step)
+{
+	return !step->has_form && !step->through_buffers && !step->behind_marker;
+}
 
 /* Runs it against shadows on the host. */
 int script_run(struct round *round, const struct script *script);

@@ -17,7 +17,9 @@ enum {
 struct generator {
 	struct rng *rng;
 	struct script *script;
+	const struct context *context;
 	uint64_t tape_used;
+	bool varies_forms;
 };
 
 static enum queue any_queue(struct rng *rng)
@@ -74,6 +76,38 @@ static struct step choose_action(const struct generator *generator)
 	return step;
 }
 
+static bool suits_buffer_command(const struct generator *generator, uint32_t block)
+{
+	return block == HOST_BLOCK || block_can(&generator->script->blocks[block], CAN_BACK_BUFFERS);
+}
+
+/* A migration may change the type of USM, and with it what a kernel must declare (docs/drivers.md). */
+static bool may_change_type(const struct generator *generator, uint32_t block)
+{
+	const struct memory_kind *kind = generator->script->blocks[block].kind;
+	return memory_kind_is(kind, FAMILY_USM) && memory_kind_can(kind, CAN_MIGRATE);
+}
+
+static void choose_form(const struct generator *generator, struct step *step)
+{
+	struct rng *rng = generator->rng;
+	const bool takes_buffers = step->action == STEP_FILL || step->action == STEP_KERNEL ||
+				   (step->action == STEP_COPY && suits_buffer_command(generator, step->from));
+	step->through_buffers = takes_buffers && suits_buffer_command(generator, step->to) && rng_one_in(rng, 4);
+	step->form = rng_launch_form(rng);
+	/* A buffer has no address to list, and an object that is kept would hold on to it. */
+	if (step->through_buffers) {
+		step->form.reach = REACH_BY_ARGUMENTS;
+		step->form.object = step->form.object == OBJECT_KEPT ? OBJECT_NEW : step->form.object;
+	}
+	if (may_change_type(generator, step->to) || may_change_type(generator, step->from))
+		step->form.reach = REACH_BY_ARGUMENTS;
+	const struct context *context = generator->context;
+	step->has_form = step->action == STEP_KERNEL && rng_one_in(rng, 2) &&
+			 shape_is_possible(context, step->form.shape, context->target->widest_group);
+	step->behind_marker = rng_one_in(rng, 8);
+}
+
 static void add_choice(struct generator *generator)
 {
 	struct rng *rng = generator->rng;
@@ -90,6 +124,8 @@ static void add_choice(struct generator *generator)
 	step.is_slow = rng_one_in(rng, 8);
 	step.to_host = rng_one_in(rng, 2);
 	step.maps = block_can(block, CAN_BE_MAPPED) && (!touches || rng_one_in(rng, 2));
+	if (generator->varies_forms)
+		choose_form(generator, &step);
 
 	const bool is_possible = step.action == STEP_HOST_ACCESS
 					 ? step.maps || touches
@@ -120,7 +156,8 @@ static void write_script(struct round *round, struct script *script)
 		script_add_block(script, kind, rng_size(&round->rng, largest_block(round)));
 	}
 	script->tape = script_add_block(script, &host_memory, TAPE_LENGTHS * largest_block(round));
-	struct generator generator = { &round->rng, script, 0 };
+	/* Every other round keeps to the plainest forms, so that a fault of another form hides none of theirs. */
+	struct generator generator = { &round->rng, script, round->queues->context, .varies_forms = round->number % 2 };
 	for (uint32_t choice = 0; choice < CHOICES; choice++)
 		add_choice(&generator);
 }
@@ -140,7 +177,7 @@ const struct workload workload_random = {
 	.summary = "Run a random program of commands over several blocks, kinds and queues, ordered only by events",
 	.needs = CAN_BE_SHARED,
 	.min_pool = SHADOW_MIN_POOL,
-	.kernels = { shadow_kernels },
+	.kernels = { shadow_kernels, launch_form_kernels },
 	.write_script = write_script,
 	.run = random_round,
 };

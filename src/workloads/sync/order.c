@@ -11,6 +11,7 @@
 #include "harness/workload.h"
 
 #define GATE_HELD_FOR MSEC
+#define IDLE_MARKERS 2
 
 enum link {
 	IN_ORDER,
@@ -19,6 +20,8 @@ enum link {
 	OTHER_QUEUE,
 	GATE_OPENED_BY_HOST,
 	GATE_OPENED_BY_CALLBACK,
+	UNORDERED_WITH_MARKER,
+	LONG_WAIT_LIST,
 	LINK_COUNT,
 };
 
@@ -29,6 +32,10 @@ enum follower {
 	FOLLOW_WITH_FILL,
 	FOLLOW_WITH_FREE,
 	FOLLOW_WITH_MIGRATION,
+	FOLLOW_WITH_KERNEL,
+	FOLLOW_WITH_UNMAP,
+	FOLLOW_WITH_MARKER,
+	FOLLOW_WITH_EMPTY_LAUNCH,
 	FOLLOWER_COUNT,
 };
 
@@ -36,6 +43,7 @@ enum role {
 	SUBJECT,   /* what the kernel writes */
 	SOURCE,    /* what it reads */
 	HOST_COPY, /* on the host */
+	MAPPED,    /* only for an unmap, which needs a block that the kernel leaves alone */
 	ROLE_COUNT,
 };
 
@@ -51,6 +59,11 @@ struct trial {
 	struct check_label label;
 };
 
+static bool has_gate(enum link link)
+{
+	return link == GATE_OPENED_BY_HOST || link == GATE_OPENED_BY_CALLBACK;
+}
+
 static void CL_CALLBACK open_gate(cl_event event, cl_int status, void *gate)
 {
 	clSetUserEventStatus(gate, CL_COMPLETE);
@@ -61,6 +74,7 @@ static int enqueue_slow_kernel(struct trial *trial)
 {
 	static const enum queue queue_of[LINK_COUNT] = { [UNORDERED_WITH_EVENT] = QUEUE_UNORDERED,
 							 [UNORDERED_WITH_BARRIER] = QUEUE_UNORDERED,
+							 [UNORDERED_WITH_MARKER] = QUEUE_UNORDERED,
 							 [GATE_OPENED_BY_CALLBACK] = QUEUE_SECOND };
 	struct queues *queues = trial->round->queues;
 	if (queues_select(queues, queue_of[trial->link]) < 0)
@@ -92,6 +106,34 @@ static int put_barrier_behind_callback(struct trial *trial)
 		       : 0;
 }
 
+/* A marker with no wait list waits for all that is ahead of it, in an out-of-order queue too. */
+static int link_by_marker(struct queues *queues)
+{
+	if (queues_select(queues, QUEUE_UNORDERED) < 0 ||
+	    QUEUES_ENQUEUE(queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList) < 0 ||
+	    queues_select(queues, QUEUE_SECOND) < 0)
+		return -EIO;
+	return queues_follow(queues, queues_last(queues));
+}
+
+/* The kernel's event is anywhere in the list. The others are of an idle queue, and each is there several times. */
+static int link_by_long_list(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	for (uint32_t i = 0; i < IDLE_MARKERS; i++)
+		if (queues_select(queues, QUEUE_THIRD) < 0 ||
+		    QUEUES_ENQUEUE(queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList) < 0)
+			return -EIO;
+	if (queues_flush(queues, queues_last(queues)) < 0 || queues_flush(queues, trial->kernel) < 0 ||
+	    queues_select(queues, QUEUE_SECOND) < 0)
+		return -EIO;
+	const uint64_t place = rng_below(&trial->round->rng, QUEUES_MAX_WAITS);
+	for (uint32_t i = 0; i < QUEUES_MAX_WAITS; i++)
+		queues_follow_event(queues, queues_event(queues, i == place ? trial->kernel
+									    : queues_last(queues) - i % IDLE_MARKERS));
+	return 0;
+}
+
 /* Makes the next command wait for the kernel by the trial's link, and by nothing else. */
 static int link_to_kernel(struct trial *trial)
 {
@@ -108,6 +150,10 @@ static int link_to_kernel(struct trial *trial)
 		return queues_select(queues, QUEUE_UNORDERED);
 	case GATE_OPENED_BY_CALLBACK:
 		return put_barrier_behind_callback(trial);
+	case UNORDERED_WITH_MARKER:
+		return link_by_marker(queues);
+	case LONG_WAIT_LIST:
+		return link_by_long_list(trial);
 	default:
 		return queues_select(queues, QUEUE_SECOND) < 0 ? -EIO : queues_follow(queues, trial->kernel);
 	}
@@ -241,6 +287,68 @@ static int follow_with_migration(struct trial *trial)
 	return read_on_idle_queue(trial);
 }
 
+/* Changes the kernel's input by its output, so both are spoiled if it comes early. */
+static int follow_with_kernel(struct trial *trial)
+{
+	struct shadow_buffer *source = &trial->buffers[SOURCE];
+	const struct transform job = { .length = source->block.size };
+	if (shadow_transform(trial->round, source, &trial->buffers[SUBJECT], job) < 0 || open_host_gate(trial) < 0)
+		return -EIO;
+	return shadow_check(trial->round, source, shadow_whole(source), trial->label);
+}
+
+/* For a follower that moves no data: only its event tells whether it has waited. */
+static int read_behind_event(struct trial *trial)
+{
+	trial->blocking = false;
+	trial->round->tally.operations++;
+	return await_follower(trial) < 0 ? -EIO : read_on_idle_queue(trial);
+}
+
+static int create_mapped_block(struct trial *trial, uint64_t size)
+{
+	struct round *round = trial->round;
+	struct shadow_buffer *mapped = &trial->buffers[MAPPED];
+	const cl_map_flags use = rng_one_in(&round->rng, 2) ? CL_MAP_READ : CL_MAP_WRITE;
+	const int r = shadow_create(round, mapped, round->kind, size);
+	return r < 0 ? r : block_map(round->queues, (struct place){ &mapped->block, 0 }, size, use, true);
+}
+
+static int follow_with_unmap(struct trial *trial)
+{
+	const int r = block_unmap(trial->round->queues, (struct place){ &trial->buffers[MAPPED].block, 0 });
+	return r < 0 ? r : read_behind_event(trial);
+}
+
+static int follow_with_marker(struct trial *trial)
+{
+	const int r = QUEUES_ENQUEUE(trial->round->queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
+	return r < 0 ? r : read_behind_event(trial);
+}
+
+/*
+ * It is promised to wait only for its wait list, from OpenCL 2.1 on. A marker takes its place otherwise, and if the
+ * driver refuses it, which `launch` reports.
+ */
+static int follow_with_empty_launch(struct trial *trial)
+{
+	struct queues *queues = trial->round->queues;
+	const struct next_command next = queues->next;
+	if (next.wait_count == 0 || !target_is_at_least(queues->context->target, 2, 1))
+		return follow_with_marker(trial);
+	cl_kernel kernel = NULL;
+	if (kernel_object(queues, shadow_kernels[0], &trial->buffers[SUBJECT].block, &kernel) < 0)
+		return -EIO;
+	const size_t group = kernel_group_size(queues, shadow_kernels[0]);
+	queues->expected_error = CL_INVALID_GLOBAL_WORK_SIZE;
+	const int r = QUEUES_ENQUEUE(queues, 0, clEnqueueNDRangeKernel, kernel, 1, NULL, &(size_t){ 0 }, &group);
+	queues->expected_error = CL_SUCCESS;
+	if (r != -EAGAIN)
+		return r < 0 ? r : read_behind_event(trial);
+	queues->next = next;
+	return follow_with_marker(trial);
+}
+
 static const struct {
 	const char *check;
 	uint32_t needs;
@@ -252,6 +360,10 @@ static const struct {
 	[FOLLOW_WITH_FILL] = { "fill", 0, follow_with_fill },
 	[FOLLOW_WITH_FREE] = { "free", CAN_FREE_IN_QUEUE, follow_with_free },
 	[FOLLOW_WITH_MIGRATION] = { "migration", CAN_MIGRATE, follow_with_migration },
+	[FOLLOW_WITH_KERNEL] = { "kernel", 0, follow_with_kernel },
+	[FOLLOW_WITH_UNMAP] = { "unmap", CAN_BE_MAPPED, follow_with_unmap },
+	[FOLLOW_WITH_MARKER] = { "marker", 0, follow_with_marker },
+	[FOLLOW_WITH_EMPTY_LAUNCH] = { "empty", 0, follow_with_empty_launch },
 };
 
 static int run_trial(struct round *round, enum link link, enum follower follower, uint64_t size)
@@ -263,18 +375,24 @@ static int run_trial(struct round *round, enum link link, enum follower follower
 		"by an event of another queue",
 		"behind a user event",
 		"behind a user event that a callback sets",
+		"by a marker in an out-of-order queue",
+		"by one event of a long wait list",
 	};
 	struct queues *queues = round->queues;
 	char occasion[128];
-	TEXT_FORMAT(occasion, "after a %s that follows a slow kernel %s", followers[follower].check, links[link]);
+	const char *command = follower == FOLLOW_WITH_EMPTY_LAUNCH ? "empty launch" : followers[follower].check;
+	TEXT_FORMAT(occasion, "after %s %s that follows a slow kernel %s", strchr("eu", *command) ? "an" : "a", command,
+		    links[link]);
 	struct trial trial = { .round = round,
 			       .link = link,
 			       .blocking = link != GATE_OPENED_BY_HOST && rng_one_in(&round->rng, 3),
 			       .label = { .check = followers[follower].check, occasion } };
 	int r = 0;
-	for (size_t role = 0; role < ROLE_COUNT && r == 0; role++)
+	for (size_t role = 0; role < MAPPED && r == 0; role++)
 		r = shadow_create(round, &trial.buffers[role], role == HOST_COPY ? &host_memory : round->kind, size);
-	if (r == 0 && link >= GATE_OPENED_BY_HOST)
+	if (r == 0 && follower == FOLLOW_WITH_UNMAP)
+		r = create_mapped_block(&trial, size);
+	if (r == 0 && has_gate(link))
 		r = QUEUES_CREATE(queues, trial.gate, clCreateUserEvent, queues->context->handle);
 	if (r == 0)
 		r = enqueue_slow_kernel(&trial) < 0 || link_to_kernel(&trial) < 0 ? -EIO
@@ -288,10 +406,9 @@ static int order_round(struct round *round)
 {
 	const enum link link = round->number % LINK_COUNT;
 	/* While a command waits for a user event, no thread of its context may release anything. */
-	struct queues *own_queues = link >= GATE_OPENED_BY_HOST ? round_enter_event_context(round) : NULL;
+	struct queues *own_queues = has_gate(link) ? round_enter_event_context(round) : NULL;
 	const uint64_t largest = shadow_reserve(round, ROLE_COUNT, 256 * KIB + 1);
-	const bool skips_fill =
-		link >= GATE_OPENED_BY_HOST && context_avoids(round->queues->context, "blocked-fill-loses-pattern");
+	const bool skips_fill = has_gate(link) && context_avoids(round->queues->context, "blocked-fill-loses-pattern");
 	int r = 0;
 	for (enum follower follower = 0; follower < FOLLOWER_COUNT && r == 0; follower++)
 		if (memory_kind_can(round->kind, followers[follower].needs) &&
@@ -309,8 +426,7 @@ static const char *omission(const struct target *target)
 
 const struct workload workload_order = {
 	.name = "order",
-	.summary = "Follow a slow kernel with a map, copy, fill, free or migration, across queues, barriers and user "
-		   "events",
+	.summary = "Follow a slow kernel with every sort of command, across queues, barriers, markers and user events",
 	.needs = CAN_BE_SHARED,
 	.kernels = { shadow_kernels },
 	.needs_event_context = true,

@@ -6,6 +6,8 @@
 enum {
 	TURNS = 8,
 	MAX_WINDOWS = 4,
+	MAX_RANGES = 5,
+	BUFFER_COUNT = 2, /* the second only takes part in a migration */
 };
 
 struct window {
@@ -81,6 +83,49 @@ static int map_windows(struct round *round, struct shadow_buffer *buffer)
 	return 0;
 }
 
+/* Each is used after the other has been made, and the second also after the first has ended. */
+static int map_overlapping(struct round *round, const struct shadow_buffer *buffer)
+{
+	struct queues *queues = round->queues;
+	const struct check_label label = { .check = "overlap", "through one of two read maps that overlap" };
+	if (buffer->block.size < 2 || block_maps_only_from_base(queues, &buffer->block))
+		return 0;
+	/* They begin apart, since an unmap names its map by that address. */
+	const struct range second = rng_range(&round->rng, (struct range){ 1, buffer->block.size - 1 });
+	struct range first = { .offset = rng_below(&round->rng, second.offset) };
+	first.length = second.offset - first.offset + rng_size(&round->rng, buffer->block.size - second.offset);
+	const struct range ranges[] = { first, second };
+	for (const struct range *range = ranges; range < ranges + COUNT_OF(ranges); range++)
+		if (block_map(queues, (struct place){ &buffer->block, range->offset }, range->length, CL_MAP_READ,
+			      true) < 0)
+			return -EIO;
+	for (const struct range *range = ranges; range < ranges + COUNT_OF(ranges); range++) {
+		shadow_compare(round, buffer, *range, buffer->block.pointer + range->offset, label);
+		if (block_unmap(queues, (struct place){ &buffer->block, range->offset }) < 0 || queues_wait(queues) < 0)
+			return -EIO;
+	}
+	round->tally.operations += 2 * COUNT_OF(ranges);
+	return 0;
+}
+
+/* Several ranges of two blocks in one command. Some have the size 0, or none has a size: then all their block moves. */
+static int migrate_ranges(struct round *round, const struct shadow_buffer buffers[BUFFER_COUNT])
+{
+	struct rng *rng = &round->rng;
+	const void *pointers[MAX_RANGES];
+	size_t sizes[MAX_RANGES];
+	const uint32_t count = 2 + (uint32_t)rng_below(rng, MAX_RANGES - 1);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct shadow_buffer *buffer = &buffers[i % BUFFER_COUNT];
+		const struct range range = rng_range(rng, shadow_whole(buffer));
+		pointers[i] = buffer->block.pointer + range.offset;
+		sizes[i] = rng_one_in(rng, 3) ? 0 : range.length;
+	}
+	const cl_mem_migration_flags flags = rng_one_in(rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
+	round->tally.operations++;
+	return blocks_migrate(round->queues, pointers, rng_one_in(rng, 4) ? NULL : sizes, count, flags);
+}
+
 /* To either side. Contents that may be dropped on the way are verified first and written afterwards. */
 static int migrate(struct round *round, struct shadow_buffer *buffer)
 {
@@ -103,19 +148,29 @@ static int map_round(struct round *round)
 {
 	struct rng *rng = &round->rng;
 	const bool is_large = round->number % 16 == 15;
-	const uint64_t room = shadow_reserve(round, 1, is_large ? 16 * MIB + 1 : 256 * KIB + 1);
-	struct shadow_buffer buffer;
-	int r = shadow_create(round, &buffer, round->kind, is_large ? rng_large_size(rng, room) : rng_size(rng, room));
+	const bool migrates = memory_kind_can(round->kind, CAN_MIGRATE);
+	const bool migrates_ranges = migrates && !memory_kind_is(round->kind, FAMILY_USM) && round->number % 4 == 1;
+	const uint64_t room =
+		shadow_reserve(round, migrates_ranges ? BUFFER_COUNT : 1, is_large ? 16 * MIB + 1 : 256 * KIB + 1);
+	struct shadow_buffer buffers[BUFFER_COUNT] = { 0 };
+	struct shadow_buffer *buffer = buffers;
+	int r = shadow_create(round, buffer, round->kind, is_large ? rng_large_size(rng, room) : rng_size(rng, room));
 	for (uint32_t turn = 0; turn < (is_large ? 2 : TURNS) && r == 0; turn++) {
-		r = shadow_transform_whole(round, &buffer, 0);
-		if (r == 0 && memory_kind_can(round->kind, CAN_MIGRATE) && rng_one_in(rng, 3))
-			r = migrate(round, &buffer);
+		r = shadow_transform_whole(round, buffer, 0);
+		if (r == 0 && migrates && rng_one_in(rng, 3))
+			r = migrate(round, buffer);
 		if (r == 0)
-			r = map_windows(round, &buffer);
+			r = map_windows(round, buffer);
 	}
+	if (r == 0 && migrates_ranges)
+		r = shadow_create(round, &buffers[1], round->kind, rng_size(rng, room));
 	if (r == 0)
-		r = shadow_transform_whole(round, &buffer, 0);
-	return shadow_finish_all(round, &buffer, 1, r);
+		r = shadow_transform_whole(round, buffer, 0);
+	if (r == 0 && migrates_ranges)
+		r = migrate_ranges(round, buffers);
+	if (r == 0 && !is_large)
+		r = map_overlapping(round, buffer);
+	return shadow_finish_all(round, buffers, BUFFER_COUNT, r);
 }
 
 const struct workload workload_map = {
