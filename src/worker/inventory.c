@@ -12,6 +12,7 @@
 #include "sensors/files.h"
 #include "sensors/host_memory.h"
 #include "sensors/missing_cards.h"
+#include "sensors/serials.h"
 #include "workloads/list.h"
 
 static json_t *describe_kind(const struct kind_summary *kind)
@@ -148,6 +149,7 @@ json_t *inventory_devices(struct activity *activity)
 		json_array_append_new(devices, describe_target(&list.targets[i]));
 		has_gpu |= device_matches(&list.targets[i].device, "gpu");
 	}
+	serials_add(devices, activity);
 	json_t *advice = json_array();
 	if (!has_gpu)
 		advise_on_missing_gpu(&list, advice);
