@@ -57,6 +57,9 @@ static double rate_before(const json_t *samples, size_t index)
 	for (size_t i = index; i > 0 && !earlier; i--)
 		if (tested_usec_at(samples, i - 1) + MIN_RATE_WINDOW <= now)
 			earlier = json_array_get(samples, i - 1);
+	/* Of a run that is shorter than the window, the mean is all that is known. */
+	if (now < MIN_RATE_WINDOW && now < tested_usec_at(samples, json_array_size(samples) - 1))
+		return NAN;
 	const uint64_t bytes =
 		subtract_or_zero(member_count(sample, "bytes_moved"), member_count(earlier, "bytes_moved"));
 	return (double)bytes / (double)(now - member_usec(earlier, "tested_seconds")) / 1e3;
