@@ -16,10 +16,14 @@ readonly SVMSOAK=${SVMSOAK:-svmsoak}
 
 usage() {
 	cat <<END
-Usage: burn-in.sbatch PARTITION FOLDER [--KEY VALUE]...
+Usage: burn-in.sbatch PARTITION FOLDER [--drain] [--KEY VALUE]...
 
 Burn in every node of PARTITION, and gather the runs in FOLDER, which must be new or empty, and shared by the nodes.
-The flags are those of 'svmsoak run', over --profile burn-in. \$SVMSOAK names the program, if it is not in \$PATH.
+--drain drains the nodes that fail, which Slurm allows root and its administrators.
+The other flags are those of 'svmsoak run', over --profile burn-in.
+\$SVMSOAK names the program, if it is not in \$PATH.
+For each node, FOLDER gets NODE.json (its run), NODE.log and NODE.status; for the job, nodes.txt, summary.txt,
+exit-status and job.out.
 Exit status: 0 every node passed, 1 a node failed, 2 usage error, 3 a node was not tested in full.
 END
 }
@@ -39,13 +43,16 @@ is_in_service() { # STATE
 	[[ $1 =~ ^(idle|allocated|mixed|completing|planned)[-+~#%!]?$ ]]
 }
 
-count_gpus() { # GENERIC-RESOURCES, such as gpu:h100:4(S:0,1),shard:8
+# Prints their number and how a step asks for them all, such as "4 gpu:h100:4". Slurm wants each type named.
+list_gpus() { # GENERIC-RESOURCES, such as gpu:h100:4(S:0,1),shard:8
 	awk '{
 		gsub(/\([^)]*\)/, "")
 		for (i = split($0, resources, ","); i > 0; i--)
-			if (resources[i] ~ /^gpu(:|$)/)
+			if (resources[i] ~ /^gpu(:|$)/) {
 				count += match(resources[i], /:[0-9]+$/) ? substr(resources[i], RSTART + 1) : 1
-		print count + 0
+				request = resources[i] (request ? "," : "") request
+			}
+		print count + 0, request
 	}' <<<"$1"
 }
 
@@ -59,6 +66,25 @@ burn_node() { # PROGRAM FOLDER FLAG...
 	echo "$status" >"$name.status"
 }
 
+# Prints what came of it. This happens within the job, so that no other job gets the node first.
+drain_node() { # NAME
+	local LC_ALL=C action reason trouble
+	action=$(sed -nE 's/^  "action": "(.*)",?$/\1/p' "$folder/$1.json")
+	reason="svmsoak burn-in: $action: $(sed -nE '/^[^ ]+: fail: /{s///p;q}' "$folder/$1.log")"
+	# Accounting keeps 255 bytes of a reason, whose end names the card.
+	((${#reason} <= 250)) || reason=${reason:0:185}...${reason: -60}
+	reason=${reason//[^[:print:]]/?}
+	if ! trouble=$(scontrol show node "$1" 2>&1); then
+		echo "NOT DRAINED: $trouble"
+	elif grep -qE '^ *State=([^ ]*\+)?(DRAIN|DOWN|FAIL)[^A-Z_]' <<<"$trouble"; then
+		echo "it was out of service already, and keeps that reason"
+	elif trouble=$(scontrol update NodeName="$1" State=DRAIN Reason="${reason//\"/\'}" 2>&1); then
+		echo drained
+	else
+		echo "NOT DRAINED: $trouble"
+	fi
+}
+
 judge_node() { # NAME STATE-BEFORE STATE-AFTER; prints the verdict and its cause
 	local name=$folder/$1 status=''
 	[[ ! -f $name.status ]] || status=$(<"$name.status")
@@ -67,7 +93,7 @@ judge_node() { # NAME STATE-BEFORE STATE-AFTER; prints the verdict and its cause
 	elif [[ ! -e $name.log ]] && ! is_in_service "$2"; then
 		echo "incomplete: not tested, as it was $2"
 	elif [[ ! -e $name.log ]]; then
-		echo "incomplete: left no result, as no task ran there or it cannot write to the folder"
+		echo "incomplete: left no result, as no task ran there or it cannot write to the folder; see the job's output"
 	elif [[ -z $status ]] || ! "$SVMSOAK" report "$name.json" &>/dev/null; then
 		echo "incomplete: left no result${status:+ (exit status $status)}; $1.log ends: $(tail -n 1 "$name.log")"
 	elif [[ $status != "$PASS" ]]; then
@@ -91,6 +117,7 @@ judge() { # BEST-STATUS
 
 	for node in $(printf '%s\n' "${!before[@]}" | sort -V); do
 		verdict=$(judge_node "$node" "${before[$node]}" "${after[$node]-not listed by sinfo}")
+		[[ $verdict != fail* || -z $drain ]] || verdict+="; $(drain_node "$node")"
 		printf '%-16s %s\n' "$node" "$verdict"
 		case $verdict in
 		pass) passed=$((passed + 1)) ;;
@@ -115,37 +142,54 @@ conclude() { # BEST-STATUS
 	exit "$status"
 }
 
-# An exclusive job holds all GPUs, but a step gets only those it asks for. So nodes with as many share a step.
+# Prints a line for each set of nodes with the same GPUs, such as "n1,n2 4 gpu:h100:4".
+group_alike() { # NODE...
+	local node resources gpus
+	local -A wanted=() alike=()
+	for node; do wanted[$node]=yes; done
+	while read -r node _ resources; do
+		[[ -z ${wanted[$node]-} ]] || alike[$(list_gpus "$resources")]+=,$node
+	done <<<"$nodes"
+	for gpus in "${!alike[@]}"; do
+		echo "${alike[$gpus]#,} $gpus"
+	done | sort -V
+}
+
+count_members() { # NODE,NODE...
+	awk -F , '{ print NF }' <<<"$1"
+}
+
+# An exclusive job holds all GPUs, but a step gets only those it asks for. So nodes with the same share a step.
 burn() { # FLAG...
 	echo "$nodes" >"$folder/nodes.txt"
-	local allocated node resources gpus
-	local -A alike=()
-	allocated=$(scontrol show hostnames "$SLURM_JOB_NODELIST") || quit "$INCOMPLETE" "scontrol cannot list the job's nodes"
-	while read -r node _ resources; do
-		! grep -qxF "$node" <<<"$allocated" || alike[$(count_gpus "$resources")]+=" $node"
-	done <<<"$nodes"
-
-	for gpus in "${!alike[@]}"; do
-		burn_step "$gpus" "${alike[$gpus]}" "$@" &
+	local component list allocated members count request
+	for ((component = 0; component < ${SLURM_HET_SIZE:-1}; component++)); do
+		list=SLURM_JOB_NODELIST${SLURM_HET_SIZE:+_HET_GROUP_$component}
+		allocated=$(scontrol show hostnames "${!list}") || quit "$INCOMPLETE" "scontrol cannot list the job's nodes"
+		# shellcheck disable=SC2086 # a word for each node
+		while read -r members count request; do
+			burn_step "$component" "$members" "$count" "$request" "$@" </dev/null &
+		done <<<"$(group_alike $allocated)"
 	done
 	# The nodes' own files tell how it went.
 	wait
 	conclude "$PASS"
 }
 
-burn_step() { # GPUS 'NODE...' FLAG...
-	local members request=() expectation=()
-	read -ra members <<<"$2"
+burn_step() { # COMPONENT NODE,NODE... GPU-COUNT GPU-REQUEST FLAG...
+	local size request=() expectation=()
+	size=$(count_members "$2")
+	((size > 0)) || return 0
 	# A card that has fallen off the bus is missing from OpenCL's list, and not from Slurm's.
-	(($1 == 0)) || request=(--gres="gpu:$1") expectation=(--expect-devices "$1")
+	(($3 == 0)) || request=(--gres="$4") expectation=(--expect-devices "$3")
 	# One node's end must not end the others.
-	srun --nodelist="$(IFS=, && echo "${members[*]}")" --nodes="${#members[@]}" --ntasks="${#members[@]}" \
-		--ntasks-per-node=1 "${request[@]}" --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 --export=ALL \
-		bash -c "$(declare -f burn_node); burn_node \"\$@\"" burn_node "$SVMSOAK" "$folder" "${expectation[@]}" "${@:3}"
+	srun ${SLURM_HET_SIZE:+--het-group="$1"} --nodelist="$2" --nodes="$size" --ntasks="$size" --ntasks-per-node=1 \
+		"${request[@]}" --cpu-bind=none --no-kill --kill-on-bad-exit=0 --wait=0 --export=ALL \
+		bash -c "$(declare -f burn_node); burn_node \"\$@\"" burn_node "$SVMSOAK" "$folder" "${expectation[@]}" "${@:5}"
 }
 
 submit() { # FLAG...
-	local node state usable=()
+	local node state members usable=() components=()
 	while read -r node state _; do
 		if is_in_service "$state"; then
 			usable+=("$node")
@@ -154,10 +198,15 @@ submit() { # FLAG...
 		fi
 	done <<<"$nodes"
 
+	# Slurm grants a step no more GPUs than the least that a node of its job has. So unlike nodes are components of a
+	# heterogeneous job, of which only the first reads the #SBATCH lines.
+	for members in $(group_alike "${usable[@]}" | cut -d ' ' -f 1); do
+		components+=(: --partition="$partition" --nodelist="$members" --nodes="$(count_members "$members")"
+			--ntasks-per-node=1 --exclusive --mem=0 --no-kill --wait-all-nodes=1)
+	done
 	# A job that asked for a node out of service would wait for ever.
-	((${#usable[@]} == 0)) || sbatch --wait --partition="$partition" --nodes="${#usable[@]}" \
-		--nodelist="$(IFS=, && echo "${usable[*]}")" --output="${folder//%/%%}/job.out" --export=ALL \
-		"$0" "$partition" "$folder" "$@" || true
+	((${#usable[@]} == 0)) || sbatch --wait --output="${folder//%/%%}/job.out" --export=ALL "${components[@]:1}" \
+		"$0" "$partition" "$folder" ${drain:+--drain} "$@" || true
 	# The job's own word counts: sbatch's status does not tell a failed node from a cancelled job.
 	if [[ -s $folder/exit-status ]]; then
 		cat "$folder/summary.txt"
@@ -168,6 +217,12 @@ submit() { # FLAG...
 	[[ -s $folder/nodes.txt ]] || echo "$nodes" >"$folder/nodes.txt"
 	conclude "$INCOMPLETE"
 }
+
+drain='' arguments=()
+for argument; do
+	if [[ $argument == --drain ]]; then drain=yes; else arguments+=("$argument"); fi
+done
+set -- "${arguments[@]}"
 
 if [[ ${1-} == --help || ${1-} == -h ]]; then
 	usage

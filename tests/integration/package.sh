@@ -49,7 +49,7 @@ test_package_holds_every_part() {
 	done
 	diff -r "$SOURCE_DIR/fleet" root/usr/share/svmsoak/fleet
 	diff -r "$SOURCE_DIR/etc/known-issues" root/usr/share/svmsoak/known-issues
-	[[ -x root/usr/share/svmsoak/fleet/burn-in.sbatch ]]
+	[[ -x root/usr/share/svmsoak/fleet/burn-in.sbatch && -x root/usr/share/svmsoak/fleet/health-check ]]
 	for file in "$SOURCE_DIR"/docs/*.md; do
 		cmp "$file" "root/usr/share/doc/svmsoak/${file##*/}"
 	done

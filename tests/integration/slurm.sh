@@ -1,55 +1,33 @@
 #!/bin/bash
-# fleet/burn-in.sbatch, with real runs and with stand-ins for Slurm's commands, which can pose as several nodes.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# fleet/burn-in.sbatch, with real runs on a real Slurm.
+# shellcheck source=tests/integration/lib-slurm.sh
+. "$(dirname "$0")/lib-slurm.sh"
 
-# Each argument is a line of sinfo. The file NODE.sh, if there is one, is read by that node before its task.
-use_partition() { # 'NODE STATE RESOURCES'...
-	unset SLURM_JOB_ID SVMSOAK
-	mkdir bin
-	PATH=$PWD/bin:$PATH
-	printf '%s\n' "$@" >partition
-	cat >bin/sinfo <<'END'
-#!/bin/bash
-[[ $* != *--partition=gpu\ * ]] || cat partition
-END
-	cat >bin/sbatch <<'END'
-#!/bin/bash
-[[ ! -e cancelled ]] || exit 0
-for (( ; $#; )); do
-	case $1 in
-	--nodelist=*) export SLURM_JOB_NODELIST=${1#*=} ;;
-	--output=*) exec &>"${1#*=}" ;;
-	--*) ;;
-	*) SLURM_JOB_ID=7 exec "$@" ;;
-	esac
-	shift
-done
-END
-	cat >bin/scontrol <<'END'
-#!/bin/bash
-tr , '\n' <<<"$3"
-END
-	cat >bin/srun <<'END'
-#!/bin/bash
-while [[ $1 == --* ]]; do
-	[[ $1 != --nodelist=* ]] || nodes=${1#*=}
-	[[ $1 != --gres=* ]] || resources=${1#*=}
-	shift
-done
-for node in ${nodes//,/ }; do
-	echo "$node ${resources-nothing}" >>granted
-	(
-		[[ ! -f $node.sh ]] || . "./$node.sh"
-		SLURMD_NODENAME=$node exec "$@"
-	)
-done
-END
-	chmod +x bin/*
+readonly BURN_IN=$SOURCE_DIR/fleet/burn-in.sbatch
+readonly SHORT=("${SMALL[@]}" "${ONE_PAIR[@]}" --duration 0.2s)
+readonly SPOILED="export OPENCL_LAYERS='$BUILD_DIR/svmsoak-faults.so' FAULT=dropped-fill FAULT_EVERY=1"
+
+# The file NODE.sh, if there is one, is read by that node before its run.
+prepare_nodes() {
+	cat >on-node <<-END
+		#!/bin/bash
+		if [[ \$1 == run ]]; then
+			echo "\$SLURMD_NODENAME \${SLURM_STEP_GPUS-none}" >>granted
+			[[ ! -f \$SLURMD_NODENAME.sh ]] || . "./\$SLURMD_NODENAME.sh"
+		fi
+		exec svmsoak "\$@"
+	END
+	chmod +x on-node
+	export SVMSOAK=$PWD/on-node
 }
 
-burn_in() { # STATUS FLAG...
-	expect_status "$1" "$SOURCE_DIR/fleet/burn-in.sbatch" gpu 'the runs' "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 0.2s "${@:2}"
+# As a plain batch script, which is quicker: sbatch --wait asks seldom.
+burn_in_as_job() { # STATUS NODES FLAG...
+	prepare_nodes
+	sbatch --nodelist="$2" --output=job.log "$BURN_IN" gpu 'the runs' "${SHORT[@]}" "${@:3}"
+	eventually test -s 'the runs/exit-status'
+	cp 'the runs/summary.txt' out
+	[[ $(<'the runs/exit-status') == "$1" ]] || fail "the status is not $1:"$'\n'"$(cat out job.log)"
 }
 
 expect_node() { # NAME PATTERN
@@ -57,66 +35,95 @@ expect_node() { # NAME PATTERN
 }
 
 test_sound_nodes_pass_and_are_compared() {
-	use_partition 'n1 idle (null)' 'n2 allocated gpu:h100:1(S:0,1),shard:8' 'n3 idle~ gpu'
-	burn_in 0
-	[[ $(sort granted | xargs) == 'n1 nothing n2 gpu:1 n3 gpu:1' ]] || fail "the tasks asked for: $(cat granted)"
+	with_slurm none gpu:h100:1 gpu:h100:1
+	prepare_nodes
+	expect_status 0 "$BURN_IN" gpu 'the runs' --drain "${SHORT[@]}"
+	[[ $(sort granted | xargs) == 'n1 none n2 0 n3 0' ]] || fail "the tasks were given: $(cat granted)"
 	expect_text out 'pass; 3 of 3 nodes passed'
-	svmsoak compare "$PWD/the runs"/n[123].json >comparison
+	svmsoak compare "$PWD/the runs" >comparison
 	expect_text comparison '3 of 3 runs passed'
 	[[ $(<out) == *"$(<comparison)"* ]] || fail "no comparison in: $(cat out)"
 	expect_json 'the runs/n2.json' '.verdict == "pass" and .plan.profile == "burn-in" and .plan.expect_devices == 1'
+	[[ -z $(sinfo --noheader --list-reasons) ]] || fail "$(sinfo --list-reasons)"
 }
 
-test_one_failed_node_fails_the_partition() {
-	use_partition 'n1 idle (null)' 'n2 down (null)' 'n3 idle (null)'
-	echo "export OPENCL_LAYERS='$BUILD_DIR/svmsoak-faults.so' FAULT=dropped-fill FAULT_EVERY=1" >n1.sh
-	burn_in 1 --stop-on-failure
-	expect_node n1 fail
+test_failed_node_is_drained_and_other_drains_are_kept() {
+	with_slurm none none none none
+	prepare_nodes
+	scontrol update NodeName=n2 State=DOWN Reason=unplugged
+	echo "$SPOILED" >n1.sh
+	echo "$SPOILED; scontrol update NodeName=n4 State=DRAIN Reason='new fan'" >n4.sh
+	expect_status 1 "$BURN_IN" gpu 'the runs' --drain "${SHORT[@]}" --stop-on-failure
+	expect_node n1 'fail: see n1.json; drained$'
+	expect_node n2 'incomplete: not tested, as it was down'
 	expect_node n3 pass
+	expect_node n4 'fail: .* out of service already'
+	expect_state n1 'drain(ed|ing) svmsoak burn-in: report_driver: CPU 0: .* miscompare'
+	expect_state n2 'down unplugged$'
+	expect_state n3 '(idle|completing) none$'
+	expect_state n4 'drain(ed|ing) new fan$'
 }
 
-test_nodes_out_of_service_are_no_pass() {
-	use_partition 'n1 idle (null)' 'n2 down* (null)' 'n3 drained (null)' 'n4 idle* (null)' 'n5 idle (null)'
-	echo "sed -i 's/n5 idle/n5 draining/' partition" >n5.sh
-	burn_in 3
-	expect_text out 'incomplete; 1 of 5 nodes passed'
-	expect_node n3 'incomplete: not tested, as it was drained'
-	expect_node n5 'incomplete: .* now draining'
+test_nothing_is_drained_unasked() {
+	with_slurm none
+	echo "$SPOILED" >n1.sh
+	burn_in_as_job 1 n1 --stop-on-failure
+	expect_node n1 'fail: see n1.json$'
+	expect_state n1 '[a-z]+ none$'
 }
 
-test_nodes_without_a_result_are_no_pass() {
-	use_partition 'n1 idle (null)' 'n2 idle (null)' 'n3 idle (null)'
+test_nodes_that_were_not_tested_in_full_are_no_pass() {
+	with_slurm none none none none none
 	echo exit >n2.sh
-	mkdir mute
-	ln -s /bin/true mute/svmsoak
-	echo "PATH='$PWD/mute':\$PATH" >n3.sh
-	burn_in 3
+	echo 'scontrol update NodeName=n3 State=DRAIN Reason=later' >n3.sh
+	scontrol update NodeName=n5 State=DRAIN Reason=earlier
+	burn_in_as_job 3 'n[1-3]' --drain
+	expect_text out 'incomplete; 1 of 5 nodes passed'
 	expect_node n2 'incomplete: left no result'
-	expect_node n3 'incomplete: left no result'
+	expect_node n3 'incomplete: .* now draining'
+	expect_node n5 'incomplete: not tested, as it was drained'
+	expect_node n4 'incomplete: left no result'
+	expect_state n2 '[a-z]+ none$'
 }
 
-test_a_missing_card_is_no_pass() {
-	use_partition 'n1 idle gpu:a100:1(S:0),gpu:h100:2(S:1)'
-	burn_in 3
-	expect_text granted 'n1 gpu:3'
-	expect_json 'the runs/n1.json' '.verdict == "incomplete" and .plan.expect_devices == 3'
+test_each_node_gets_and_must_show_all_of_its_gpus() {
+	with_slurm gpu:h100:1 gpu:a100:1,gpu:h100:2 gpu:a100:4
+	prepare_nodes
+	expect_status 3 "$BURN_IN" gpu runs "${SHORT[@]}"
+	[[ $(sort granted | xargs) == 'n1 0 n2 0,1,2 n3 0,1,2,3' ]] || fail "the tasks were given: $(cat granted)"
+	expect_node n1 pass
+	expect_json runs/n2.json '.verdict == "incomplete" and .plan.expect_devices == 3'
+	expect_text out 'found 1 of the 4 devices expected'
+}
+
+test_plain_job_of_like_nodes_gets_their_gpus() {
+	with_slurm gpu:h100:1 gpu:h100:1
+	burn_in_as_job 0 'n[1-2]'
+	[[ $(sort granted | xargs) == 'n1 0 n2 0' ]] || fail "the tasks were given: $(cat granted)"
+}
+
+job_is_queued() {
+	[[ $(squeue --noheader) ]]
 }
 
 test_a_cancelled_job_is_no_pass() {
-	use_partition 'n1 idle (null)'
-	touch cancelled
-	burn_in 3
+	with_slurm none
+	scontrol update PartitionName=gpu State=DOWN
+	in_background "$BURN_IN" gpu runs 2>err
+	eventually job_is_queued
+	scancel --name=svmsoak
+	expect_exit 3 "$started"
 	expect_text err 'no job ran to its end'
 }
 
 test_mistakes_are_named() {
-	use_partition 'n1 idle (null)'
-	expect_status 2 "$SOURCE_DIR/fleet/burn-in.sbatch" gpus runs
+	with_slurm none
+	expect_status 2 "$BURN_IN" gpus runs
 	expect_text err "no partition 'gpus'"
-	burn_in 3 --duraton 1h
+	burn_in_as_job 3 n1 --duraton 1h
 	expect_text out 'did you mean --duration'
-	burn_in 2
+	expect_status 2 "$BURN_IN" gpu 'the runs'
 	expect_text err 'is not empty'
 }
 
-run_tests
+run_slurm_tests
