@@ -10,7 +10,6 @@
 enum {
 	TILES_PER_UNIT = 12,
 	MIN_TILES = 3, /* for a majority */
-	POLL_USEC = 50,
 	MAX_STEPS = 1 << 22,
 	MAX_COVERAGE_LAUNCHES = 64,
 };
@@ -206,21 +205,9 @@ int operation_start(struct round *round, const struct operation *operation, uint
 	return r < 0 ? r : queues_flush(round->queues, queues_last(round->queues));
 }
 
-/* As queues_poll(), whose longer sleeps would leave the device idle. */
-static int sleep_until_over(struct queues *queues)
-{
-	cl_int status = CL_QUEUED;
-	int r = 0;
-	while ((r = queues_status(queues, queues_last(queues), &status)) == 0 && status > CL_COMPLETE) {
-		activity_enter_call(queues->activity, "clWaitForEvents");
-		clock_sleep(POLL_USEC);
-	}
-	return r;
-}
-
 int operation_finish(struct round *round, const struct operation_launch *launch)
 {
-	const int r = sleep_until_over(round->queues) < 0 ? -EIO : collect(round, launch);
+	const int r = queues_poll_often(round->queues) < 0 ? -EIO : collect(round, launch);
 	return r < 0 ? r : verify(round, launch);
 }
 
@@ -231,7 +218,7 @@ int operation_make_table(struct round *round, const struct operation *operation)
 	const uint32_t tiles = limit_tiles(queues->context->target->compute_units);
 	int r = launch_tiles(round, operation, tiles, operation->max_repeats, &launch);
 	if (r == 0)
-		r = queues_flush(queues, queues_last(queues)) < 0 ? -EIO : operation_finish(round, &launch);
+		r = operation_finish(round, &launch);
 	if (r < 0)
 		return r;
 	memcpy(queues->table, &launch.job, sizeof launch.job);
