@@ -39,6 +39,18 @@ void replay_peers_take(struct replay_peers *taken, const json_t *records, const 
 	taken->ids = ids ? peers_ids(&taken->peers) : NULL;
 }
 
+void replay_peers_name_in(const struct replay_peers *taken, const struct device *own, json_t *records)
+{
+	FOR_EACH(record, records) {
+		struct failure failure;
+		if (!member_is(record, "workload", PEER_WORKLOAD) || failure_from_json(&failure, record) < 0)
+			continue;
+		peers_name_in(&taken->peers, own, &failure);
+		member_set_text(record, "message", failure.message);
+		json_object_set(record, "peers", taken->ids);
+	}
+}
+
 void replay_peers_release(struct replay_peers *taken)
 {
 	for (size_t i = 0; i < taken->peers.count; i++)

@@ -17,4 +17,6 @@ struct replay_peers {
  */
 void replay_peers_take(struct replay_peers *taken, const json_t *records, const struct device *own,
 		       const json_t *inventory, json_t *reasons);
+/* Names the devices in those of a replay's records that are of `peer`, as a run does. */
+void replay_peers_name_in(const struct replay_peers *taken, const struct device *own, json_t *records);
 void replay_peers_release(struct replay_peers *taken);
