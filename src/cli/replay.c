@@ -4,6 +4,7 @@
 #include "base/json_util.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "cli/replay_peers.h"
 #include "cli/run_source.h"
 #include "cli/shrink.h"
 #include "report/saved_run.h"
@@ -119,8 +120,14 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 		r = find_device(replay, saved, &device, error);
 	if (r == 0 && !device_is_cpu(&device))
 		r = device_lock(&device, replay->inventory, &lock, error);
-	if (r == 0)
+	struct replay_peers peers = { 0 };
+	json_auto_t *records = saved_items_of(replay->run, "failures", saved);
+	if (r == 0) {
+		replay_peers_take(&peers, records, &device, replay->inventory, replay->reasons);
+		assignment.peers = peers.ids;
 		r = replay_worker_rounds(&assignment, list->rounds, list->count, &result, error);
+	}
+	replay_peers_name_in(&peers, &device, result.failures);
 	FOR_EACH(record, result.failures)
 		member_set_text(record, "device", device.id);
 	json_array_extend(replay->failures, result.failures);
@@ -128,6 +135,7 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
 		shrink_first_that_can_be(replay, &assignment, list);
 	replay_worker_result_clear(&result);
+	replay_peers_release(&peers);
 	device_unlock(&lock);
 	return r;
 }
