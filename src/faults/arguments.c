@@ -4,6 +4,9 @@
 
 #include "faults/layer.h"
 
+/* CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL */
+#define USM_POINTERS 0x4203
+
 enum {
 	WIDE_VECTOR = 64,
 	MAX_PARAMETERS = 64,
@@ -16,8 +19,15 @@ static _Thread_local struct {
 	cl_kernel kernel;
 	uint64_t svm_parameters; /* a bit for each that has held an SVM pointer */
 	bool is_refused;
+	uint8_t *first_listed;
 	uint8_t *last_listed;
 } current;
+
+/* A kernel that has lost its list of SVM pointers, and the first of those. */
+static _Thread_local struct unlisted {
+	cl_kernel kernel;
+	uint8_t *pointer;
+} unlisted;
 
 static void switch_to_kernel(cl_kernel kernel)
 {
@@ -67,8 +77,29 @@ static cl_int set_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t s
 		uint8_t *const volatile *list = value;
 		const size_t count = size / sizeof *list;
 		current.last_listed = list[fault_fires("overread-pointer-list") ? count : count - 1];
+		current.first_listed = list[0];
 	}
+	if (name == USM_POINTERS && current.first_listed && fault_fires("usm-list-replaces-svm-list"))
+		unlisted = (struct unlisted){ kernel, current.first_listed };
 	return inner.clSetKernelExecInfo(kernel, name, size, value);
+}
+
+static cl_kernel clone_kernel(cl_kernel kernel, cl_int *status)
+{
+	switch_to_kernel(kernel);
+	cl_kernel clone = inner.clCloneKernel(kernel, status);
+	if (current.first_listed && fault_fires("clone-loses-pointer-list"))
+		unlisted = (struct unlisted){ clone, current.first_listed };
+	return clone;
+}
+
+static uint8_t *overlooked_pointer(cl_kernel kernel)
+{
+	if (kernel == unlisted.kernel)
+		return unlisted.pointer;
+	const bool may_overlook =
+		fault_is("ignored-pointer-list") && may_block() && allocation_room(current.last_listed);
+	return may_overlook && fault_fires("ignored-pointer-list") ? current.last_listed : NULL;
 }
 
 /* What a kernel writes to memory that the driver has overlooked never comes back from the device. */
@@ -78,13 +109,14 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 	switch_to_kernel(kernel);
 	if (current.is_refused)
 		return CL_INVALID_KERNEL_ARGS;
-	const size_t size = fault_is("ignored-pointer-list") && may_block() ? allocation_room(current.last_listed) : 0;
-	void *before = size && fault_fires("ignored-pointer-list") ? allocate_zeroed(size) : NULL;
-	cl_int status = before ? copy_now(queue, before, current.last_listed, size) : CL_SUCCESS;
+	uint8_t *overlooked = overlooked_pointer(kernel);
+	const size_t size = overlooked ? allocation_room(overlooked) : 0;
+	void *before = size ? allocate_zeroed(size) : NULL;
+	cl_int status = before ? copy_now(queue, before, overlooked, size) : CL_SUCCESS;
 	if (status == CL_SUCCESS)
 		status = inner.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, grid, group, EVENT_ARGUMENTS);
 	if (status == CL_SUCCESS && before)
-		status = copy_now(queue, current.last_listed, before, size);
+		status = copy_now(queue, overlooked, before, size);
 	free(before);
 	return status;
 }
@@ -93,6 +125,8 @@ static cl_int release_kernel(cl_kernel kernel)
 {
 	if (kernel == current.kernel)
 		switch_to_kernel(NULL);
+	if (kernel == unlisted.kernel)
+		unlisted.kernel = NULL;
 	return inner.clReleaseKernel(kernel);
 }
 
@@ -103,5 +137,6 @@ void install_argument_faults(cl_icd_dispatch *table)
 	table->clSetKernelArgSVMPointer = set_svm_argument;
 	table->clSetKernelExecInfo = set_exec_info;
 	table->clEnqueueNDRangeKernel = launch;
+	table->clCloneKernel = clone_kernel;
 	table->clReleaseKernel = release_kernel;
 }

@@ -12,6 +12,24 @@ static _Thread_local struct remembered_byte to_restore;
 /* The first byte of this thread's last blocking map, as the host left it. */
 static _Thread_local struct remembered_byte cached;
 
+/* This thread's read map that has not ended. */
+static _Thread_local struct {
+	uint8_t *begin;
+	size_t size;
+} read_map;
+
+/* The map shows a wrong byte where the one before it is still open. */
+static void spoil_overlap(uint8_t *bytes, size_t size)
+{
+	const bool overlaps = (uintptr_t)bytes - (uintptr_t)read_map.begin < read_map.size;
+	if (overlaps && !to_restore.map && fault_fires("wrong-overlapping-map")) {
+		to_restore = (struct remembered_byte){ bytes, bytes, *bytes };
+		*bytes ^= 0x20;
+	}
+	read_map.begin = bytes;
+	read_map.size = size;
+}
+
 static void lose_last_byte_at_unmap(uint8_t *bytes, size_t size)
 {
 	if (!to_restore.map && fault_fires("lost-write-at-unmap"))
@@ -39,12 +57,15 @@ static cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags use
 		lose_last_byte_at_unmap(pointer, size);
 	if (use == CL_MAP_READ && fault_is("stale-map"))
 		show_cached_byte(pointer, size);
+	if (use == CL_MAP_READ)
+		spoil_overlap(pointer, size);
 	cached.map = pointer;
 	return status;
 }
 
 static cl_int svm_unmap(cl_command_queue queue, void *pointer, EVENT_PARAMETERS)
 {
+	read_map.size = 0;
 	if (to_restore.map && to_restore.map == pointer) {
 		*to_restore.place = to_restore.value;
 		to_restore.map = NULL;
@@ -59,9 +80,11 @@ static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void **po
 {
 	const cl_int status = driver->clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags, EVENT_ARGUMENTS);
 	const bool keeps_contents = !(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
-	return status == CL_SUCCESS && keeps_contents && may_block() && fault_fires("lossy-migration")
-		       ? change_byte(queue, (uint8_t *)pointers[0], 0, 0x08)
-		       : status;
+	if (status != CL_SUCCESS || !keeps_contents || !may_block())
+		return status;
+	if (count > 1 && fault_fires("lossy-second-range"))
+		return change_byte(queue, (uint8_t *)pointers[1], 0, 0x08);
+	return fault_fires("lossy-migration") ? change_byte(queue, (uint8_t *)pointers[0], 0, 0x08) : status;
 }
 
 void install_map_faults(cl_icd_dispatch *table)

@@ -29,8 +29,7 @@ enum shape {
 const char *shape_check(enum shape shape);
 const char *shape_words(enum shape shape);
 
-/* Whether the device promises it, for a kernel that allows so many work-items in a group, and no known bug is in the
- * way. */
+/* Whether the device promises it to a kernel whose groups may be so large, and no known bug is in the way. */
 bool shape_is_possible(const struct context *context, enum shape shape, uint32_t largest_group);
 
 static inline bool shape_is_wide(enum shape shape)

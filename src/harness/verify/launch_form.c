@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "opencl/trace/trace.h"
 
 enum parameter {
 	TARGET_PARAMETER,
@@ -245,6 +246,8 @@ int launch_form_transform(struct round *round, struct launch_form form, struct s
 		if (launch > 0 && (queues_select(queues, queue) < 0 || queues_follow(queues, queues_last(queues)) < 0))
 			return -EIO;
 		r = grid_launch(queues, kernel, form.shape, &job.grid);
+		trace_launch_uses(TARGET_PARAMETER, TRACE_CHANGES_BYTEWISE, transform.offset, transform.length);
+		trace_launch_uses(SOURCE_PARAMETER, TRACE_READS_BYTEWISE, transform.source_offset, transform.length);
 		if (r == 0 && grid_items(&job.grid))
 			shadow_note_transform(round, target, source, transform);
 	}

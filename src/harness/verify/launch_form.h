@@ -1,5 +1,4 @@
-/* A transform of a shadow buffer, launched in any legal form: each shape of grid, kernel object and way to its memory.
- */
+/* A transform of a shadow buffer, in any legal form: each shape of grid, kernel object and way to its memory. */
 #pragma once
 
 #include "harness/verify/shadow_buffer.h"

@@ -5,13 +5,15 @@
 #include "base/text.h"
 #include "harness/verify/launch_form.h"
 #include "harness/workload.h"
+#include "opencl/trace/trace.h"
 
 enum {
 	BLOCK_BYTES = 8192,
 	MIXED_FORMS = 4,
 	/* A wide grid takes a card some milliseconds, and a small processor seconds. */
 	WIDE_EVERY = 256,
-	WIDE_EVERY_ON_SMALL_DEVICES = 32768,
+	WIDE_EVERY_ON_SMALL_DEVICES = 16384,
+	FIRST_WIDE_ON_SMALL_DEVICES = 1024,
 	SMALL_DEVICE_ITEMS = 8192,
 };
 
@@ -26,6 +28,7 @@ static void report_wrong_answer(struct round *round, const struct receipt *recei
 	static const char *const functions[QUESTION_COUNT] = { "get_work_dim",   "get_global_size", "get_global_offset",
 							       "get_num_groups", "get_local_size",  "get_global_id" };
 	const struct mismatch *answer = receipt->entries;
+	trace_expect(&receipt->mismatches, &(uint32_t){ 0 }, &receipt->mismatches, sizeof receipt->mismatches);
 	struct failure failure = round_finding(round, label.check);
 	failure.expected = known(answer->expected);
 	failure.actual = known(answer->actual);
@@ -91,8 +94,8 @@ static int try_wide_shape_now_and_then(struct round *round, struct shadow_buffer
 {
 	const struct target *target = round->queues->context->target;
 	const bool is_small = (uint64_t)target->compute_units * target->group_size < SMALL_DEVICE_ITEMS;
-	const uint64_t place =
-		is_small ? (round->number + 2) % WIDE_EVERY_ON_SMALL_DEVICES : round->number % WIDE_EVERY;
+	const uint64_t place = is_small ? (round->number - FIRST_WIDE_ON_SMALL_DEVICES) % WIDE_EVERY_ON_SMALL_DEVICES
+					: round->number % WIDE_EVERY;
 	if (place > SHAPE_WIDE_SPACE - SHAPE_WIDE_LINE)
 		return 0;
 	const enum shape shape = SHAPE_WIDE_LINE + place;
