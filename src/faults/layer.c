@@ -92,6 +92,9 @@ void install_layer(cl_icd_dispatch *table)
 	install_kernel_faults(table);
 	install_cell_faults(table);
 	install_argument_faults(table);
+	install_grid_faults(table);
+	install_kernel_object_faults(table);
+	install_sub_buffer_faults(table);
 	install_callback_faults(table);
 	install_ordering_faults(table);
 	install_several_device_faults(table);

@@ -15,6 +15,8 @@
  *   weakened-memory-order, lost-atomic-store  C11 atomics at device scope; the first also two work-groups at once
  *   divisible-atomic                          atomics shared with the host
  *   wrong-matrix-unit, wrong-matrix-in-heat   matrix units
+ *   dropped-uneven-group                      work-groups that need not divide the grid
+ *   usm-list-replaces-svm-list                USM
  *   idle-units                                two compute units
  */
 #pragma once
@@ -52,6 +54,9 @@ void install_map_faults(cl_icd_dispatch *table);
 void install_kernel_faults(cl_icd_dispatch *table);
 void install_cell_faults(cl_icd_dispatch *table);
 void install_argument_faults(cl_icd_dispatch *table);
+void install_grid_faults(cl_icd_dispatch *table);
+void install_kernel_object_faults(cl_icd_dispatch *table);
+void install_sub_buffer_faults(cl_icd_dispatch *table);
 void install_callback_faults(cl_icd_dispatch *table);
 void install_ordering_faults(cl_icd_dispatch *table);
 void install_several_device_faults(cl_icd_dispatch *table);
