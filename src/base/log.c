@@ -1,7 +1,6 @@
 #include "base/log.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +20,18 @@ struct entry {
 	struct iovec vectors[MAX_FIELDS];
 	int count;
 };
+
+static bool is_brief;
+
+void log_set_brief(bool brief)
+{
+	is_brief = brief;
+}
+
+bool log_is_brief(void)
+{
+	return is_brief;
+}
 
 static bool stderr_is_journal(void)
 {

@@ -87,6 +87,7 @@ int command_run_plan(struct command_line command_line)
 	};
 	command_line.own_flags = own_flags;
 	command_parse_or_exit(&command_line);
+	log_set_brief(!verbose);
 
 	struct error error;
 	struct settings settings;

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/json_util.h"
 #include "base/units.h"
@@ -39,9 +40,10 @@ static void write_device_lines(const json_t *run, const json_t *devices, FILE *o
 		       device_index, cells.text[COLUMN_DEVICE]);
 		for (size_t i = COLUMN_DEVICE + 1; i < COLUMN_COUNT; i++)
 			markup(out,
-			       i == COLUMN_VERDICT  ? "<td class=\"lead\"><span class=\"badge\">%s</span>"
-			       : i == COLUMN_ACTION ? "<td class=\"lead\"><b>%s</b>"
-						    : "<td>%s",
+			       strcmp(cells.text[i], "-") == 0 ? "<td class=\"none\">%s"
+			       : i == COLUMN_VERDICT           ? "<td class=\"lead\"><span class=\"badge\">%s</span>"
+			       : i == COLUMN_ACTION            ? "<td class=\"lead\"><b>%s</b>"
+							       : "<td>%s",
 			       cells.text[i]);
 	}
 	fputs("\n</table>\n", out);
@@ -49,8 +51,12 @@ static void write_device_lines(const json_t *run, const json_t *devices, FILE *o
 
 static void write_summary(const json_t *run, const json_t *devices, FILE *out)
 {
-	markup(out, "<header class=\"%s\">\n<h1>Verdict: <b>%s</b></h1>\n<p>%s</p>\n", member_text(run, "verdict"),
+	markup(out, "<header class=\"%s\">\n<h1>Verdict: <b>%s</b></h1>\n<p>%s", member_text(run, "verdict"),
 	       member_text(run, "verdict"), meaning_of_verdict(run));
+	json_auto_t *failed = elements_with(devices, "verdict", "fail");
+	if (json_array_size(failed) > 0 && json_array_size(devices) > 1)
+		markup(out, " %zu of %zu devices failed.", json_array_size(failed), json_array_size(devices));
+	fputs("</p>\n", out);
 	write_device_lines(run, devices, out);
 	json_auto_t *problems = summary_problems(run);
 	FOR_EACH(problem, problems) {

@@ -1,9 +1,11 @@
 /* The summary of a run for a terminal. */
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/json_util.h"
 #include "base/text.h"
+#include "model/checks.h"
 #include "report/device_line.h"
 #include "report/saved_run.h"
 #include "report/summary.h"
@@ -60,9 +62,18 @@ void report_summary(const json_t *run, FILE *out)
 		print_wrapped(text_of(remark), "  ", out);
 }
 
+static void print_how_to_return(const json_t *run, FILE *out)
+{
+	json_auto_t *cards = elements_with(json_object_get(run, "devices"), "action", action_name(ACTION_REPLACE));
+	FOR_EACH(card, cards)
+		report_line(out, "To return %s: svmsoak bundle FILE|ID --devices %" PRIu64 " FOLDER",
+			    saved_device_title(card).text, member_count(card, "index"));
+}
+
 void report_run(const json_t *run, FILE *out)
 {
 	report_summary(run, out);
+	print_how_to_return(run, out);
 	if (json_array_size(json_object_get(run, "devices")) > 0)
 		fputs("--verbose adds the notes, workloads and records, and how to watch more.\n", out);
 }

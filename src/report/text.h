@@ -8,7 +8,7 @@
 
 /* The verdict, a line for each device, and what is wrong. */
 void report_summary(const json_t *run, FILE *out);
-/* The summary with a hint at --verbose; the summary and all the rest. */
+/* The summary with hints at what to run next; the summary and all the rest. */
 void report_run(const json_t *run, FILE *out);
 void report_whole_run(const json_t *run, FILE *out);
 void report_devices(const json_t *inventory, FILE *out);

@@ -14,7 +14,8 @@ export function progress(run) {
 	const line = (...content) => html("p", { id: "progress", class: interruption(run) }, content);
 	const words = (seconds) => `${duration(seconds)}${planned ? ` of ${run.plan.duration}` : ""}`;
 	if (run.state === "ended")
-		return line(`${run.stopped ? "It was stopped" : "It ended"} after ${words(run.tested_seconds)}.`);
+		return line(run.stopped ? "It was stopped after " : "It ended after ",
+			run.tested_seconds < planned ? words(run.tested_seconds) : duration(run.tested_seconds), ".");
 	if (!planned)
 		return line(`${words(run.tested_seconds)} tested. It has no end, and goes on until it is stopped.`);
 

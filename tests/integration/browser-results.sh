@@ -140,6 +140,7 @@ test_warnings_are_failures_exactly_when_they_fail_the_run() {
 
 test_a_printed_report_has_every_record_or_counts_the_rest() {
 	open_browser
+	# shellcheck disable=SC2016
 	make_up_run run.json '.failures = [range(186) as $n | .failures[-1] + {id: ($n + 1), message: "finding \($n) of many"}]'
 	open_report run.json
 	expect_legible report

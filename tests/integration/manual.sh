@@ -1,7 +1,9 @@
 #!/bin/bash
 # The manual stays short, and its links and commands lead somewhere.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/integration/lib-sensors.sh
+. "$(dirname "$0")/lib-sensors.sh"
+
+readonly MAX_WORDS=17500
 
 without_code() { # PAGE
 	awk '/^```/ { in_code = !in_code; next } !in_code' "$1"
@@ -33,6 +35,36 @@ test_links_lead_to_a_page_and_a_heading() {
 test_broken_links_are_noticed() {
 	echo "# A card's state"$'\n''[a](#a-cards-state) [b](#state) [c](page.md#a-cards-state) [d](page.md#a) [e](gone.md)' >page.md
 	[[ $(broken_links ./page.md | xargs) == 'page.md: #state page.md: page.md#a page.md: gone.md' ]]
+}
+
+test_manual_is_short() {
+	local words
+	words=$(cat "$SOURCE_DIR"/README.md "$SOURCE_DIR"/docs/*.md | wc -w)
+	((words <= MAX_WORDS)) || fail "the manual has $words words, and may have $MAX_WORDS"
+}
+
+# The commands are the README's own, but the run is short and small.
+test_readme_leads_from_a_bad_card_to_its_bundle() {
+	local commands
+	pose_as_eight_cards
+	spoil_card 0
+	mapfile -t commands < <(sed -n '/^svmsoak check/,/svmsoak bundle/ s/^\(sudo \)\?svmsoak /svmsoak /p' "$SOURCE_DIR/README.md")
+	((${#commands[@]} == 4)) || fail "not check, run, report and bundle: ${commands[*]}"
+	expect_status 0 bash -c "${commands[0]}"
+	expect_status 1 bash -c "${commands[1]} ${SMALL[*]} ${EIGHT_CARDS[*]} --devices 0,1 --duration 0.3s"
+	expect_status 0 bash -c "${commands[2]}"
+	expect_text out 'Action: replace'
+	expect_status 0 bash -c "${commands[3]}"
+	expect_json returned/run.json '[.devices[] | .serial, .verdict] == ["1651724080170", "fail"]'
+}
+
+test_every_page_is_distributed() {
+	local page
+	# shellcheck disable=SC2016
+	env -u MAKEFLAGS make --silent -C "$BUILD_DIR" --eval 'pages: ; @printf "%s\n" $(dist_doc_DATA)' pages >listed
+	for page in "$SOURCE_DIR"/docs/*; do
+		grep -qxF "docs/${page##*/}" listed || fail "dist_doc_DATA lacks docs/${page##*/}"
+	done
 }
 
 test_readme_links_every_page() {

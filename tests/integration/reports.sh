@@ -144,6 +144,10 @@ test_very_short_sample_makes_no_peak() {
 	expect_text out '<b>Throughput, GB/s</b> <span class="first">peak 2.0</span>'
 	grep -m 1 'class="line first"' out >line
 	expect_no_text line ' 100.0'
+	# 1 GB/s, with a first sample after a twentieth of a second.
+	render html '.devices |= .[:1] | .samples = ([[0.05, 0.15], [1, 1], [2, 2]] | to_entries | map({device: "card-0",
+		phase: "testing", time: (1767225600 + .key | todate), tested_seconds: .value[0], bytes_moved: (.value[1] * 1e9 | round)}))'
+	expect_text out '<b>Throughput, GB/s</b> <span class="first">peak 1.0</span>'
 }
 
 test_run_of_an_earlier_release_has_its_bit_numbers_explained() {
@@ -155,6 +159,7 @@ test_run_of_an_earlier_release_has_its_bit_numbers_explained() {
 
 test_html_has_every_record_or_says_how_many_it_leaves_out() {
 	need xmllint libxml2-utils
+	# shellcheck disable=SC2016
 	local many='.failures = [range(186) as $n | .failures[-1] + {id: ($n + 1)}]'
 	render html "$many"
 	expect_xpath 'count(//ul[contains(@class, "records")]/li[not(ancestor::details)])' 186 --html
@@ -166,6 +171,7 @@ test_html_has_every_record_or_says_how_many_it_leaves_out() {
 	expect_text out 'GPU 1: 186 miscompares in fill'
 	expect_status 0 svmsoak report carried.json --verbose
 	expect_text out 'leaves out 86 more records'
+	# shellcheck disable=SC2016
 	render html '.failures = [range(186) as $n | .failures[0] + {id: ($n + 1)}]'
 	expect_text out 'leaves out 185 of 186'
 }
