@@ -26,7 +26,7 @@ json_t *peers_ids(const struct peers *peers)
 
 void peers_name_in(const struct peers *peers, const struct device *own, struct failure *failure)
 {
-	if (peers->count == 0 || strcmp(failure->workload, PEER_WORKLOAD) != 0)
+	if (strcmp(failure->workload, PEER_WORKLOAD) != 0 || peers->count == 0)
 		return;
 	char message[SENTENCE_SIZE];
 	TEXT_FORMAT(message, "with %s", device_title(own).text);

@@ -128,6 +128,20 @@ test_exclusive_compute_mode_skips_it() {
 	expect_json out ".failures == [] and ($PEER_PAIRS | all(.reason | contains(\"exclusive compute mode\")))"
 }
 
+test_daemon_loads_no_driver_and_a_pause_stops_both_devices() {
+	start_daemon "${PEER[@]}"
+	await_peer_rounds
+	expect_text "/proc/$(worker_of "$daemon" | head -n 1)/maps" libpocl
+	cat "/proc/$daemon/maps" >maps
+	expect_no_text maps libpocl
+	expect_no_text maps libOpenCL
+	client 0 pause
+	eventually answer_is /v1/status '[.run.devices[].phase] == ["paused", "paused"]'
+	client 0 stop --json
+	expect_json out '.verdict == "pass"'
+	stop_daemon
+}
+
 test_it_goes_on_when_the_other_devices_worker_dies() {
 	start_daemon "${PEER[@]}"
 	await_peer_rounds

@@ -4,6 +4,7 @@
 #include "base/json_util.h"
 #include "config/options.h"
 #include "model/verdict.h"
+#include "supervisor/peer_link.h"
 #include "supervisor/worker_session.h"
 #include "unit.h"
 
@@ -118,6 +119,33 @@ static void slowdown_names_its_workload_and_the_throttle_reason(void **state)
 	assert_contains(element_text(reasons, 0), "GPU 0: 1 slowdown in fill, and the plan is strict: the rate fell");
 }
 
+/* Another card's worker, which may use this one, runs the workload while the rate here is down to a fifth. */
+static bool rate_falls_beside(const char *workload)
+{
+	struct peer_link own = { .monitor = &monitor };
+	const struct peer_link other = { .links = { &own }, .peers.count = 1 };
+	struct pair_progress added = { .workload = workload, .kind = "coarse", .busy_usec = STEP };
+	bool has_recorded = false;
+	for (uint64_t step = 0; step < 2 * MINUTE / STEP; step++) {
+		const bool has_fallen = step >= MINUTE / STEP;
+		if (has_fallen)
+			peer_link_take_progress(&other,
+						&(struct progress_message){ .added = &added, .added_count = 1 });
+		has_recorded |= hear_progress("testing", has_fallen ? 200 : 1000);
+	}
+	return has_recorded;
+}
+
+static void load_from_peer_is_no_slowdown(void **state)
+{
+	assert_false(rate_falls_beside(PEER_WORKLOAD));
+}
+
+static void other_work_of_a_peer_hides_no_slowdown(void **state)
+{
+	assert_true(rate_falls_beside("sweep"));
+}
+
 static void card_that_stays_hot_is_given_up(void **state)
 {
 	hear_reading(0, json_pack("{sisi}", "core_celsius", 91, "core_limit_celsius", 90));
@@ -210,6 +238,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = { health_monitor_test(growth_is_a_leak_only_in_the_present_workers_testing),
 					    health_monitor_test(slowdown_names_its_workload_and_the_throttle_reason),
+					    health_monitor_test(load_from_peer_is_no_slowdown),
+					    health_monitor_test(other_work_of_a_peer_hides_no_slowdown),
 					    health_monitor_test(card_that_stays_hot_is_given_up),
 					    health_monitor_test(errors_in_a_late_first_reading_are_not_excused),
 					    health_monitor_test(errors_in_a_count_that_comes_late_are_not_excused),
