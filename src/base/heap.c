@@ -1,6 +1,7 @@
 #include "base/heap.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 
@@ -21,4 +22,14 @@ void *heap_zeroed(size_t count, size_t size)
 void *heap_resize(void *array, size_t count, size_t size)
 {
 	return or_abort(reallocarray(array, larger(count, 1), size));
+}
+
+char *heap_copy_text(const char *text)
+{
+	return or_abort(strdup(text));
+}
+
+FILE *heap_stream(char **text, size_t *length)
+{
+	return or_abort(open_memstream(text, length));
 }

@@ -4,6 +4,7 @@
 
 #include "harness/verify/arithmetic.h"
 #include "harness/verify/diagnose.h"
+#include "opencl/trace/trace.h"
 
 enum {
 	SAMPLE_BYTES = 4096
@@ -81,14 +82,18 @@ struct pass_result {
 };
 
 static int judge_pass(struct round *round, const struct chunk *chunk, struct pass_result *result,
-		      struct receipt *receipt)
+		      const struct receipt *as_read)
 {
+	struct receipt copy = *as_read;
+	struct receipt *receipt = &copy;
 	struct mismatch canary = { .offset = result->before.canary_index * 8 };
 	canary.actual = word_with_canary(&result->before, canary.offset);
 	const uint32_t unlisted = (uint32_t)subtract_or_zero(receipt->mismatches, RECEIPT_ENTRIES);
 	int r = result->job.intensity ? arithmetic_judge(round, chunk->number, &result->job, receipt) : 0;
 	if (r == 0)
 		r = findings_from_receipt(round, receipt, &canary, &result->findings);
+	if (result->job.intensity && (r < 0 || result->findings.wrong_words))
+		findings_trace_receipt(round, as_read, ARITHMETIC_CANARIES);
 	if (r == 0 && result->job.intensity)
 		result->findings.wrong_words += unlisted;
 	round->tally.operations++;
@@ -146,6 +151,8 @@ int passes_run(struct round *round, struct chunk *chunk, const struct pass *pass
 		choose_order(job, &round->rng, passes[i].direction, tiles);
 		r = job->intensity ? arithmetic_launch(round, &chunk->block, job, tiles)
 				   : kernel_launch(round->queues, &pass_kernel, &chunk->block, job, tiles);
+		if (job->intensity != MATRIX_INTENSITY)
+			trace_launch_uses(TABLE_PARAMETER, TRACE_UNUSED, 0, 0);
 	}
 	if (r == 0)
 		r = queues_poll(round->queues) < 0 ? -EIO : kernel_collect(round->queues);

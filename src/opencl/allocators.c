@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "opencl/trace/trace.h"
+
 #define MAX_WRITE_COMBINED (16 * KIB) /* the host reads such memory very slowly */
 #define LOCATION_HOST_NV 1            /* CL_MEM_LOCATION_HOST_NV, which the Khronos headers lack */
 
@@ -235,6 +237,7 @@ static int malloc_allocate(struct queues *queues, struct block *block)
 		return -ENOMEM;
 	}
 	block->pointer = pointer;
+	trace_host_allocation(pointer, block->size);
 	return pointer ? 0 : -ENOMEM;
 }
 
@@ -250,6 +253,7 @@ void allocator_free_plainly(cl_context context, const struct block *block)
 
 static void malloc_release(struct queues *queues, const struct block *block)
 {
+	trace_host_release(block->pointer);
 	allocator_free_plainly(NULL, block);
 }
 

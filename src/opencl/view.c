@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "opencl/trace/trace.h"
 
 enum access_path view_access_path(const struct view *view)
 {
@@ -47,6 +48,8 @@ int view_open(struct queues *queues, struct view *view)
 		r = queues_wait(queues);
 	if (r == -ENOMEM && path == ACCESS_BY_COPY)
 		free(view->bytes);
+	if (r == 0 && view->use != CL_MAP_WRITE_INVALIDATE_REGION && view->block->pointer)
+		trace_host_view(view->block->pointer + view->offset, view->bytes, view->length);
 	return r;
 }
 
@@ -55,6 +58,8 @@ int view_close(struct queues *queues, struct view *view)
 	const struct place place = { view->block, view->offset };
 	const struct block staging = block_on_host(view->bytes, view->length);
 	const enum access_path path = view_access_path(view);
+	if (view->use != CL_MAP_READ)
+		trace_host_write(view->bytes, view->length);
 	int r = 0;
 	if (path == ACCESS_BY_MAP)
 		r = block_unmap(queues, place);
@@ -92,6 +97,13 @@ int block_read(struct queues *queues, struct place from, uint64_t length, void *
 	if (r < 0)
 		return r;
 	memcpy(to, view.bytes, length);
+	trace_host_copy(to, view.bytes, length);
 	activity_tick(queues->activity);
 	return view_close(queues, &view);
+}
+
+void host_store(uint8_t *place, uint8_t value)
+{
+	*place = value;
+	trace_host_write(place, 1);
 }

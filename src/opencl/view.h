@@ -28,3 +28,5 @@ int view_close(struct queues *queues, struct view *view);
 int block_write(struct queues *queues, const struct block *block, const void *from);
 /* Reads up to QUEUES_STAGING_BYTES on an idle queue set. Bytes that the driver fails to deliver stay unchanged. */
 int block_read(struct queues *queues, struct place from, uint64_t length, void *to);
+/* Writes a byte of a block that the host may touch at this moment, with no call and no wait. */
+void host_store(uint8_t *place, uint8_t value);

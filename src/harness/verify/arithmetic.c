@@ -55,8 +55,10 @@ static uint32_t compute_on_host(uint64_t word, uint32_t intensity)
 	return float_bits(value);
 }
 
-static void report_arithmetic(struct round *round, uint32_t chunk_number, struct mismatch entry, const char *reference)
+static void report_arithmetic(struct round *round, const struct receipt *receipt, uint32_t chunk_number,
+			      struct mismatch entry, const char *reference)
 {
+	findings_trace_receipt(round, receipt, ARITHMETIC_CANARIES);
 	struct failure failure = round_finding(round, "arithmetic");
 	failure.block = known(chunk_number);
 	TEXT_FORMAT(failure.message,
@@ -66,11 +68,13 @@ static void report_arithmetic(struct round *round, uint32_t chunk_number, struct
 }
 
 /* Returns whether the entry is the canary. */
-static bool judge_matrix_item(struct round *round, const struct sweep_job *job, struct mismatch entry)
+static bool judge_matrix_item(struct round *round, const struct receipt *receipt, const struct sweep_job *job,
+			      struct mismatch entry)
 {
 	const bool is_canary = (uint32_t)entry.offset == job->flawed_word;
 	if ((entry.actual ^ is_canary) == entry.expected)
 		return is_canary;
+	findings_trace_receipt(round, receipt, ARITHMETIC_CANARIES);
 	struct failure failure = round_finding(round, "arithmetic");
 	TEXT_FORMAT(failure.message,
 		    "%s: results differ from those that all units had agreed on, on compute unit %" PRIu64,
@@ -89,20 +93,22 @@ int arithmetic_judge(struct round *round, uint32_t chunk_number, const struct sw
 		if (!(entry.offset & HEAT_MARK)) {
 			rest.entries[rest.mismatches++] = entry;
 		} else if (job->intensity == MATRIX_INTENSITY) {
-			canary_seen |= judge_matrix_item(round, job, entry);
+			canary_seen |= judge_matrix_item(round, receipt, job, entry);
 		} else if (entry.offset != (HEAT_MARK | job->flawed_word)) {
-			report_arithmetic(round, chunk_number, entry, "its own second try");
+			report_arithmetic(round, receipt, chunk_number, entry, "its own second try");
 		} else {
 			canary_seen = true;
 			entry.actual ^= 1;
 			entry.expected = compute_on_host(pattern_word(job->before, job->flawed_word), job->intensity);
 			if (entry.actual != entry.expected)
-				report_arithmetic(round, chunk_number, entry, "the host's");
+				report_arithmetic(round, receipt, chunk_number, entry, "the host's");
 		}
 	}
 	/* The receipt overflowed, mostly with arithmetic errors, so the pass's data cannot be judged. */
 	if (unlisted && rest.mismatches < 2)
 		return -EBADMSG;
+	if (!canary_seen)
+		findings_trace_receipt(round, receipt, ARITHMETIC_CANARIES);
 	*receipt = rest;
 	if (canary_seen)
 		return 0;

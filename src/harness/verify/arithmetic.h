@@ -4,6 +4,9 @@
 #include "harness/round.h"
 #include "kernels/sweep.h"
 
+/* A pass with arithmetic has one in the data, and one in its results. */
+#define ARITHMETIC_CANARIES 2
+
 /* Ends with NULL. */
 extern const struct kernel_source *const heat_kernels[];
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "harness/verify/diagnose.h"
+#include "opencl/trace/trace.h"
 #include "opencl/view.h"
 
 enum {
@@ -62,10 +63,16 @@ static uint64_t model_word(void *context, uint64_t offset)
 static int run_image_kernel(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
 			    struct image_job job)
 {
-	const int r = kernel_send_table(queues, (job.span_count + 1) * sizeof(struct span));
-	return r < 0 ? r
-		     : kernel_run(queues, kernel, block, &job,
+	const size_t table_bytes = (job.span_count + 1) * sizeof(struct span);
+	int r = kernel_send_table(queues, table_bytes);
+	if (r == 0)
+		r = kernel_launch(queues, kernel, block, &job,
 				  kernel_tiles(block->size, IMAGE_TILE_WORDS * sizeof(uint64_t)));
+	if (r < 0)
+		return r;
+	trace_launch_uses(DATA_PARAMETER, kernel == &write_kernel ? TRACE_OVERWRITES : TRACE_READS, 0, job.size);
+	trace_launch_uses(TABLE_PARAMETER, TRACE_READS, 0, table_bytes);
+	return kernel_collect(queues);
 }
 
 struct image oracle_background(struct rng *rng, uint64_t canary_offset)
@@ -143,6 +150,15 @@ static const struct overlay *nearest_overlay(const struct image *image, uint64_t
 	return nearest;
 }
 
+/* A program that reads one word itself needs neither the checking kernel nor the other commands on the block. */
+static void trace_first_wrong_word(struct round *round, const struct block *block, struct mismatch first)
+{
+	const uint64_t length = smaller(sizeof first.actual, block->size - first.offset);
+	uint64_t word = 0;
+	if (trace_is_on() && block_read(round->queues, (struct place){ block, first.offset }, length, &word) == 0)
+		trace_expect(&word, &first.expected, &word, length);
+}
+
 /* `check` overrides the name that the place would give. Only a block whose commands are all over is diagnosed. */
 static void report(struct round *round, const struct block *block, const struct image *image,
 		   const struct findings *findings, const char *check, bool is_settled)
@@ -167,6 +183,9 @@ static void report(struct round *round, const struct block *block, const struct 
 		return;
 	}
 	struct model model = build_model(round->queues, block, image, image->overlay_count);
+	const uint64_t first = findings->first.offset;
+	if (first < block->size)
+		trace_first_wrong_word(round, block, (struct mismatch){ first, .expected = model_word(&model, first) });
 	diagnose_and_report(
 		round, &(struct diagnosis_request){ block, model_word, &model, .image = image, findings->wrong_words },
 		&failure);
