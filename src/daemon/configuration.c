@@ -62,4 +62,5 @@ void configuration_reload(struct daemon *daemon)
 		apply_reloaded(daemon, &fresh);
 	tls_clear(&tls);
 	daemon->status_cache.good_until = 0;
+	daemon->summed_status_cache.good_until = 0;
 }

@@ -29,6 +29,7 @@ struct daemon {
 	struct http *http;
 	struct progress progress;
 	struct status_cache status_cache;
+	struct status_cache summed_status_cache;
 	sd_event_source *ready_timer;
 	sd_event_source *status_timer;
 	uint64_t reported_run; /* the last one whose end has been logged */

@@ -161,6 +161,7 @@ static int serve(struct daemon *daemon, struct error *error)
 	http_close(daemon->http);
 	supervisor_clear(&daemon->supervisor);
 	free(daemon->status_cache.text);
+	free(daemon->summed_status_cache.text);
 	store_close(daemon->store);
 	sd_event_source_unref(daemon->ready_timer);
 	sd_event_source_unref(daemon->status_timer);

@@ -1,6 +1,7 @@
 /* The routes that read the state of the daemon, its runs and its devices. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/json_util.h"
@@ -50,11 +51,33 @@ json_t *call_make_status(const struct call *call)
 	return status;
 }
 
-static int refresh_cache(const struct call *call, struct status_cache *cache)
+/* The pairs are nearly all of a status, and a client that asks a whole rack needs only their totals. */
+static void sum_workloads(const json_t *devices)
+{
+	FOR_EACH(device, devices) {
+		json_t *sum = json_pack("{ssssss}", "name", "all", "kind", "all", "state", "summed");
+		FOR_EACH(pair, json_object_get(device, "workloads")) {
+			const char *key = NULL;
+			const json_t *value = NULL;
+			json_object_foreach(pair, key, value)
+				if (json_is_integer(value) && strcmp(key, "known_issue_line") != 0)
+					member_set_count(
+						sum, key,
+						add_saturating(member_count(sum, key), member_count(pair, key)));
+		}
+		json_object_set_new(device, "workloads", json_pack("[o]", sum));
+	}
+}
+
+static int refresh_cache(const struct call *call, bool is_summed, struct status_cache *cache)
 {
 	json_auto_t *status = call_make_status(call);
 	if (!status)
 		return -EIO;
+	if (is_summed) {
+		sum_workloads(json_object_get(json_object_get(status, "run"), "devices"));
+		sum_workloads(json_object_get(status, "earlier_devices"));
+	}
 	char *text = json_dumps(status, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
 	if (!text)
 		return error_set(&call->request->problem, -ENOMEM, "out of memory");
@@ -65,10 +88,16 @@ static int refresh_cache(const struct call *call, struct status_cache *cache)
 
 unsigned int get_status(const struct call *call)
 {
-	struct status_cache *cache = &call->daemon->status_cache;
+	const char *workloads =
+		MHD_lookup_connection_value(call->request->connection, MHD_GET_ARGUMENT_KIND, "workloads");
+	const bool is_summed = workloads && strcmp(workloads, "summed") == 0;
+	if (workloads && !is_summed && strcmp(workloads, "each") != 0)
+		return error_set(&call->request->problem, MHD_HTTP_BAD_REQUEST,
+				 "bad workloads '%.80s': expected each or summed", workloads);
+	struct status_cache *cache = is_summed ? &call->daemon->summed_status_cache : &call->daemon->status_cache;
 	const bool is_good =
 		cache->revision == call->daemon->supervisor.recorder.revision && clock_usec() < cache->good_until;
-	if (!is_good && refresh_cache(call, cache) < 0)
+	if (!is_good && refresh_cache(call, is_summed, cache) < 0)
 		return MHD_HTTP_INTERNAL_SERVER_ERROR;
 	fprintf(call->request->body, "%s\n", cache->text);
 	return MHD_HTTP_OK;
