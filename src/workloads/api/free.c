@@ -40,7 +40,8 @@ static int enqueue_work(struct round *round, struct shadow_buffer *buffers, uint
 	if (r < 0)
 		return r;
 	struct shadow_buffer *host_copy = &buffers[HOST_COPY];
-	host_copy->block.pointer[host_copy->block.size - 1] = (uint8_t)~result->shadow[result->block.size - 1];
+	host_store(&host_copy->block.pointer[host_copy->block.size - 1],
+		   (uint8_t)~result->shadow[result->block.size - 1]);
 	return shadow_copy(round, host_copy, shadow_whole(host_copy), result, 0, false);
 }
 

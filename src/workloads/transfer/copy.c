@@ -124,9 +124,9 @@ static struct step describe_copy(const struct transfer *transfer, const struct r
 
 static void invert_ends(uint8_t *bytes, uint64_t length)
 {
-	bytes[length - 1] ^= UINT8_MAX;
+	host_store(&bytes[length - 1], (uint8_t)~bytes[length - 1]);
 	if (length > 1)
-		bytes[0] ^= UINT8_MAX;
+		host_store(&bytes[0], (uint8_t)~bytes[0]);
 }
 
 /* Tests that a blocking copy is over when it returns: reads a host destination, or changes a host source, at once. */
