@@ -59,7 +59,7 @@ svmsoakd_DEPENDENCIES = libdaemon.a libsupervisor.a libcore.a
 svmsoak_DEPENDENCIES = libsupervisor.a libcore.a
 
 # These are compiled into the programs, as lists of bytes.
-embedded_files = $(kernel_files) src/daemon/openapi.json src/report/report.css
+embedded_files = $(kernel_files) src/daemon/openapi.json src/report/report.css src/cli/repro/support.c.in
 byte_lists = $(embedded_files:=.inc)
 BUILT_SOURCES = $(byte_lists) src/web/files.inc src/workloads/list.inc
 list_bytes = od -An -v -td1 | $(SED) 's/[0-9][0-9]*/&,/g'
