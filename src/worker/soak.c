@@ -173,6 +173,7 @@ void soak_run(struct heartbeat *heartbeat, const struct assignment *assignment)
 	}
 
 	device_state_rest(&worker.state, activity);
+	replay_begin(&worker);
 	int r = find_target(&worker, activity);
 	if (r == 0)
 		r = test_device(&worker, activity);
