@@ -18,14 +18,15 @@ static struct quantity hex(struct maybe number)
 	return number.known ? units_hex(number.value) : (struct quantity){ "" };
 }
 
-/* A driver breaks the same rule on every kind of memory. Once is enough for the log. */
+/* A driver breaks the same rule on every kind of memory. Once is enough, as for any check in a brief log. */
 static bool is_already_logged(const struct run *run, const struct failure *record)
 {
-	if (record->category != CLASS_CONFORMANCE)
+	if (record->category != CLASS_CONFORMANCE && !log_is_brief())
 		return false;
 	for (const struct failure *earlier = run->failures; earlier < record; earlier++)
 		if (earlier->category == record->category && strcmp(earlier->check, record->check) == 0 &&
 		    strcmp(earlier->device, record->device) == 0 &&
+		    failure_is_warning(earlier) == failure_is_warning(record) &&
 		    !earlier->known_issue_line == !record->known_issue_line)
 			return true;
 	return false;
@@ -33,7 +34,8 @@ static bool is_already_logged(const struct run *run, const struct failure *recor
 
 void record_log_write(const struct run *run, const struct run_device *device, const struct failure *record)
 {
-	if (is_already_logged(run, record))
+	const bool is_harmless = failure_is_harmless(record) && !plan_fails_on(&run->plan, record);
+	if (is_already_logged(run, record) || (is_harmless && log_is_brief()))
 		return;
 	char message[2 * SENTENCE_SIZE];
 	TEXT_FORMAT(message, "%s%s%s", device ? device_title(&device->device).text : "", device ? ": " : "",

@@ -186,6 +186,6 @@ void recorder_note(struct run_device *device, const char *text)
 {
 	char note[SENTENCE_SIZE];
 	TEXT_COPY(note, text);
-	if (add_sentence(device->notes, note))
+	if (add_sentence(device->notes, note) && !log_is_brief())
 		log_info("%s: %s", device_title(&device->device).text, note);
 }
