@@ -136,6 +136,18 @@ test_silent_card_drains_only_if_slurm_counts_on_it() {
 	expect_state n2 'drained svmsoak: fix_host: GPU 7: nothing could be read'
 }
 
+test_warning_drains_only_if_asked_and_a_missing_fabric_always() {
+	with_slurm gpu:h100:1 gpu:h100:1
+	install_with_card
+	set_card ecc_mode=0 ecc_default=1
+	check 0 n1
+	expect_status 1 env -i SLURMD_NODENAME=n1 share/svmsoak/fleet/health-check --fail-on hardware
+	expect_state n1 'drained svmsoak: fix_host: GPU 0: .*ECC'
+	set_card fabric_state=2 fabric_status=0
+	check 1 n2
+	expect_state n2 'drained svmsoak: fix_host: GPU 0: .*fabric manager'
+}
+
 test_sensors_that_hang_drain() {
 	with_slurm gpu:h100:1
 	install_with_card
