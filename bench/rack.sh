@@ -1,6 +1,7 @@
 #!/bin/bash
 # How long does the status of a rack take? bench/rack.sh HOSTS SILENT [--KEY VALUE]...
 # Each host is a daemon with TLS on loopback, and has a copy of one run made with the flags. The silent ones are frozen.
+# All daemons share this machine's processors, so a slow or busy one may need a TIMEOUT above the client's own.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -10,7 +11,7 @@ trap 'kill -KILL "${daemons[@]}" $daemon 2>/dev/null; rm -rf "$scratch"' EXIT
 
 start_daemon --duration 1s "${@:3}"
 await '.state == "idle"'
-echo "each answer has $(fetch /v1/status | wc -c) bytes"
+echo "each answer has $(fetch '/v1/status?workloads=summed' | wc -c) bytes, and $(fetch /v1/status | wc -c) in full"
 end_daemon TERM
 
 cd "$scratch"
@@ -31,8 +32,10 @@ done
 
 measure() { # NAME
 	local TIMEFORMAT="$1: %R s, of which %U + %S s of the client's processor time"
-	time svmsoak status --hosts hosts --ca-file certificate --token-file state/read-token >lines || true
+	time svmsoak status --hosts hosts --ca-file certificate --token-file state/read-token \
+		${TIMEOUT:+--timeout "$TIMEOUT"} >lines || true
 	head -n 1 lines
+	sed -nE '3,$ { / (pass|fail|incomplete|pending) /! s/^[^ ]+ +//p }' lines | sort | uniq -c
 }
 
 measure "$hosts hosts"

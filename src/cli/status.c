@@ -54,7 +54,7 @@ static int show_one(struct remote *remote, bool verbose)
 	return EXIT_SUCCESS;
 }
 
-static json_t *ask_hosts(const struct remote *remote, json_t *names, uint64_t timeout_usec)
+static json_t *ask_hosts(const struct remote *remote, json_t *names, const char *path, uint64_t timeout_usec)
 {
 	struct client *clients = heap_zeroed(json_object_size(names), sizeof *clients);
 	struct client_answer *answers = heap_zeroed(json_object_size(names), sizeof *answers);
@@ -65,7 +65,7 @@ static json_t *ask_hosts(const struct remote *remote, json_t *names, uint64_t ti
 		clients[count] = remote_client(remote, url);
 		clients[count++].timeout_usec = timeout_usec;
 	}
-	client_get_all(clients, count, "/v1/status", answers);
+	client_get_all(clients, count, path, answers);
 
 	json_t *hosts = json_array();
 	for (size_t i = 0; i < count; i++) {
@@ -111,7 +111,9 @@ static int show_rack(const struct remote *remote, const struct command_line *com
 	if (list_hosts(command_line, &(struct host_list){ names, remote->ca_file != NULL }, &error) < 0)
 		return command_fail(&error, STATUS_USAGE);
 
-	json_t *hosts = ask_hosts(remote, names, timeout_usec);
+	/* Older daemons pass over the parameter. */
+	const char *path = verbose || remote->as_json ? "/v1/status" : "/v1/status?workloads=summed";
+	json_t *hosts = ask_hosts(remote, names, path, timeout_usec);
 	json_auto_t *rack = json_pack("{so}", "hosts", hosts);
 	(remote->as_json ? json_print : report_rack)(rack, stdout);
 	if (verbose && !remote->as_json)

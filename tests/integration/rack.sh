@@ -45,6 +45,22 @@ test_each_gpu_has_a_line_and_the_bad_one_is_first() {
 	stop_daemon
 }
 
+test_summed_status_gives_the_same_lines() {
+	start_daemon --workloads fill,copy --duration 0.2s
+	await_idle
+	[[ $(get /v1/status) == 200 ]]
+	mv answer whole
+	[[ $(get '/v1/status?workloads=summed') == 200 ]]
+	expect_json answer ".run.devices[0].workloads | length == 1
+		and .[0].bytes_moved == $(jq '[.run.devices[0].workloads[].bytes_moved] | add' whole)"
+	[[ $(get '/v1/status?workloads=some') == 400 ]]
+	serve whole
+	expect_status 0 svmsoak status --url "$url" --hosts hosts
+	expect_line 4 ' pass .* GB/s'
+	(($(awk 'NR > 2 { $1 = ""; print }' out | uniq | wc -l) == 1)) || fail "$(cat out)"
+	stop_daemon
+}
+
 test_host_that_shows_no_run_is_a_line_and_changes_the_status() {
 	status_of_old_run pass sound
 	status_of_old_run fail false-pass '.verdict = "pass"'
