@@ -1,12 +1,14 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/json_util.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/replay_peers.h"
+#include "cli/repro/minimize.h"
 #include "cli/run_source.h"
-#include "cli/shrink.h"
 #include "report/saved_run.h"
 #include "report/text.h"
 #include "supervisor/device_lock.h"
@@ -15,18 +17,23 @@
 enum {
 	MAX_ROUNDS = 20, /* of one device */
 	TRIES = 3,
+	MAX_CHECKS_TO_SHRINK = 3,
 };
+
+#define TIME_ON_THREADS (8 * SECOND) /* for all rounds of a device together */
 
 struct replay {
 	const json_t *run;
 	json_t *inventory; /* listed when the first round is to be repeated */
 	const char *device_wanted;
+	const char *check_wanted;
 	bool shrinks;
+	uint64_t threads; /* the most that a round was repeated on */
 	uint32_t round_count;
 	json_t *failures;
 	json_t *reasons; /* why something could not be repeated */
 	json_t *smallest;
-	struct error why_not_shrunk;
+	struct error why_no_program;
 };
 
 struct round_list {
@@ -54,16 +61,21 @@ static void add_round(struct round_list *list, const json_t *record, json_t *rea
 		list->rounds[list->count++] = round;
 }
 
-/* Failures come before warnings, which count only if they fail the run. The names point into `run`. */
-static struct round_list list_failing_rounds(const json_t *run, const json_t *device, json_t *reasons)
+static bool is_wanted(const struct replay *replay, const json_t *record)
 {
-	json_auto_t *records = saved_items_of(run, "failures", device);
+	return replay->check_wanted ? member_is(record, "check", replay->check_wanted)
+				    : saved_record_fails(replay->run, record);
+}
+
+/* Failures come before warnings, which count only if they fail the run. The names point into `run`. */
+static struct round_list list_failing_rounds(const struct replay *replay, const json_t *device)
+{
+	json_auto_t *records = saved_items_of(replay->run, "failures", device);
 	struct round_list list = { 0 };
 	for (size_t pass = 0; pass < 2; pass++)
 		FOR_EACH(record, records)
-			if (member_is(record, "severity", pass ? "warning" : "failure") &&
-			    saved_record_fails(run, record))
-				add_round(&list, record, reasons);
+			if (member_is(record, "severity", pass ? "warning" : "failure") && is_wanted(replay, record))
+				add_round(&list, record, replay->reasons);
 	return list;
 }
 
@@ -98,13 +110,116 @@ static int copy_plan(const struct replay *replay, const json_t *saved, struct as
 	return r;
 }
 
-static void shrink_first_that_can_be(struct replay *replay, const struct assignment *assignment,
-				     const struct round_list *list)
+/* Gives whether a wanted failure came again. A warning that is asked for by name counts, and no other that did not. */
+static bool sift_failures(const struct replay *replay, json_t *failures)
 {
-	for (size_t i = 0; i < list->count && !replay->smallest; i++)
-		shrink_round(assignment, &list->rounds[i], &replay->smallest, &replay->why_not_shrunk);
-	if (!replay->smallest)
-		sentences_add(replay->reasons, replay->why_not_shrunk.message);
+	bool has_wanted = false;
+	for (size_t i = json_array_size(failures); i-- > 0;) {
+		const json_t *record = json_array_get(failures, i);
+		has_wanted |= is_wanted(replay, record);
+		if (!is_wanted(replay, record) && !saved_record_fails(replay->run, record))
+			json_array_remove(failures, i);
+	}
+	return has_wanted;
+}
+
+/* Each round alone at first. If none fails so, then over and over, on as many threads as the run had. */
+static int repeat_rounds(struct replay *replay, const struct assignment *assignment, struct round_list *list,
+			 uint64_t threads, struct replay_worker_result *result, struct error *error)
+{
+	int r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
+	if (r < 0 || sift_failures(replay, result->failures) || (threads < 2 && !replay->shrinks))
+		return r;
+	for (struct replay_round *round = list->rounds; round < list->rounds + list->count; round++) {
+		round->threads = threads;
+		round->usec = larger(TIME_ON_THREADS / list->count, SECOND);
+		round->tries = 0;
+	}
+	replay->threads = larger(replay->threads, threads);
+	json_auto_t *other_failures = json_incref(result->failures);
+	replay_worker_result_clear(result);
+	r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
+	sift_failures(replay, result->failures);
+	if (json_array_size(result->failures) == 0)
+		json_array_extend(result->failures, other_failures);
+	return r;
+}
+
+/* A failure that names no round came while the worker was setting up for the first. */
+static struct replay_round round_of(const struct round_list *list, const json_t *record)
+{
+	for (const struct replay_round *round = list->rounds; round < list->rounds + list->count; round++)
+		if (member_is(record, "workload", round->workload) && member_is(record, "kind", round->kind) &&
+		    member_count(record, "round") == round->round)
+			return *round;
+	return list->rounds[0];
+}
+
+static uint32_t count_namesakes_before(const json_t *inventory, const struct device *device)
+{
+	uint32_t count = 0;
+	FOR_EACH(listed, json_object_get(inventory, "devices")) {
+		if (member_is(listed, "id", device->id))
+			return count;
+		count += strstr(member_text(listed, "name"), device->name) != NULL;
+	}
+	return 0;
+}
+
+static bool has_program(const struct replay *replay)
+{
+	return json_object_get(replay->smallest, "c") != NULL;
+}
+
+/* Takes the first record of each check, until one gives a program. */
+static void shrink_first_that_can_be(struct replay *replay, struct reproducer_goal goal, const struct round_list *list,
+				     const json_t *failures)
+{
+	json_auto_t *checks = json_array();
+	FOR_EACH(record, failures) {
+		if (has_program(replay) || !is_wanted(replay, record) ||
+		    json_array_size(checks) == MAX_CHECKS_TO_SHRINK ||
+		    !sentences_add(checks, member_text(record, "check")))
+			continue;
+		goal.round = round_of(list, record);
+		goal.failure = record;
+		struct error error = { "" };
+		json_t *smallest = minimize(&goal, replay->check_wanted != NULL, &error);
+		if (!*replay->why_no_program.message)
+			replay->why_no_program = error;
+		if (!smallest)
+			continue;
+		json_decref(replay->smallest);
+		replay->smallest = smallest;
+	}
+	if (!has_program(replay) && json_array_size(checks) > 0)
+		sentences_add(replay->reasons, replay->why_no_program.message);
+}
+
+static int replay_on(struct replay *replay, const json_t *saved, const struct device *device,
+		     struct assignment assignment, struct round_list *list, struct error *error)
+{
+	struct replay_peers peers = { 0 };
+	json_auto_t *records = saved_items_of(replay->run, "failures", saved);
+	replay_peers_take(&peers, records, device, replay->inventory, replay->reasons);
+	assignment.peers = peers.ids;
+	assignment.plan.strict |= replay->check_wanted != NULL;
+	const uint64_t threads = smaller(larger(member_count(saved, "threads"), 1), MAX_THREADS - 1);
+	struct replay_worker_result result = { 0 };
+	const int r = repeat_rounds(replay, &assignment, list, threads, &result, error);
+	replay_peers_name_in(&peers, device, result.failures);
+	FOR_EACH(record, result.failures)
+		member_set_text(record, "device", device->id);
+	json_array_extend(replay->failures, result.failures);
+	json_array_extend(replay->reasons, result.incomplete_reasons);
+	const struct reproducer_goal goal = { &assignment, .run_threads = threads,
+					      .device = { device->name,
+							  count_namesakes_before(replay->inventory, device) } };
+	if (replay->shrinks)
+		shrink_first_that_can_be(replay, goal, list, result.failures);
+	replay_worker_result_clear(&result);
+	replay_peers_release(&peers);
+	return r;
 }
 
 static int replay_device(struct replay *replay, const json_t *saved, struct round_list *list, struct error *error)
@@ -114,28 +229,13 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 	struct assignment assignment = { .device_id = device.id,
 					 .host_share = member_count(replay->inventory, "host_available_bytes") /
 						       json_array_size(json_object_get(replay->run, "devices")) };
-	struct replay_worker_result result = { 0 };
 	int r = copy_plan(replay, saved, &assignment, error);
 	if (r == 0)
 		r = find_device(replay, saved, &device, error);
 	if (r == 0 && !device_is_cpu(&device))
 		r = device_lock(&device, replay->inventory, &lock, error);
-	struct replay_peers peers = { 0 };
-	json_auto_t *records = saved_items_of(replay->run, "failures", saved);
-	if (r == 0) {
-		replay_peers_take(&peers, records, &device, replay->inventory, replay->reasons);
-		assignment.peers = peers.ids;
-		r = replay_worker_rounds(&assignment, list->rounds, list->count, &result, error);
-	}
-	replay_peers_name_in(&peers, &device, result.failures);
-	FOR_EACH(record, result.failures)
-		member_set_text(record, "device", device.id);
-	json_array_extend(replay->failures, result.failures);
-	json_array_extend(replay->reasons, result.incomplete_reasons);
-	if (replay->shrinks && !replay->smallest && json_array_size(result.failures) > 0)
-		shrink_first_that_can_be(replay, &assignment, list);
-	replay_worker_result_clear(&result);
-	replay_peers_release(&peers);
+	if (r == 0)
+		r = replay_on(replay, saved, &device, assignment, list, error);
 	device_unlock(&lock);
 	return r;
 }
@@ -146,7 +246,7 @@ static int replay_devices(struct replay *replay, struct error *error)
 		sentences_add(replay->reasons,
 			      "another version of svmsoak made the run, so its rounds may have had other commands");
 	FOR_EACH(saved, json_object_get(replay->run, "devices")) {
-		struct round_list list = list_failing_rounds(replay->run, saved, replay->reasons);
+		struct round_list list = list_failing_rounds(replay, saved);
 		if (list.count == 0)
 			continue;
 		replay->round_count += list.count;
@@ -158,10 +258,11 @@ static int replay_devices(struct replay *replay, struct error *error)
 		if (r < 0)
 			sentences_add(replay->reasons, error->message);
 	}
-	return replay->round_count
-		       ? 0
-		       : error_set(error, -EINVAL,
-				   "the run has no failure that names a round, so there is nothing to repeat");
+	if (replay->round_count > 0)
+		return 0;
+	return error_set(error, -EINVAL, "the run has no %s%s that names a round, so there is nothing to repeat",
+			 replay->check_wanted ? "record of the check " : "failure",
+			 replay->check_wanted ? replay->check_wanted : "");
 }
 
 static void print_outcome(const struct replay *replay, enum verdict verdict)
@@ -181,20 +282,32 @@ static void print_outcome(const struct replay *replay, enum verdict verdict)
 			    json_array_size(steps), member_count(replay->smallest, "steps_in_round"));
 	FOR_EACH(step, steps)
 		report_line(stdout, "  %s", text_of(step));
+	const uint64_t threads = member_count(replay->smallest, "threads");
+	if (has_program(replay))
+		report_line(stdout,
+			    "As a program with %" PRIu64 " thread%s, that failed %" PRIu64 " of %" PRIu64
+			    " times when tried.",
+			    threads, text_plural(threads), member_count(replay->smallest, "failed"),
+			    member_count(replay->smallest, "tries"));
 	FOR_EACH(reason, replay->reasons)
 		report_line(stdout, "Not done: %s", text_of(reason));
-	report_line(stdout, "Verdict: %s%s", verdict_name(verdict),
-		    verdict == VERDICT_PASS ? "; no round failed again, on one thread" : "");
+	if (verdict != VERDICT_PASS)
+		report_line(stdout, "Verdict: %s", verdict_name(verdict));
+	else if (replay->threads > 1)
+		report_line(stdout, "Verdict: pass; no round failed again, on one thread or on %" PRIu64,
+			    replay->threads);
+	else
+		report_line(stdout, "Verdict: pass; no round failed again, on one thread");
 }
 
 static void write_program(struct replay *replay, const char *path)
 {
-	FILE *file = replay->smallest ? fopen(path, "we") : NULL;
+	FILE *file = has_program(replay) ? fopen(path, "we") : NULL;
 	const bool written = file && fputs(member_text(replay->smallest, "c"), file) >= 0;
 	struct error error;
-	if (!replay->smallest)
+	if (!has_program(replay))
 		error_format(&error, "%s was not written: %s", path,
-			     *replay->why_not_shrunk.message ? replay->why_not_shrunk.message
+			     *replay->why_no_program.message ? replay->why_no_program.message
 							     : "no round failed again");
 	else if (!file || fclose(file) != 0 || !written)
 		error_format(&error, "cannot write %s: %m", path);
@@ -210,9 +323,9 @@ static int conclude(struct replay *replay, const char *program_path, bool as_jso
 	verdict = json_array_size(replay->failures) ? VERDICT_FAIL : verdict;
 	if (program_path)
 		write_program(replay, program_path);
-	json_auto_t *outcome =
-		json_pack("{sssisOsOsO*}", "verdict", verdict_name(verdict), "rounds", replay->round_count, "reasons",
-			  replay->reasons, "failures", replay->failures, "minimized", replay->smallest);
+	json_auto_t *outcome = json_pack("{sssisIsOsOsO*}", "verdict", verdict_name(verdict), "rounds",
+					 replay->round_count, "threads", (json_int_t)replay->threads, "reasons",
+					 replay->reasons, "failures", replay->failures, "minimized", replay->smallest);
 	if (as_json)
 		json_print(outcome, stdout);
 	else
@@ -223,14 +336,16 @@ static int conclude(struct replay *replay, const char *program_path, bool as_jso
 int command_replay(char *const *arguments)
 {
 	struct remote remote = { 0 };
-	struct replay replay = { 0 };
+	struct replay replay = { .threads = 1 };
 	const char *source = NULL;
 	const char *program_path = NULL;
 	const struct own_flag own_flags[] = {
 		{ "", SOURCE_HELP, NULL, &source, "FILE|ID" },
-		{ "minimize", "Shrink a round of fill, copy or random to the fewest commands that fail",
-		  &replay.shrinks, NULL, NULL },
-		{ "emit-c", "Minimize, and write those commands as a C program", NULL, &program_path, "FILE" },
+		{ "minimize", "Shrink a round to the fewest commands that fail", &replay.shrinks, NULL, NULL },
+		{ "emit-c", "Minimize, and write those commands as a C program, if that fails", NULL, &program_path,
+		  "FILE" },
+		{ "check", "Take only the records of this check, even if they are warnings", NULL, &replay.check_wanted,
+		  "NAME" },
 		{ "device", "Use this device in place of the run's own", NULL, &replay.device_wanted, "ID" },
 		{ "json", "Print JSON, and only that, on standard output", &remote.as_json, NULL, NULL },
 		REMOTE_DAEMON_FLAGS(remote),

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What follows a failure: its diagnosis, where the fault layer knows the truth; replay; and the self-test.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/integration/lib-reproducers.sh
+. "$(dirname "$0")/lib-reproducers.sh"
 
 # Leaves the run in run.json.
 fail_once() { # FLAG...
@@ -119,9 +119,6 @@ test_replay_of_the_sweep_and_of_a_crash() {
 	inject stuck-bit 10
 	expect_status 1 svmsoak replay run.json
 	expect_text out 'stuck at 1'
-	inject stuck-bit 10
-	expect_status 1 svmsoak replay run.json --emit-c none.c
-	expect_text err 'only rounds of fill, copy and random'
 	inject crash 1 1
 	fail_once --workloads fill
 	expect_status 1 svmsoak replay run.json --minimize --json
@@ -164,13 +161,10 @@ test_replay_takes_a_run_from_the_daemon() {
 expect_reproducer() { # FAULT WORKLOAD MOST-COMMANDS
 	inject "$1" 1 1
 	fail_once --workloads "$2"
-	expect_status 1 svmsoak replay run.json --emit-c fault.c --json
-	expect_json out ".minimized | (.steps | length > 0 and length <= $3) and .steps_in_round > $3"
+	expect_program "$1"
+	expect_json replay.json ".minimized | (.steps | length > 0 and length <= $3) and .steps_in_round > $3"
 	(($(wc -l <fault.c) < 100)) || fail "the program has $(wc -l <fault.c) lines"
-	cc -Wall -Werror fault.c -o fault.out -lOpenCL
-	[[ -z ${SANITIZED-} ]] || return 0 # a sanitized layer cannot be loaded into a plain program
-	expect_status 1 ./fault.out
-	expect_text out FAIL
+	expect_text said FAIL
 	OPENCL_LAYERS='' expect_status 0 ./fault.out
 }
 
@@ -191,6 +185,41 @@ test_reproducer_with_a_kernel() {
 	expect_text fault.c clEnqueueNDRangeKernel
 }
 
+test_reproducer_of_a_round_that_is_no_list_of_commands() {
+	inject lossy-migration 1 1
+	fail_once --workloads map
+	expect_program lossy-migration
+	expect_json replay.json '.minimized | .check == "map.window" and .threads == 1 and (.steps | length) < .steps_in_round / 2
+		and (.steps | map(select(startswith("clEnqueueSVMMigrateMem"))) | length == 1)'
+	OPENCL_LAYERS='' expect_status 0 ./fault.out
+	expect_status 2 ./fault.out 'no such device'
+}
+
+# The compiler here leaves the layer out of its programs, so they pass while the worker's rounds fail.
+test_no_program_is_written_that_did_not_fail() {
+	printf '%s\n' '#include <stdlib.h>' \
+		'__attribute__((constructor)) static void mend(void) { setenv("FAULT", "", 1); }' >mend.c
+	inject short-unaligned-fill 1 1
+	fail_once --workloads fill --max-size 1KiB
+	CC="${CC:-cc} $PWD/mend.c" expect_status 1 svmsoak replay run.json --emit-c none.c --json
+	expect_text err 'none.c was not written'
+	expect_json out '.minimized | (.steps | length == 1) and .tries == 5 and .failed == 0 and .c == null'
+	CC=no-such-compiler expect_status 1 svmsoak replay run.json --emit-c none.c --json
+	expect_text err 'takes a C compiler'
+	expect_json out '.minimized | (.steps | length == 1) and .tries == 0'
+	[[ ! -e none.c ]] || fail "a program was written"
+}
+
+test_replay_of_one_check_takes_a_warning() {
+	soak 0 --workloads query --kinds coarse --threads 1
+	mv out run.json
+	expect_status 2 svmsoak replay run.json
+	expect_status 2 svmsoak replay run.json --check query.contents
+	expect_text err 'no record of the check query.contents'
+	expect_status 1 svmsoak replay run.json --check query.map_flags --json
+	expect_json out '.failures | length > 0 and all(.check == "query.map_flags")'
+}
+
 next_seed_gives_a_short_program_that_fails() {
 	seed=$((seed + 1))
 	inject copy-ignores-wait-list 1 1
@@ -198,14 +227,13 @@ next_seed_gives_a_short_program_that_fails() {
 	local status=0
 	timeout 120 svmsoak replay run.json --emit-c fault.c --json >out || status=$?
 	((status <= 1)) || fail "the replay ended with the status $status"
-	json_is out '.minimized.steps | length | IN(2, 3)' || return 1
-	expect_status 0 cc -Wall -Werror fault.c -o fault.out -lOpenCL
+	json_is out '.minimized | .failed > 0 and (.steps | length | IN(2, 3))' || return 1
+	compile_program
 	! ./fault.out >said
 }
 
 # The search may lose the race, and then finds no round, a long one or one that hardly ever fails.
 test_reproducer_of_a_race() {
-	[[ -z ${SANITIZED-} ]] || skip "a sanitized layer cannot be loaded into a plain program"
 	local seed=0
 	patience=400 eventually next_seed_gives_a_short_program_that_fails
 	expect_text said FAIL

@@ -1,0 +1,91 @@
+#!/bin/bash
+# The real faults of PoCL 7.1 and of Intel's runtime (docs/drivers.md) come out of replay as programs that fail.
+# Where the other runtime lacks the fault, the program passes there.
+# shellcheck source=tests/integration/lib-reproducers.sh
+. "$(dirname "$0")/lib-reproducers.sh"
+
+patience=300
+
+next_seed_shows() { # CHECK FLAG...
+	timeout 120 svmsoak run --json "${SMALL[@]}" --duration 0.3s --threads 1 --seed $((++seed)) "${@:2}" >run.json 2>run.log || true
+	json_is run.json "any(.failures[]; .check == \"$1\")"
+}
+
+expect_program_of() { # RUNTIME CHECK WORKLOAD KIND [FLAG]...
+	local seed=0
+	use_runtime "$1"
+	eventually next_seed_shows "$2" --workloads "$3" --kinds "$4" "${@:5}"
+	expect_program "$1-$3-$2" --check "$2"
+	expect_json replay.json ".minimized.check == \"$2\""
+}
+
+expect_pass_on() { # RUNTIME
+	use_runtime "$1"
+	expect_status 0 ./fault.out ''
+}
+
+test_pocl_fill_of_malloc_memory() {
+	expect_program_of pocl worker.signal fill system
+	expect_json replay.json '.minimized.steps | length == 1 and (.[0] | startswith("clEnqueueSVMMemFill"))'
+	expect_pass_on intel
+}
+
+test_pocl_map_of_malloc_memory_that_does_not_wait() {
+	need_two_cores
+	expect_program_of pocl order.map order system
+	expect_pass_on intel
+}
+
+test_pocl_map_without_an_event() {
+	expect_program_of pocl event.missing map system
+	expect_pass_on intel
+}
+
+test_pocl_list_that_is_read_past_its_end() {
+	expect_program_of pocl worker.signal chase usm-device
+	expect_text fault.c CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
+	expect_pass_on intel
+}
+
+test_pocl_host_usm_that_names_a_device() {
+	for check in query.info_base query.info_interior; do
+		expect_program_of pocl "$check" query usm-host
+		expect_pass_on intel
+	done
+}
+
+test_pocl_invalid_calls() {
+	expect_program_of pocl query.map_flags query coarse
+	expect_program_of pocl query.copy_overlap query system
+	expect_pass_on intel
+}
+
+test_pocl_command_buffers() {
+	expect_program_of pocl event.type cmdbuf coarse
+	expect_program_of pocl clCommandSVMMemcpyKHR cmdbuf system
+}
+
+test_intel_lost_wake_up() {
+	need_two_cores
+	expect_program_of intel worker.progress random coarse --threads 4 --duration 30s --hang-timeout 3s --stop-on-failure
+	expect_pass_on pocl
+}
+
+test_intel_copy_that_reads_early() {
+	need_two_cores
+	expect_program_of intel random.tape random system --duration 10s --hang-timeout 3s --stop-on-failure
+}
+
+test_intel_refused_hints() {
+	expect_program_of intel allocation.hint alloc usm-shared
+	expect_pass_on pocl
+	expect_program_of intel migration.hint order usm-shared
+}
+
+test_intel_invalid_calls() {
+	expect_program_of intel query.map_flags query coarse
+	expect_program_of intel query.migrate_flags query coarse
+	expect_pass_on pocl
+}
+
+run_tests

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# What the tests of `replay --emit-c` share.
+# shellcheck source=tests/integration/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# A sanitized layer loads only into a sanitized program. Those leave memory for the system to free.
+if [[ ${SANITIZED-} ]]; then
+	export CC="cc -fsanitize=address,undefined $SOURCE_DIR/tests/no-leak-check.c"
+else
+	unset CC
+fi
+
+compile_program() {
+	# shellcheck disable=SC2086
+	expect_status 0 ${CC:-cc} -Wall -Werror fault.c -o fault.out -pthread -lOpenCL
+}
+
+program_fails() {
+	local status=0
+	./fault.out >said 2>&1 || status=$?
+	((status == 1 || status > 128))
+}
+
+# Makes fault.c and fault.out of run.json, and sees the program fail. One that has to win a race may need another try.
+expect_program() { # NAME FLAG...; PROGRAMS may name a folder to keep it in
+	expect_status 1 timeout 600 svmsoak replay run.json --emit-c fault.c --json "${@:2}"
+	[[ -s fault.c ]] || fail "no program: $(cat err)"
+	mv out replay.json
+	expect_json replay.json '.minimized | .failed > 0 and .failed <= .tries'
+	expect_text fault.c "$(jq -r '.minimized | "failed \(.failed) of \(.tries) times"' replay.json)"
+	compile_program
+	eventually program_fails
+	[[ -z ${PROGRAMS-} ]] || cp fault.c "$PROGRAMS/$1.c"
+}
