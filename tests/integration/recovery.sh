@@ -285,9 +285,9 @@ test_store_of_the_first_schema_opens_whole() {
 	in_store 'SELECT document FROM failures ORDER BY id' | jq -s . >records
 
 	start_daemon --no-autostart
-	# What to do is added as they are served.
-	local -r as_stored='del(.. | objects | .action, .advice)'
-	expect_answer /v1/runs "(.runs[1:] | $as_stored) == $(jq '.[1:]' runs) and all(.runs[].devices[]; .action)"
+	# The findings, and what to do, are added as they are served.
+	local -r as_stored='del(.. | objects | .action, .advice, .findings)'
+	expect_answer /v1/runs "(.runs[1:] | $as_stored) == $(jq '.[1:]' runs) and all(.runs[].devices[]; .action and .findings)"
 	expect_answer /v1/runs/1/failures "(.failures | $as_stored) == $(<records) and .failures[0].action"
 	expect_answer /v1/status ".last_failed_run == 1 and (.run | .state == \"ended\" and .verdict == \"incomplete\"
 		and .failures[0].class == \"interrupted\" and .devices[0].workloads == $(jq '.[0].devices[0].workloads' runs))"
