@@ -2,6 +2,8 @@
 
 def resolved: if ."$ref" then (."$ref" | split("/")[1:]) as $path | $api[0] | getpath($path) else . end;
 
+def parts: resolved | del(.allOf), (.allOf[]? | parts);
+
 def has_type($name): type == $name or ($name == "integer" and type == "number" and . == floor);
 
 def mismatches($unresolved; $place):
@@ -9,7 +11,9 @@ def mismatches($unresolved; $place):
 	| (select($schema.type and (any([$schema.type] | flatten[]; . as $name | $value | has_type($name)) | not))
 		| "\($place) is not of type \($schema.type)"),
 	(select($schema.enum and all($schema.enum[]; . != $value)) | "\($place) may not be \($value)"),
-	mismatches($schema.allOf[]?; $place),
+	mismatches($schema.allOf[]? | parts; $place),
+	(objects | select($schema.allOf) | (keys - [$schema | parts | .properties // {} | keys[]])[]
+		| "\($place).\(.) is not described"),
 	([$schema.anyOf[]? as $choice | [mismatches($choice; $place)]] | select(all(length > 0)) | .[][]),
 	(arrays | select($schema.items) | .[] | mismatches($schema.items; "\($place)[]")),
 	(objects | (($schema.required // []) - keys)[] | "\($place).\(.) is missing"),

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Starting, steering and awaiting runs from afar.
-# shellcheck source=tests/integration/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/integration/lib-sensors.sh
+. "$(dirname "$0")/lib-sensors.sh"
 
 test_start_pause_resume_stop() {
 	start_daemon --no-autostart --label own "${ONE_PAIR[@]}"
@@ -105,6 +105,8 @@ expect_documented() { # METHOD ROUTE STATUS; of the file answer
 }
 
 test_answers_are_as_the_openapi_document_says() {
+	pose_as_nvidia_card part_number=692-2G520 gsp_version=580.178.04 module=2 core_mhz=1980 memory_mhz=2619
+	set_files sys/class/dmi/id chassis_serial=CH4551S
 	inject dropped-fill 1 50
 	start_daemon --no-autostart "${ONE_PAIR[@]}"
 	expect_answer /openapi.json '.openapi == "3.1.0"'
