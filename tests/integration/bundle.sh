@@ -161,7 +161,7 @@ test_serial_number_selects_a_card_wherever_an_id_does() {
 
 	start_daemon --no-autostart "${EIGHT_CARDS[@]}"
 	expect_post 201 .id /v1/runs '{"devices": ["1651724080173"]}'
-	await_testing
+	await_testing 0
 	expect_json answer '[.run.devices[].index] == [3]'
 	stop_daemon
 }

@@ -151,7 +151,7 @@ test_errors_and_labels_do_not_outlast_their_command() {
 test_a_second_click_on_resume_does_not_pause() {
 	open_browser
 	start_daemon "${ONE_PAIR[@]}"
-	await_testing
+	await_testing 0
 	client 0 pause
 	open_unlocked
 	page await "text('#run h2').includes('PAUSED') && document.title.includes('paused')"
@@ -175,7 +175,7 @@ test_a_second_click_on_resume_does_not_pause() {
 test_the_keyboard_keeps_its_place() {
 	open_browser
 	start_daemon "${ONE_PAIR[@]}"
-	await_testing
+	await_testing 0
 	page open "$url"
 	page await "find('#run')"
 	page key Tab

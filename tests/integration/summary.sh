@@ -47,11 +47,27 @@ test_run_and_check_of_eight_sound_cards_fit_one_screen() {
 	expect_one_screen
 	expect_count 8 ' pass '
 	expect_count 1 'driver issues: '
+	! grep GPU err || fail "notes or harmless warnings came before the summary"
 	expect_status 0 svmsoak check
 	expect_one_screen
 	expect_line 5 "^GPU 2 +${bus%:*}:02.0 1651724080172 pass +- 683 W +72 C -$"
 	expect_status 0 svmsoak check --verbose
 	expect_count 8 'VBIOS 96.00.99.00.0D'
+}
+
+test_while_it_runs_a_failure_is_logged_once_and_the_rest_under_verbose() {
+	local flags=("${SMALL[@]}" "${EIGHT_CARDS[@]}" --devices '4,5' --workloads 'sweep,free' --duration 0.3s)
+	pose_as_eight_cards
+	spoil_card 5
+	expect_status 1 svmsoak run "${flags[@]}"
+	[[ $(grep -o 'GPU .: [a-z]* in sweep\|conformance\|known bugs' err) == 'GPU 5: miscompare in sweep' ]] || fail "$(cat err)"
+	rm fault
+	expect_status 1 svmsoak run "${flags[@]}" --verbose
+	expect_text err 'GPU 4: this driver has known bugs'
+	expect_text err 'GPU 4: conformance in free'
+	(($(grep -c 'GPU 5: miscompare in sweep' err) > 1)) || fail "$(cat err)"
+	expect_status 1 svmsoak run "${flags[@]}" --strict
+	expect_text err 'GPU 4: conformance in free'
 }
 
 test_one_stuck_bit_among_eight_cards_is_told_first_and_once() {
@@ -69,13 +85,17 @@ test_one_stuck_bit_among_eight_cards_is_told_first_and_once() {
 		expect_line 14 '^  Diagnosis: bit 21 stuck at 1'
 		expect_line 15 '^  Action: replace. Replace the card'
 		expect_count 1 'stuck at'
+		expect_count 1 'To return GPU '
+		expect_count 1 'To return GPU 5: svmsoak bundle FILE|ID --devices 5 FOLDER'
 	done
 	client 1 wait --verbose
 	(($(grep -c 'stuck at' out) > 4)) || fail "$(cat out)"
+	# shellcheck disable=SC2016
 	expect_answer /v1/runs/1 '[.failures[].id] as $ids | [.devices[].findings[] | [.effect, .records]] == [["fails", $ids]]'
 	client 0 report 1 --format html
 	sed -n '/<header/,/<\/header/p' out | sed 's/<[^>]*>/ /g' | tr -s ' ' >header
 	grep -m 1 GPU header | grep -qE '^ GPU 5 .* 1651724080175 fail .* replace' || fail "$(cat header)"
+	expect_text header '1 of 8 devices failed'
 	expect_text header 'Diagnosis: bit 21 stuck at 1'
 	expect_text out '<title>bit 21 wrongly 1'
 	stop_daemon
