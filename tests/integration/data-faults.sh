@@ -138,7 +138,7 @@ test_no_kernel_ever_runs() {
 		expect_json out ".devices[0].workloads[0] | .name == \"$workload\" and (.bytes_verified // 0) == 0"
 	done
 	# These give no receipt, since the host compares all that they write.
-	for workload in map share free args order spaces query random; do
+	for workload in map share free args buffers launch order spaces query random; do
 		soak 1 --workloads "$workload" --kinds fine
 		expect_json out "$FAILURES | any(.expected != .actual) and all(.workload == \"$workload\")"
 	done

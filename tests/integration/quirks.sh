@@ -3,7 +3,7 @@
 # shellcheck source=tests/integration/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-readonly API_WORKLOADS=sweep,fill,copy,alloc,map,free,chase,args,order,random,query
+readonly API_WORKLOADS=sweep,fill,copy,alloc,map,free,chase,args,buffers,launch,order,random,query
 readonly KNOWN_ISSUES='([.failures[].known_issue // empty] | unique)'
 
 imitate() { # DRIVER
@@ -34,6 +34,17 @@ test_sound_device_passes_under_nvidia() {
 	expect_sound_run "$KNOWN_ISSUES | contains([\"free-callback-comes-early\", \"free-reads-array-late\", \"migration-ignores-wait-list\"])"
 	expect_json out 'all(.failures[]; (.check | startswith("callback.") or startswith("order.") | not) or .known_issue != null)'
 	expect_json out '.devices[0].notes | any(test("found in version 580.178.04: allocator-not-thread-safe"))'
+}
+
+test_old_pocl_crashes_in_a_rectangle_of_a_sub_buffer() {
+	expect_failure_unless_avoided buffers worker.signal
+	expect_json out "${FAILURES}[0].message | contains(\"clEnqueueCopyBufferRect\")"
+}
+
+test_version_that_is_known_to_be_fixed_has_no_quirk() {
+	use_runtime pocl
+	soak 0 --workloads buffers --kinds coarse --threads 1
+	expect_json out '.failures == [] and (.devices[0].notes | all(contains("known bugs") | not))'
 }
 
 test_other_version_is_said_to_be_assumed() {

@@ -62,11 +62,6 @@ uint32_t script_dependencies(const struct script *script, uint32_t step, uint32_
 /* A copy's end in plain host memory must be left alone from the call on, so then it is the host that waits. */
 bool script_host_waits(const struct script *script, const struct step *step);
 
-static inline bool script_step_is_plain(const struct step *step)
-{
-	return !step->has_form && !step->through_buffers && !step->behind_marker;
-}
-
 /* Runs it against shadows on the host. */
 int script_run(struct round *round, const struct script *script);
 

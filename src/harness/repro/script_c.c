@@ -249,7 +249,10 @@ static void write_step(const struct writer *writer, uint32_t index)
 	char text[SENTENCE_SIZE];
 	TEXT_FORMAT(to, "%u + %" PRIu64, step->to, step->range.offset);
 	TEXT_FORMAT(from, "%u + %" PRIu64, step->from, step->from_offset);
-	script_describe_step(writer->script, step, text);
+	/* The program has the plainest form of each call. A failure that needs another is shown by a trace. */
+	struct step plain = *step;
+	plain.has_form = plain.through_buffers = plain.behind_marker = false;
+	script_describe_step(writer->script, &plain, text);
 	fprintf(out, "\n\t/* %s */\n", text);
 	if (step->action != STEP_CHECK)
 		write_waits(writer, index, text, sizeof text);
