@@ -31,9 +31,12 @@ expect_sound_run() { # FILTER
 
 test_sound_device_passes_under_nvidia() {
 	imitate nvidia
-	expect_sound_run "$KNOWN_ISSUES | contains([\"free-callback-comes-early\", \"free-reads-array-late\", \"migration-ignores-wait-list\"])"
+	expect_sound_run "$KNOWN_ISSUES | contains([\"free-callback-comes-early\", \"free-reads-array-late\"])"
 	expect_json out 'all(.failures[]; (.check | startswith("callback.") or startswith("order.") | not) or .known_issue != null)'
 	expect_json out '.devices[0].notes | any(test("found in version 580.178.04: allocator-not-thread-safe"))'
+	# The migration has to win a race, so it gets all the time.
+	soak_until "$KNOWN_ISSUES | contains([\"migration-ignores-wait-list\"])" --workloads order --kinds coarse --threads 1
+	expect_json out 'all(.failures[]; .known_issue != null)'
 }
 
 test_old_pocl_crashes_in_a_rectangle_of_a_sub_buffer() {
