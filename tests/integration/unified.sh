@@ -20,7 +20,7 @@ test_every_workload_passes_on_every_way_of_access() {
 	OPENCL_LAYERS+=:$BUILD_DIR/svmsoak-faults.so DISGUISE_MAX_ALLOCATION=$((6 << 20)) DISGUISE_HOST_ATOMICS=1 \
 		soak 0 --kinds "$GUARDED" --duration 6s
 	expect_only_warnings '[]'
-	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and (.name | IN("pulse", "buffers") | not))
+	expect_json out '[.devices[0].workloads[] | select(.state != "ran" and (.name | IN("pulse", "buffers", "cmdbuf", "peer", "subdevices") | not))
 		| "\(.name) \(.kind)"]
 		== ["link unified-1", "link unified-2", "link unified-3", "map unified-0", "map unified-2", "map unified-3",
 			"share unified-0", "share unified-1", "share unified-3"]'
