@@ -37,6 +37,15 @@ test_three_devices_pass_on_every_kind_that_they_share() {
 		[.workloads[] | select(.rounds > 0 and .bytes_verified > 0) | .kind] == ["coarse", "fine", "fine-atomic"])'
 }
 
+test_sound_devices_pass_under_each_vendors_known_bugs_and_unified_svm() {
+	local driver both=(--workloads 'peer,subdevices' --seed 1) enough='all(.devices[].workloads[]; .rounds >= 12)'
+	use_layer
+	for driver in nvidia rocm intel; do
+		DISGUISE_DRIVER=$driver soak_until "$enough" "${both[@]}" --kinds coarse --threads 1
+	done
+	OPENCL_LAYERS=$BUILD_DIR/tests/unified/unified.so soak_until "$enough" "${both[@]}" --kinds unified-1,unified-3 --threads 1
+}
+
 test_write_that_another_device_does_not_see_is_caught_and_replayed() {
 	expect_caught_between_peers peer-write-unseen peer.handover
 	mv out run.json
