@@ -22,11 +22,13 @@ done
 
 follow_turns() { # ID-OF-SVMSOAK
 	local worker
-	until worker=$(pgrep -P "$1" -f 'svmsoak-worker soak' | head -n 1); do
-		kill -0 "$1" || return 0
-		sleep 0.1
+	while kill -0 "$1" 2>/dev/null; do
+		if worker=$(pgrep --newest -P "$1" -f 'svmsoak-worker soak'); then
+			"$TURNS" "$worker" >>"$scratch/turns" || true
+		else
+			sleep 0.02
+		fi
 	done
-	"$TURNS" "$worker" >"$scratch/turns"
 }
 
 : >"$scratch/turns"
