@@ -136,9 +136,8 @@ int command_compare(char *const *arguments)
 	};
 	const struct command_line command_line = {
 		"svmsoak compare FILE|FOLDER... [--json]",
-		"Rank the devices of saved runs, mark the slow and the hot, and show what "
-		"changed between drivers.\nA card counts once, by its newest run. The exit status is 0 whatever the "
-		"verdicts, and "
+		"Rank the devices of saved runs, mark the slow and the hot, and show what changed between drivers.\n"
+		"A card counts once, by its newest run. The exit status is 0 whatever the verdicts, and "
 		"2 if a file had to be left out.",
 		own_flags, NO_OPTIONS, arguments
 	};

@@ -148,9 +148,9 @@ int command_status(char *const *arguments)
 	};
 	const struct command_line command_line = {
 		"svmsoak status [--url URL]... [--hosts FILE] [--token-file FILE] [--verbose] [--json]",
-		"Show the daemon's newest run; of several daemons, a line for each device, the bad ones first.\nThe "
-		"exit "
-		"status is 0 whatever the verdicts, and 1 if a daemon does not answer or, of several, has no run.",
+		"Show the daemon's newest run; of several daemons, a line for each device, the bad ones first.\n"
+		"The exit status is 0 whatever the verdicts, and 1 if a daemon does not answer or, of several, has no "
+		"run.",
 		own_flags, NO_OPTIONS, arguments
 	};
 	remote_open_any_or_exit(&remote, &command_line);

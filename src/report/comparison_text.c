@@ -18,8 +18,7 @@ enum {
 
 static void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2);
 
-/* What does not fit goes on further lines. A word is cut only if it is longer than a line, and then between characters.
- */
+/* What does not fit goes on further lines. Only a word longer than a line is cut, and then between characters. */
 static void print_line(FILE *out, const char *format, ...)
 {
 	char line[4096];
@@ -249,6 +248,22 @@ static void print_warnings(const json_t *warnings, FILE *out)
 	}
 }
 
+/* A reason that does not fit begins a line of its own, so that a long path does not split it. */
+static void print_not_passed(const json_t *run, FILE *out)
+{
+	const char *reason = member_text(run, "reason");
+	struct words head;
+	TEXT_FORMAT(head.text, "  %s: %s (%s)%s", member_text(run, "verdict"), member_text(run, "host"),
+		    member_text(run, "file"), *reason ? ":" : "");
+	if (*reason && strlen(head.text) + 1 + strlen(reason) <= COLUMNS) {
+		print_line(out, "%s %s", head.text, reason);
+		return;
+	}
+	print_line(out, "%s", head.text);
+	if (*reason)
+		print_line(out, CONTINUATION "%s", reason);
+}
+
 void report_comparison(const json_t *comparison, FILE *out)
 {
 	const json_t *groups = json_object_get(comparison, "groups");
@@ -262,9 +277,7 @@ void report_comparison(const json_t *comparison, FILE *out)
 	print_line(out, "%" PRIu64 " of %" PRIu64 " run%s passed.", runs - json_array_size(not_passed), runs,
 		   text_plural(runs));
 	FOR_EACH(run, not_passed)
-		print_line(out, "  %s: %s (%s)%s%s", member_text(run, "verdict"), member_text(run, "host"),
-			   member_text(run, "file"), *member_text(run, "reason") ? ": " : "",
-			   member_text(run, "reason"));
+		print_not_passed(run, out);
 	print_cards(json_object_get(comparison, "cards"), out);
 	FOR_EACH(group, groups)
 		print_marked(json_object_get(group, "devices"), out);

@@ -94,7 +94,7 @@ test_completion_offers_what_the_programs_take() {
 	expect_completion saved.json svmsoak report sav
 	expect_completion saved.json svmsoak compare one.json sav
 	expect_completion saved.json svmsoakd --tls-key sav
-	expect_completion 'text html json junit ocp' svmsoak report saved.json --format ''
+	expect_completion 'text html json junit ocp known-issues' svmsoak report saved.json --format ''
 	expect_completion 'quick burn-in driver' svmsoak start --profile ''
 	expect_completion burn-in svmsoak run --profile = b
 	expect_completion 'gpu cpu all auto' svmsoak run --devices ''
