@@ -17,8 +17,8 @@ test_clean_run_passes_and_tests_every_pair() {
 	expect_json out '.plan | .seed == "0x5eed" and .duration == "2s" and .label == "rack \"4\" <b>é"'
 	expect_json out '.devices[0] | .covered_bytes > 24 * 1048576 and .covered_bytes <= 32 * 1048576'
 	expect_json out '[.devices[0].workloads[] | select(.state == "ran" and .rounds > 0 and .operations + .inconclusive > 0
-		and .bytes_verified > 0 and .bytes_moved >= .bytes_verified)] | length == 56'
-	expect_json out '.devices[0].workloads | map(select(.state == "skipped")) | length == 21 * 10 - 56 and all(.reason != null)'
+		and .bytes_verified > 0 and .bytes_moved >= .bytes_verified)] | length == 62'
+	expect_json out '.devices[0].workloads | map(select(.state == "skipped")) | length == 26 * 10 - 62 and all(.reason != null)'
 }
 
 test_short_run_goes_on_until_every_pair_has_had_a_round() {
@@ -230,7 +230,7 @@ test_devices_and_workloads() {
 	expect_status 0 svmsoak workloads --json
 	expect_json out '[.workloads[].name] == ["sweep", "heat", "pulse", "compute", "sram", "fill", "copy", "link", "alloc",
 		"atomics", "map", "share", "free", "chase", "args", "buffers", "launch", "order", "spaces", "query", "litmus",
-		"random", "large"]'
+		"random", "cmdbuf", "peer", "subdevices", "large"]'
 	expect_status 0 svmsoak workloads
 	grep -qE '^  share +no \(3\) +yes +yes +no \(1\)' out || fail "$(cat out)"
 	expect_text out '(3) the host cannot read and write this memory directly'
