@@ -115,7 +115,7 @@ test_device_that_was_left_out_is_not_taken_in() {
 test_card_that_another_svmsoak_holds_is_not_taken_in() {
 	pose_as_cards 2
 	start_daemon "${ONE_PAIR[@]}" --devices 1 --background-load false
-	await_testing
+	await_testing 0
 	soak 3 --workloads peer,fill --kinds coarse --background-load false
 	expect_json out '.reasons | any(contains("another svmsoak")) and any(contains("testing no other device"))'
 	stop_daemon
@@ -208,7 +208,7 @@ test_hot_card_gets_no_load_from_other_workers_and_is_left_when_given_up() {
 	client 0 stop --json
 	expect_json out '[.devices[].verdict] == ["pass", "incomplete", "pass"]
 		and (.devices[0, 2] | (.notes | any(contains("GPU 1 was given up")))
-			and (.unwatched | any(.advice | contains("`peer` shares the card"))))'
+			and (.unwatched | any(.advice | contains("shares the card with the workers"))))'
 	stop_daemon
 }
 

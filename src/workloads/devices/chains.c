@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <errno.h>
 
 #include "base/text.h"
@@ -25,6 +26,7 @@ struct node_place {
 /* A chain goes through the blocks in turn, again and again. */
 static struct node_place find_node(const struct chain_test *test, uint32_t chain, uint32_t place)
 {
+	assert(test->blocks > 0);
 	const uint32_t node = test->is_reversed ? test->walk.length - 1 - place : place;
 	const struct shadow_buffer *buffer = &test->buffers[1 + (chain + node) % test->blocks];
 	const uint32_t slot = node / test->blocks * test->walk.chains + chain;
