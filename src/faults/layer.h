@@ -46,6 +46,9 @@ bool may_block(void);
 cl_int copy_now(cl_command_queue queue, void *to, const void *from, size_t size);
 cl_int change_byte(cl_command_queue queue, uint8_t *place, uint8_t bits_to_set, uint8_t bits_to_flip);
 
+/* Gives the event of a marker on a new queue of the same device, where nothing is ahead of it. */
+cl_int mark_at_once(cl_command_queue queue, cl_event *event);
+
 /* Each replaces some entries, and may wrap those of the ones before it. */
 void install_imitation(cl_icd_dispatch *table); /* first: from then on, `driver` is the imitation */
 void install_allocation_faults(cl_icd_dispatch *table);

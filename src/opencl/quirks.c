@@ -25,7 +25,7 @@ static const struct driver old_pocl = { { "Portable Computing Language" }, .foun
 /* clang-format off */
 static const struct quirk {
 	const char *name;
-	const struct driver *drivers[2];
+	const struct driver *drivers[3];
 	/* For a quirk that harms nothing and needs no code: the check of its warning, and a part of the message. */
 	const char *check;
 	const char *message;
@@ -36,16 +36,19 @@ static const struct quirk {
 	{ "free-callback-comes-early", .drivers = { &nvidia } },
 	{ "free-reads-array-late", .drivers = { &nvidia, &intel_gpu } },
 	{ "migration-ignores-wait-list", .drivers = { &nvidia } },
+	{ "unmap-ignores-wait-list", .drivers = { &nvidia } },
+	{ "image-over-svm-refused", .drivers = { &nvidia } },
 	{ "interior-map-refused", .drivers = { &rocm } },
 	{ "kernel-objects-share-state", .drivers = { &rocm } },
 	{ "unmap-reads-over-the-bus", .drivers = { &rocm } },
 	{ "interior-buffer-misplaced", .drivers = { &rocm, &intel_gpu } },
 	{ "staged-read-ignores-barrier", .drivers = { &intel_gpu } },
 	{ "blocked-fill-loses-pattern", .drivers = { &intel_gpu } },
-	{ "grid-cut-to-32-bits", .drivers = { &intel_gpu } },
+	{ "grid-cut-to-32-bits", .drivers = { &nvidia, &rocm, &intel_gpu } },
 	{ "sub-buffer-rectangle-crashes", .drivers = { &old_pocl } },
 	{ "buffer-refused-after-svm", { &nvidia }, "args.rebind", "CL_INVALID_KERNEL_ARGS" },
 	{ "barrier-has-wrong-type", { &nvidia, &rocm }, "event.type", "clEnqueueBarrierWithWaitList" },
+	{ "marker-has-wrong-type", { &nvidia }, "event.type", "clEnqueueMarkerWithWaitList has the command type 0x4003" },
 	{ "map-flags-unchecked", { &nvidia, &intel_gpu }, "query.map_flags", "gave CL_SUCCESS" },
 	{ "migration-flags-unchecked", { &nvidia }, "query.migrate_flags", "gave CL_SUCCESS" },
 	{ "fill-pattern-unchecked", { &intel_gpu }, "query.fill_", "gave CL_SUCCESS" },
