@@ -5,6 +5,7 @@
 
 static cl_icd_dispatch inner;
 static _Thread_local bool has_migrated;
+static _Thread_local bool has_unmapped; /* with a wait list */
 
 /* The first byte of the SVM that this thread's last kernel was given, from before that kernel. */
 static _Thread_local struct {
@@ -28,17 +29,24 @@ static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void **po
 	return inner.clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags, EVENT_ARGUMENTS);
 }
 
+static cl_int svm_unmap(cl_command_queue queue, void *pointer, EVENT_PARAMETERS)
+{
+	has_unmapped = wait_count > 0;
+	return inner.clEnqueueSVMUnmap(queue, pointer, EVENT_ARGUMENTS);
+}
+
 /* Only the host's copy is wrong, so no later check of the block can find it. */
 static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size,
 		       EVENT_PARAMETERS)
 {
 	const cl_int status = inner.clEnqueueSVMMemcpy(queue, blocking, to, from, size, EVENT_ARGUMENTS);
-	const bool has_arrived = status == CL_SUCCESS && blocking && has_migrated && !allocation_room(to);
-	if (has_arrived && fault_fires("garbled-after-migration"))
+	const bool has_arrived = status == CL_SUCCESS && blocking && !allocation_room(to);
+	if (has_arrived && ((has_migrated && fault_fires("garbled-after-migration")) ||
+			    (has_unmapped && fault_fires("garbled-after-unmap"))))
 		((uint8_t *)to)[size / 2] ^= 0x40;
-	if (has_arrived && from == before_kernel.pointer && fault_fires("stale-after-migration"))
+	if (has_arrived && has_migrated && from == before_kernel.pointer && fault_fires("stale-after-migration"))
 		*(uint8_t *)to = before_kernel.first_byte;
-	has_migrated = false;
+	has_migrated = has_unmapped = false;
 	return status;
 }
 
@@ -78,15 +86,8 @@ static cl_int svm_free(cl_command_queue queue, cl_uint count, void *pointers[], 
 		return inner.clEnqueueSVMFree(queue, count, pointers, callback, user_data, EVENT_ARGUMENTS);
 
 	/* On a queue of its own, the whole command is early, and not just its callback. */
-	cl_context context = NULL;
-	cl_device_id device = NULL;
-	driver->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-	driver->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
 	callback(queue, count, pointers, user_data);
-	cl_command_queue idle = driver->clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-	const cl_int status = driver->clEnqueueMarkerWithWaitList(idle, 0, NULL, event);
-	driver->clReleaseCommandQueue(idle);
-	return status;
+	return mark_at_once(queue, event);
 }
 
 void install_garbling_faults(cl_icd_dispatch *table)
@@ -94,6 +95,7 @@ void install_garbling_faults(cl_icd_dispatch *table)
 	inner = *table;
 	table->clEnqueueNDRangeKernel = launch;
 	table->clEnqueueSVMMigrateMem = svm_migrate;
+	table->clEnqueueSVMUnmap = svm_unmap;
 	table->clEnqueueSVMMemcpy = svm_copy;
 	table->clEnqueueSVMMemFill = svm_fill;
 	table->clEnqueueSVMFree = svm_free;

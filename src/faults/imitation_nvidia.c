@@ -5,6 +5,10 @@
 
 #include "faults/imitation.h"
 
+enum {
+	UNDOCUMENTED_COMMAND_TYPE = 0x4003
+};
+
 static _Atomic uint32_t threads_in_allocator;
 
 /* The pause makes a race that the real driver loses within seconds as likely here. */
@@ -61,6 +65,40 @@ static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void **po
 	return real.clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags, 0, NULL, event);
 }
 
+static cl_int svm_unmap(cl_command_queue queue, void *pointer, EVENT_PARAMETERS)
+{
+	return real.clEnqueueSVMUnmap(queue, pointer, 0, NULL, event);
+}
+
+/* A kernel is told only 32 bits of the global offset and size. */
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+		     const size_t *size, const size_t *group, EVENT_PARAMETERS)
+{
+	const size_t cut_offset = offset ? (uint32_t)*offset : 0;
+	const size_t cut_size = size ? (uint32_t)*size : 0;
+	return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset && dimensions == 1 ? &cut_offset : offset,
+					   size && dimensions == 1 ? &cut_size : size, group, EVENT_ARGUMENTS);
+}
+
+static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
+			 const size_t *region, size_t row, size_t slice, void *to, EVENT_PARAMETERS)
+{
+	cl_mem buffer = NULL;
+	real.clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof(cl_mem), &buffer, NULL);
+	return buffer ? CL_INVALID_VALUE
+		      : real.clEnqueueReadImage(queue, image, blocking, origin, region, row, slice, to,
+						EVENT_ARGUMENTS);
+}
+
+static cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void *value, size_t *size)
+{
+	const cl_int status = real.clGetEventInfo(event, name, room, value, size);
+	cl_command_type *type = value;
+	if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_TYPE && type && *type == CL_COMMAND_MARKER)
+		*type = UNDOCUMENTED_COMMAND_TYPE;
+	return status;
+}
+
 static void install(cl_icd_dispatch *table)
 {
 	table->clSVMAlloc = svm_alloc;
@@ -68,6 +106,10 @@ static void install(cl_icd_dispatch *table)
 	table->clEnqueueSVMMemFill = svm_fill;
 	table->clEnqueueSVMFree = enqueue_free;
 	table->clEnqueueSVMMigrateMem = svm_migrate;
+	table->clEnqueueSVMUnmap = svm_unmap;
+	table->clEnqueueNDRangeKernel = launch;
+	table->clEnqueueReadImage = read_image;
+	table->clGetEventInfo = get_event_info;
 }
 
 const struct imitation nvidia_imitation = { "nvidia", "NVIDIA CUDA", "580.178.04", install };

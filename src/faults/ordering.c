@@ -68,16 +68,15 @@ static cl_int barrier(cl_command_queue queue, EVENT_PARAMETERS)
 	return inner.clEnqueueBarrierWithWaitList(queue, WAITS_UNLESS(ignores));
 }
 
-/* Puts the marker on a new queue, where nothing is ahead of it. */
-static cl_int mark_at_once(cl_command_queue queue, cl_event *event)
+cl_int mark_at_once(cl_command_queue queue, cl_event *event)
 {
 	cl_context context = NULL;
-	inner.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+	driver->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
 	cl_device_id device = NULL;
-	inner.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-	cl_command_queue idle = inner.clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-	const cl_int status = inner.clEnqueueMarkerWithWaitList(idle, 0, NULL, event);
-	inner.clReleaseCommandQueue(idle);
+	driver->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+	cl_command_queue idle = driver->clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+	const cl_int status = driver->clEnqueueMarkerWithWaitList(idle, 0, NULL, event);
+	driver->clReleaseCommandQueue(idle);
 	return status;
 }
 

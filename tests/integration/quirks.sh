@@ -34,9 +34,16 @@ test_sound_device_passes_under_nvidia() {
 	expect_sound_run "$KNOWN_ISSUES | contains([\"free-callback-comes-early\", \"free-reads-array-late\"])"
 	expect_json out 'all(.failures[]; (.check | startswith("callback.") or startswith("order.") | not) or .known_issue != null)'
 	expect_json out '.devices[0].notes | any(test("found in version 580.178.04: allocator-not-thread-safe"))'
-	# The migration has to win a race, so it gets all the time.
-	soak_until "$KNOWN_ISSUES | contains([\"migration-ignores-wait-list\"])" --workloads order --kinds coarse --threads 1
+	# These have to win a race, so they get all the time.
+	soak_until "$KNOWN_ISSUES | contains([\"migration-ignores-wait-list\", \"unmap-ignores-wait-list\", \"marker-has-wrong-type\"])" \
+		--workloads order --kinds coarse --threads 1
 	expect_json out 'all(.failures[]; .known_issue != null)'
+}
+
+test_nvidia_fails_unless_avoided() {
+	imitate nvidia
+	expect_failure_unless_avoided launch 'launch.far_offset|launch.wide'
+	expect_failure_unless_avoided buffers clEnqueueReadImage
 }
 
 test_old_pocl_crashes_in_a_rectangle_of_a_sub_buffer() {
@@ -65,6 +72,12 @@ test_only_old_data_is_excused_after_a_migration() {
 	unset DISGUISE_DRIVER
 	inject stale-after-migration 1 1
 	DISGUISE_PLATFORM='NVIDIA CUDA' expect_failure order order.migration
+}
+
+test_only_old_data_is_excused_after_an_unmap() {
+	imitate nvidia
+	inject garbled-after-unmap 1 1
+	expect_failure order order.unmap
 }
 
 test_only_exact_symptoms_of_queued_frees_are_excused() {

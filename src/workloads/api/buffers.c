@@ -342,6 +342,8 @@ static int buffers_round(struct round *round)
 	const bool host_end_is_svm = memory_kind_can(round->kind, CAN_HOST_TOUCH) && rng_one_in(rng, 2);
 	struct shadow_buffer blocks[ROLE_COUNT] = { 0 };
 	struct shadow_buffer covers[COVERED_COUNT] = { 0 };
+	const struct context *context = round->queues->context;
+	const bool uses_images = context->target->has_images && !context_avoids(context, "image-over-svm-refused");
 	int r = 0;
 	for (enum role role = 0; role < ROLE_COUNT && r == 0; role++)
 		r = shadow_create(round, &blocks[role], role != HOST || host_end_is_svm ? round->kind : &host_memory,
@@ -349,7 +351,7 @@ static int buffers_round(struct round *round)
 	for (enum role role = 0; role < COVERED_COUNT && r == 0; role++)
 		r = svm_buffer_create(round, &blocks[role], covered, &covers[role]);
 	for (const struct command *command = commands; command < commands + COUNT_OF(commands) && r == 0; command++)
-		if (!command->needs_image || round->queues->context->target->has_images)
+		if (!command->needs_image || uses_images)
 			r = try_command(round, command, blocks, covers);
 	for (enum role role = 0; role < COVERED_COUNT; role++)
 		r = svm_buffer_release(round, &covers[role]) < 0 ? -EIO : r;

@@ -54,8 +54,9 @@ struct trial {
 	command_id kernel;
 	cl_event gate;
 	bool blocking;
-	uint8_t *old_subject;      /* what it held before the kernel */
-	bool has_overtaken_kernel; /* by a known bug, so that a read may see some of that */
+	uint8_t *old_subject;       /* what it held before the kernel */
+	const char *overtaking_bug; /* by which the follower has overtaken the kernel, so that a read may see some of
+				       that */
 	struct check_label label;
 };
 
@@ -215,7 +216,7 @@ static void excuse_old_data(const struct trial *trial)
 	struct failure failure = round_finding(trial->round, trial->label.check);
 	TEXT_FORMAT(failure.message, "%s, %" PRIu64 " of %" PRIu64 " bytes still held the data from before the kernel",
 		    trial->label.occasion, old_bytes, copy->block.size);
-	context_excuse(trial->round->queues->context, "migration-ignores-wait-list", &failure);
+	context_excuse(trial->round->queues->context, trial->overtaking_bug, &failure);
 	round_report_once(trial->round, &failure);
 	memcpy(copy->block.pointer, copy->shadow, copy->block.size);
 }
@@ -227,7 +228,7 @@ static int read_subject(struct trial *trial)
 			trial->blocking) < 0 ||
 	    await_follower(trial) < 0)
 		return -EIO;
-	if (trial->has_overtaken_kernel)
+	if (trial->overtaking_bug)
 		excuse_old_data(trial);
 	shadow_compare(trial->round, host_copy, shadow_whole(host_copy), host_copy->block.pointer, trial->label);
 	return 0;
@@ -271,20 +272,27 @@ static int follow_with_free(struct trial *trial)
 	return r < 0 ? r : read_on_idle_queue(trial);
 }
 
-static int follow_with_migration(struct trial *trial)
+/* For a follower that moves no data: only its event tells whether it has waited. `quirk` may be NULL. */
+static int read_behind_event(struct trial *trial, const char *quirk)
 {
 	struct queues *queues = trial->round->queues;
-	const struct block *source = &trial->buffers[SOURCE].block;
-	const cl_mem_migration_flags flags = rng_one_in(&trial->round->rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
 	trial->blocking = false;
+	trial->round->tally.operations++;
 	cl_int kernel_status = CL_COMPLETE;
-	if (block_migrate(queues, (struct place){ source, 0 }, source->size, flags) < 0 || await_follower(trial) < 0 ||
-	    queues_status(queues, trial->kernel, &kernel_status) < 0)
+	if (await_follower(trial) < 0 || queues_status(queues, trial->kernel, &kernel_status) < 0)
 		return -EIO;
 	/* Once the kernel is complete, nothing explains old data. */
-	trial->has_overtaken_kernel =
-		kernel_status > CL_COMPLETE && context_avoids(queues->context, "migration-ignores-wait-list");
+	if (quirk && kernel_status > CL_COMPLETE && context_avoids(queues->context, quirk))
+		trial->overtaking_bug = quirk;
 	return read_on_idle_queue(trial);
+}
+
+static int follow_with_migration(struct trial *trial)
+{
+	const struct block *source = &trial->buffers[SOURCE].block;
+	const cl_mem_migration_flags flags = rng_one_in(&trial->round->rng, 2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
+	const int r = block_migrate(trial->round->queues, (struct place){ source, 0 }, source->size, flags);
+	return r < 0 ? r : read_behind_event(trial, "migration-ignores-wait-list");
 }
 
 /* Changes the kernel's input by its output, so both are spoiled if it comes early. */
@@ -295,14 +303,6 @@ static int follow_with_kernel(struct trial *trial)
 	if (shadow_transform(trial->round, source, &trial->buffers[SUBJECT], job) < 0 || open_host_gate(trial) < 0)
 		return -EIO;
 	return shadow_check(trial->round, source, shadow_whole(source), trial->label);
-}
-
-/* For a follower that moves no data: only its event tells whether it has waited. */
-static int read_behind_event(struct trial *trial)
-{
-	trial->blocking = false;
-	trial->round->tally.operations++;
-	return await_follower(trial) < 0 ? -EIO : read_on_idle_queue(trial);
 }
 
 static int create_mapped_block(struct trial *trial, uint64_t size)
@@ -317,13 +317,13 @@ static int create_mapped_block(struct trial *trial, uint64_t size)
 static int follow_with_unmap(struct trial *trial)
 {
 	const int r = block_unmap(trial->round->queues, (struct place){ &trial->buffers[MAPPED].block, 0 });
-	return r < 0 ? r : read_behind_event(trial);
+	return r < 0 ? r : read_behind_event(trial, "unmap-ignores-wait-list");
 }
 
 static int follow_with_marker(struct trial *trial)
 {
 	const int r = QUEUES_ENQUEUE(trial->round->queues, CL_COMMAND_MARKER, clEnqueueMarkerWithWaitList);
-	return r < 0 ? r : read_behind_event(trial);
+	return r < 0 ? r : read_behind_event(trial, NULL);
 }
 
 /*
@@ -344,7 +344,7 @@ static int follow_with_empty_launch(struct trial *trial)
 	const int r = QUEUES_ENQUEUE(queues, 0, clEnqueueNDRangeKernel, kernel, 1, NULL, &(size_t){ 0 }, &group);
 	queues->expected_error = CL_SUCCESS;
 	if (r != -EAGAIN)
-		return r < 0 ? r : read_behind_event(trial);
+		return r < 0 ? r : read_behind_event(trial, NULL);
 	queues->next = next;
 	return follow_with_marker(trial);
 }

@@ -90,6 +90,11 @@ static int map_overlapping(struct round *round, const struct shadow_buffer *buff
 	const struct check_label label = { .check = "overlap", "through one of two read maps that overlap" };
 	if (buffer->block.size < 2 || block_maps_only_from_base(queues, &buffer->block))
 		return 0;
+	/* So that what was wrong before is not blamed on the overlap. */
+	const int r =
+		shadow_check(round, buffer, shadow_whole(buffer), (struct check_label){ "contents", "after a kernel" });
+	if (r < 0)
+		return r;
 	/* They begin apart, since an unmap names its map by that address. */
 	const struct range second = rng_range(&round->rng, (struct range){ 1, buffer->block.size - 1 });
 	struct range first = { .offset = rng_below(&round->rng, second.offset) };
@@ -168,7 +173,7 @@ static int map_round(struct round *round)
 		r = shadow_transform_whole(round, buffer, 0);
 	if (r == 0 && migrates_ranges)
 		r = migrate_ranges(round, buffers);
-	if (r == 0 && !is_large)
+	if (r == 0 && round->number % 4 == 2)
 		r = map_overlapping(round, buffer);
 	return shadow_finish_all(round, buffers, BUFFER_COUNT, r);
 }
