@@ -81,8 +81,9 @@ static struct bundle gather(const json_t *run, const json_t *device)
 		read_from_host(&bundle, json_array_get(json_object_get(bundle.run, "devices"), 0), &why) == 0;
 	card_run_hide_others(run, device, bundle.kernel_lines);
 	bundle_find_gaps(&bundle, was_asked ? NULL : why.message);
-	const char *why_no_log = *member_text(device, "pci") ? "run as root, or in the group systemd-journal"
-							     : "the card's PCI address is not known";
+	const char *why_no_log = *member_text(device, "pci")
+					 ? "run as root or in the group systemd-journal, or attach what dmesg prints"
+					 : "the card's PCI address is not known";
 	if (!bundle.kernel_lines)
 		json_array_append_new(bundle.gaps,
 				      json_sprintf("The journal, beyond the lines in the run's records: %s",

@@ -78,6 +78,7 @@ static void restore_device(struct run *run, const json_t *object, const json_t *
 	device->identity = identity_read(object);
 	device->first_reading = reading_from_json(json_object_get(object, "sensors_at_start"));
 	device->peak = reading_from_json(json_object_get(object, "sensors_peak"));
+	device->mean_watts = json_number_value(json_object_get(object, "mean_watts"));
 	device->reading = reading_from_json(json_object_get(object, "sensors"));
 
 	device->finished = member_flag(checkpoint, "finished");

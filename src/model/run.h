@@ -68,6 +68,7 @@ struct run_device {
 	struct measures measured;
 	struct reading first_reading;
 	struct reading peak;           /* temperatures and power, as of the last sample */
+	double mean_watts;             /* over the time tested; 0 if not known */
 	struct reading reading;        /* the latest; empty if none has come for a while */
 	struct reading error_counts;   /* each as it was last known, so that a later daemon can tell new errors */
 	uint64_t kernel_log_from_usec; /* of this boot's monotonic clock: where reading goes on; 0 for now */

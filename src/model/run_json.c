@@ -116,6 +116,8 @@ static json_t *run_device_to_json(const struct run *run, const struct run_device
 	reading_write(&device->first_reading, object, "sensors_at_start");
 	reading_write(&device->peak, object, "sensors_peak");
 	reading_write(&device->reading, object, "sensors");
+	if (device->mean_watts > 0)
+		json_object_set_new(object, "mean_watts", json_real(device->mean_watts));
 	json_object_set_new(object, "notes", json_copy(device->notes));
 	json_object_set_new(object, "unwatched", json_deep_copy(device->unwatched));
 	json_object_set_new(object, "measured", measures_to_json(&device->measured));

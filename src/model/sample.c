@@ -20,6 +20,17 @@ static void set_rate(json_t *sample, const char *key, uint64_t now, uint64_t bef
 	member_set_count(sample, key, rate < (double)INT64_MAX ? (uint64_t)rate : INT64_MAX);
 }
 
+/* Single readings swing far about the limit: an H100 that was held to 700 W gave 804 W. */
+static void update_mean_power(struct run_device *device)
+{
+	const struct maybe milliwatts = device->reading.of[SENSOR_POWER_MILLIWATTS];
+	const uint64_t usec = subtract_or_zero(device->tested_usec, device->sampled.tested_usec);
+	if (!milliwatts.known || usec == 0 || device->phase != PHASE_TESTING)
+		return;
+	const double weight = device->mean_watts > 0 ? (double)usec / (double)device->tested_usec : 1;
+	device->mean_watts += weight * ((double)milliwatts.value / 1000 - device->mean_watts);
+}
+
 static json_t *take_sample(struct run_device *device, uint64_t id, time_t time)
 {
 	const struct sampled now = read_totals(device);
@@ -29,7 +40,9 @@ static json_t *take_sample(struct run_device *device, uint64_t id, time_t time)
 	}
 	const struct sampled before = device->rate_from;
 	const bool was_idle = now.tested_usec == device->sampled.tested_usec;
-	const uint64_t usec = was_idle ? 0 : subtract_or_zero(now.tested_usec, before.tested_usec);
+	const uint64_t usec =
+		was_idle ? 0 : larger(subtract_or_zero(now.tested_usec, before.tested_usec), MIN_RATE_WINDOW);
+	update_mean_power(device);
 	device->sampled = now;
 	device->peak = run_device_peak(device);
 

@@ -10,10 +10,14 @@
 const struct device_cells device_headings = { { "DEVICE", "PCI", "SERIAL", "VERDICT", "BANDWIDTH", "POWER", "PEAK",
 						"ACTION" } };
 
+static double known_or(double value, double otherwise)
+{
+	return isnan(value) ? otherwise : value;
+}
+
 static double measured_or(const json_t *device, enum measure measure, double otherwise)
 {
-	const double value = saved_number(json_object_get(device, "measured"), figures[measure].key);
-	return isnan(value) ? otherwise : value;
+	return known_or(saved_number(json_object_get(device, "measured"), figures[measure].key), otherwise);
 }
 
 struct device_cells device_cells(const json_t *run, const json_t *device)
@@ -27,7 +31,9 @@ struct device_cells device_cells(const json_t *run, const json_t *device)
 		TEXT_COPY(cells.text[COLUMN_ACTION], member_text(device, "action"));
 
 	const double rate = measured_or(device, MEASURE_SWEEP, saved_device_rate(device)) / 1e9;
-	const double watts = measured_or(device, MEASURE_HEAT_WATTS, saved_device_peak(run, device, "power_watts"));
+	const double watts = measured_or(
+		device, MEASURE_HEAT_WATTS,
+		known_or(saved_number(device, "mean_watts"), saved_device_peak(run, device, "power_watts")));
 	const double celsius =
 		fmax(saved_device_peak(run, device, "core_celsius"), saved_device_peak(run, device, "memory_celsius"));
 	if (rate > 0)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/json_util.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "report/device_line.h"
 #include "report/html.h"
@@ -25,6 +26,21 @@ static const char *meaning_of_verdict(const json_t *run)
 		return "The run is still going, with no failure so far. This is not a pass.";
 	return member_is(run, "state", "ended") ? "The test found a fault."
 						: "The run is still going, and has found a fault.";
+}
+
+/* Above the devices, which may fill a phone's screen. Advice is an instruction, a colon and the cause. */
+static void write_instruction(const json_t *run, const json_t *devices, FILE *out)
+{
+	json_auto_t *concerned = elements_with(devices, "action", member_text(run, "action"));
+	if (!saved_needs_action(run) || json_array_size(concerned) == 0)
+		return;
+	char instruction[SENTENCE_SIZE];
+	TEXT_COPY(instruction, member_text(run, "advice"));
+	instruction[strcspn(instruction, ":")] = '\0';
+	markup(out, "<p class=\"instruction\"><b>%s</b>", instruction);
+	FOR_EACH(device, concerned)
+		markup(out, "%s %s", device_index ? "," : ":", saved_device_title(device).text);
+	fputs("</p>\n", out);
 }
 
 static void write_device_lines(const json_t *run, const json_t *devices, FILE *out)
@@ -51,12 +67,9 @@ static void write_device_lines(const json_t *run, const json_t *devices, FILE *o
 
 static void write_summary(const json_t *run, const json_t *devices, FILE *out)
 {
-	markup(out, "<header class=\"%s\">\n<h1>Verdict: <b>%s</b></h1>\n<p>%s", member_text(run, "verdict"),
+	markup(out, "<header class=\"%s\">\n<h1>Verdict: <b>%s</b></h1>\n<p>%s</p>\n", member_text(run, "verdict"),
 	       member_text(run, "verdict"), meaning_of_verdict(run));
-	json_auto_t *failed = elements_with(devices, "verdict", "fail");
-	if (json_array_size(failed) > 0 && json_array_size(devices) > 1)
-		markup(out, " %zu of %zu devices failed.", json_array_size(failed), json_array_size(devices));
-	fputs("</p>\n", out);
+	write_instruction(run, devices, out);
 	write_device_lines(run, devices, out);
 	json_auto_t *problems = summary_problems(run);
 	FOR_EACH(problem, problems) {

@@ -5,15 +5,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
-
-#define RATE_WINDOW SECOND
+#include "model/sample.h"
 
 static void update_rates(struct progress *progress, const struct counters *total, uint64_t tested_usec)
 {
 	const uint64_t elapsed = subtract_or_zero(tested_usec, progress->sampled_usec);
-	if (elapsed == 0 || (elapsed < RATE_WINDOW && progress->sampled_usec))
+	if (elapsed == 0 || (elapsed < MIN_RATE_WINDOW && progress->sampled_usec))
 		return;
-	const double seconds = (double)elapsed / SECOND;
+	const double seconds = (double)larger(elapsed, MIN_RATE_WINDOW) / SECOND;
 	progress->bytes_per_second =
 		(double)subtract_or_zero(total->bytes_moved, progress->sampled.bytes_moved) / seconds;
 	progress->operations_per_second =

@@ -32,7 +32,7 @@ function deviceRow(device, samples) {
 	const figure = (value, format) => value === undefined ? undefined : format(value);
 	const cells = [device.pci, device.serial, badge(device.verdict),
 		figure(device.measured?.sweep_bytes_per_second ?? meanRate(device), rate),
-		figure(device.measured?.heat_watts ?? peakOf(device, samples, "power_watts"), watts),
+		figure(device.measured?.heat_watts ?? device.mean_watts ?? peakOf(device, samples, "power_watts"), watts),
 		figure(peakOf(device, samples, "core_celsius", "memory_celsius"), celsius),
 		needsAction(device) ? html("code", {}, device.action) : undefined];
 	return html("tr", { "data-key": device.id, class: device.verdict === "fail" && "tinted fail" },

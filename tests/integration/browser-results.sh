@@ -68,11 +68,13 @@ test_sensors_are_on_the_page_and_in_the_report() {
 	for shown in '61 °C' 'memory 66 °C' 'limit 90 °C' '412 W' 'limit 700 W' '1980 MHz' 'memory 2619 MHz' '4 corrected'; do
 		expect_shown .device "$shown"
 	done
+	page await "/412 W/.test(text('#devices'))"
+	eventually answer_is /v1/status '.run.devices[0].mean_watts == 412'
 	set_sensors core_celsius=73 core_mhz=1410 instant_milliwatts=300000
 	for shown in '73 °C' '1410 MHz' 'peak 1980 MHz' '300 W'; do
 		expect_shown .plots "$shown"
 	done
-	page await "/412 W\s+73 °C/.test(text('#devices'))"
+	page await "((watts) => watts > 300 && watts < 412)(text('#devices').match(/(\d+) W\s+73 °C/)?.[1])"
 	page await "all('figure').slice(1).every((it) => it.querySelector('.line').getBBox().height > 0)"
 
 	client 0 stop --json

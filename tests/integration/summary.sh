@@ -41,6 +41,12 @@ test_eight_sound_h100s_fit_one_screen() {
 	expect_count 8 'run as root, or in the group systemd-journal'
 }
 
+test_power_is_a_mean_where_one_is_known() {
+	summarize '.devices[] |= (.mean_watts = 671.4 | .sensors_peak.power_watts = 804) | del(.devices[1].measured.heat_watts)'
+	expect_line 3 '^GPU 0 .* 687 W '
+	expect_line 4 '^GPU 1 .* 671 W '
+}
+
 test_run_and_check_of_eight_sound_cards_fit_one_screen() {
 	pose_as_eight_cards
 	expect_status 0 svmsoak run "${SMALL[@]}" "${EIGHT_CARDS[@]}" --workloads sweep,free --duration 0.3s
@@ -94,8 +100,8 @@ test_one_stuck_bit_among_eight_cards_is_told_first_and_once() {
 	expect_answer /v1/runs/1 '[.failures[].id] as $ids | [.devices[].findings[] | [.effect, .records]] == [["fails", $ids]]'
 	client 0 report 1 --format html
 	sed -n '/<header/,/<\/header/p' out | sed 's/<[^>]*>/ /g' | tr -s ' ' >header
-	grep -m 1 GPU header | grep -qE '^ GPU 5 .* 1651724080175 fail .* replace' || fail "$(cat header)"
-	expect_text header '1 of 8 devices failed'
+	grep -m 1 '^ GPU' header | grep -qE '^ GPU 5 .* 1651724080175 fail .* replace' || fail "$(cat header)"
+	expect_text header 'Replace the card : GPU 5 '
 	expect_text header 'Diagnosis: bit 21 stuck at 1'
 	expect_text out '<title>bit 21 wrongly 1'
 	stop_daemon
