@@ -137,9 +137,13 @@ static int repeat_rounds(struct replay *replay, const struct assignment *assignm
 	}
 	replay->threads = larger(replay->threads, threads);
 	json_auto_t *other_failures = json_incref(result->failures);
-	replay_worker_result_clear(result);
-	r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
-	sift_failures(replay, result->failures);
+	/* Another failure than the wanted one may end a worker early. */
+	const uint64_t deadline = clock_usec() + TIME_ON_THREADS;
+	do {
+		replay_worker_result_clear(result);
+		r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
+	} while (r == 0 && !sift_failures(replay, result->failures) && json_array_size(result->failures) > 0 &&
+		 clock_usec() < deadline);
 	if (json_array_size(result->failures) == 0)
 		json_array_extend(result->failures, other_failures);
 	return r;
@@ -184,7 +188,7 @@ static void shrink_first_that_can_be(struct replay *replay, struct reproducer_go
 		goal.round = round_of(list, record);
 		goal.failure = record;
 		struct error error = { "" };
-		json_t *smallest = minimize(&goal, replay->check_wanted != NULL, &error);
+		json_t *smallest = minimize(&goal, &error);
 		if (!*replay->why_no_program.message)
 			replay->why_no_program = error;
 		if (!smallest)
@@ -212,9 +216,10 @@ static int replay_on(struct replay *replay, const json_t *saved, const struct de
 		member_set_text(record, "device", device->id);
 	json_array_extend(replay->failures, result.failures);
 	json_array_extend(replay->reasons, result.incomplete_reasons);
-	const struct reproducer_goal goal = { &assignment, .run_threads = threads,
-					      .device = { device->name,
-							  count_namesakes_before(replay->inventory, device) } };
+	const struct reproducer_goal goal = {
+		&assignment, .needs_same_check = replay->check_wanted != NULL, .run_threads = threads,
+		.device = { device->name, count_namesakes_before(replay->inventory, device) }
+	};
 	if (replay->shrinks)
 		shrink_first_that_can_be(replay, goal, list, result.failures);
 	replay_worker_result_clear(&result);

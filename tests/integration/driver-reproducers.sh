@@ -32,7 +32,7 @@ test_pocl_fill_of_malloc_memory() {
 
 test_pocl_map_of_malloc_memory_that_does_not_wait() {
 	need_two_cores
-	expect_program_of pocl order.map order system
+	expect_program_of pocl order.map order system --threads 8
 	expect_pass_on intel
 }
 
@@ -79,7 +79,7 @@ test_intel_copy_that_reads_early() {
 test_intel_refused_hints() {
 	expect_program_of intel allocation.hint alloc usm-shared
 	expect_pass_on pocl
-	expect_program_of intel migration.hint order usm-shared
+	expect_program_of intel migration.hint random usm-shared --hang-timeout 3s
 }
 
 test_intel_invalid_calls() {

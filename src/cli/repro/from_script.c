@@ -70,9 +70,9 @@ int reproducer_from_script(const struct reproducer_goal *goal, struct reproducer
 	if (r == 0)
 		r = describe(&search, keep, &answer);
 	if (r == 0)
-		*result = (struct reproducer){ heap_copy_text(member_text(answer.script, "c")),
-					       json_incref(json_object_get(answer.script, "steps")), count,
-					       .threads = 1 };
+		*result = reproducer_make(goal, heap_copy_text(member_text(answer.script, "c")),
+					  json_incref(json_object_get(answer.script, "steps")));
+	result->steps_in_round = count;
 	replay_worker_result_clear(&answer);
 	free(keep);
 	return r < 0 ? r

@@ -10,11 +10,9 @@
 #include "cli/repro/search.h"
 #include "cli/repro/trace_links.h"
 
-enum {
-	RECORDINGS = 3
-};
+#define TIME_TO_RECORD (10 * SECOND) /* after which no further recording begins */
 
-static int record(const struct reproducer_goal *goal, struct replay_round round, struct trace *trace,
+static int record(const struct reproducer_goal *goal, struct replay_round round, struct trace *trace, json_t *failures,
 		  struct error *error)
 {
 	*trace = (struct trace){ 0 };
@@ -28,6 +26,7 @@ static int record(const struct reproducer_goal *goal, struct replay_round round,
 	assignment.trace_path = path;
 	struct replay_worker_result result;
 	int r = replay_worker_rounds(&assignment, &round, 1, &result, error);
+	json_array_extend(failures, result.failures);
 	replay_worker_result_clear(&result);
 	if (r == 0)
 		r = trace_read(path, trace, error);
@@ -66,9 +65,17 @@ static int record_and_search(const struct reproducer_goal *goal, struct replay_r
 			     struct error *error)
 {
 	struct trace trace;
-	int r = record(goal, round, &trace, error);
+	json_auto_t *failures = json_array();
+	int r = record(goal, round, &trace, failures, error);
 	if (r == 0)
 		r = search_symptoms(goal, &trace, result, error);
+	/* A race may have shown by another check this time. */
+	struct reproducer_goal other = *goal;
+	FOR_EACH(failure, failures) {
+		other.failure = failure;
+		if (r == -ENOENT && !goal->needs_same_check && reproducer_wanted_outcome(goal) == TRIAL_WRONG)
+			r = search_symptoms(&other, &trace, result, error);
+	}
 	if (r == -ENOENT && reproducer_wanted_outcome(goal) != TRIAL_WRONG && trace.step_count > 0)
 		r = search_program(goal, &trace, NULL, find_breakdown(&trace), result, error);
 	trace_clear(&trace);
@@ -85,7 +92,8 @@ int reproducer_from_trace(const struct reproducer_goal *goal, struct reproducer 
 	if (reproducer_wanted_outcome(goal) != TRIAL_WRONG && round.threads)
 		round = (struct replay_round){ round.workload, round.kind, round.round, .tries = 1 };
 	int r = -ENOENT;
-	for (uint32_t i = 0; i < RECORDINGS && r == -ENOENT; i++) {
+	const uint64_t deadline = clock_usec() + TIME_TO_RECORD;
+	for (uint32_t i = 0; r == -ENOENT && (i < 2 || clock_usec() < deadline); i++) {
 		r = record_and_search(goal, round, result, error);
 		round.threads = larger(round.threads, 1);
 		round.usec = larger(round.usec, 2 * SECOND);

@@ -11,11 +11,11 @@ static bool suits_script(const struct reproducer_goal *goal)
 	return goal->round.threads == 0 && goal->device.number == 0 && reproducer_wanted_outcome(goal) != TRIAL_HANG;
 }
 
-json_t *minimize(const struct reproducer_goal *goal, bool needs_same_check, struct error *error)
+json_t *minimize(const struct reproducer_goal *goal, struct error *error)
 {
 	struct reproducer scripted = { 0 };
 	struct reproducer traced = { 0 };
-	const bool tries_script = suits_script(goal) && !needs_same_check;
+	const bool tries_script = suits_script(goal) && !goal->needs_same_check;
 	int r = tries_script ? reproducer_from_script(goal, &scripted, error) : -ESRCH;
 	if (r < 0 && r != -ENOEXEC)
 		r = reproducer_from_trace(goal, &traced, error);

@@ -3,8 +3,5 @@
 
 #include "cli/repro/reproducer.h"
 
-/*
- * Gives what `replay --json` prints as `minimized`, or NULL. Unless that has a program, `error` says why not.
- * With `needs_same_check`, a program that shows another fault of the same round will not do.
- */
-json_t *minimize(const struct reproducer_goal *goal, bool needs_same_check, struct error *error);
+/* Gives what `replay --json` prints as `minimized`, or NULL. Unless that has a program, `error` says why not. */
+json_t *minimize(const struct reproducer_goal *goal, struct error *error);

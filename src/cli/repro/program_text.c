@@ -82,6 +82,8 @@ char *program_text(const struct statements *statements, struct repetition repeti
 		repetition.threads, repetition.laps, repetition.seconds, repetition.hang_seconds);
 	c_literal_write(out, device.name);
 	fprintf(out, "\n#define DEVICE_NUMBER %u\n\n", device.number);
+	if (has_name(statements->lap, "EXPECT_BYTES") || has_name(statements->lap, "EXPECT_VALUE"))
+		fprintf(out, "#define ANY_WRONG_VALUE %d\n\n", repetition.takes_any_wrong_value);
 	write_support(out, statements);
 	fprintf(out, "%s\nstatic void set_up(void)\n{\n%s}\n\nstatic void lap(void)\n{\n%s}\n", statements->globals,
 		statements->set_up, statements->lap);

@@ -9,6 +9,7 @@ struct repetition {
 	uint64_t laps;
 	uint64_t seconds;
 	uint64_t hang_seconds;
+	bool takes_any_wrong_value;
 };
 
 struct program_device {

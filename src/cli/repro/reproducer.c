@@ -6,11 +6,21 @@
 
 #include "base/heap.h"
 #include "base/json_util.h"
+#include "base/text.h"
 
 enum {
 	TRIES = 5,
 	TRIES_OF_A_HANG = 3, /* each takes the whole timeout */
 };
+
+struct reproducer reproducer_make(const struct reproducer_goal *goal, char *program, json_t *steps)
+{
+	struct reproducer reproducer = { .steps = steps, .threads = 1 };
+	reproducer.program = program;
+	TEXT_COPY(reproducer.check, member_text(goal->failure, "check"));
+	TEXT_COPY(reproducer.message, member_text(goal->failure, "message"));
+	return reproducer;
+}
 
 enum trial_outcome reproducer_wanted_outcome(const struct reproducer_goal *goal)
 {
@@ -47,8 +57,8 @@ static json_t *program_with_heading(const struct reproducer *reproducer, const s
 	size_t length = 0;
 	FILE *out = heap_stream(&text, &length);
 	fprintf(out, "/*\n * From round %" PRIu64 " of svmsoak's workload ", goal->round.round);
-	const char *const parts[] = { goal->round.workload, " on ", goal->round.kind, " memory, where ",
-				      member_text(goal->failure, "message") };
+	const char *const parts[] = { goal->round.workload, " on ", goal->round.kind,
+				      " memory: ", reproducer->message };
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		write_in_comment(out, parts[i]);
 	fprintf(out,
@@ -72,7 +82,7 @@ json_t *reproducer_to_json(const struct reproducer *reproducer, const struct rep
 	member_set_text(result, "workload", goal->round.workload);
 	member_set_text(result, "kind", goal->round.kind);
 	member_set_count(result, "round", goal->round.round);
-	member_set_text(result, "check", member_text(goal->failure, "check"));
+	member_set_text(result, "check", reproducer->check);
 	member_set_count(result, "threads", reproducer->threads);
 	member_set_count(result, "tries", reproducer->tries);
 	member_set_count(result, "failed", reproducer->failed);

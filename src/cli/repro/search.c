@@ -36,6 +36,7 @@ struct search {
 	struct slice_request request;
 	struct repetition repetition;
 	struct statements failing; /* the last that failed */
+	bool has_tried_control;
 	uint64_t deadline;
 	struct error *error;
 };
@@ -59,20 +60,50 @@ static uint64_t timeout_for(struct repetition repetition)
 	return TIME_TO_START + (repetition.seconds + 2 * repetition.hang_seconds) * SECOND;
 }
 
+static int run_once(const struct search *search, const struct statements *statements, struct repetition repetition,
+		    struct trial_result *result)
+{
+	char *program = program_text(statements, repetition, search->goal->device);
+	struct trial trial;
+	const int r = trial_open(&trial, program, search->error);
+	*result = r < 0 ? (struct trial_result){ 0 } : trial_run(&trial, timeout_for(repetition));
+	trial_close(&trial);
+	free(program);
+	return r;
+}
+
+/*
+ * A value that svmsoak never saw could come of a gap in the trace, and then would on any driver. It counts only if the
+ * steps that the symptom rests on give the right value when they cannot race.
+ */
+static int try_control(struct search *search)
+{
+	const struct slice_request needed = { search->request.last, .symptom = search->request.symptom };
+	struct slice slice = slice_make(search->trace, &needed);
+	struct statements statements = statements_write(&slice, true);
+	struct repetition once = limits_for(search, &statements, false);
+	once.threads = once.laps = 1;
+	struct trial_result result;
+	const int r = run_once(search, &statements, once, &result);
+	statements_clear(&statements);
+	slice_clear(&slice);
+	search->has_tried_control = true;
+	search->repetition.takes_any_wrong_value = result.outcome == TRIAL_PASS;
+	return r;
+}
+
 /* Returns 1 if they fail in the wanted way. Later trials get laps in proportion to those that this one took. */
 static int try_statements(struct search *search, const struct statements *statements)
 {
 	/* While a user event is unset, no other thread may release anything. */
 	if ((statements->has_user_event && search->repetition.threads > 1) || strlen(statements->lap) > MAX_LAP_TEXT)
 		return 0;
-	const struct repetition repetition = limits_for(search, statements, false);
-	char *program = program_text(statements, repetition, search->goal->device);
-	struct trial trial;
-	const int r = trial_open(&trial, program, search->error);
-	const struct trial_result result =
-		r < 0 ? (struct trial_result){ 0 } : trial_run(&trial, timeout_for(repetition));
-	trial_close(&trial);
-	free(program);
+	struct trial_result result;
+	int r = run_once(search, statements, limits_for(search, statements, false), &result);
+	if (r == 0 && result.outcome == TRIAL_OTHER_VALUE && !search->has_tried_control)
+		r = try_control(search);
+	if (r == 0 && result.outcome == TRIAL_OTHER_VALUE && search->repetition.takes_any_wrong_value)
+		r = run_once(search, statements, limits_for(search, statements, false), &result);
 	/* Only the program's own watchdog can tell a hang from slow work. */
 	const bool fails = result.outcome == search->wanted && (result.lap || result.outcome != TRIAL_HANG);
 	if (fails)
@@ -83,7 +114,7 @@ static int try_statements(struct search *search, const struct statements *statem
 static int try_request(struct search *search, const struct slice_request *request, bool trusts_last)
 {
 	struct slice slice = slice_make(search->trace, request);
-	struct statements statements = statements_write(&slice);
+	struct statements statements = statements_write(&slice, false);
 	int r = 0;
 	if (trusts_last && strcmp(statements.lap, search->failing.lap) == 0 &&
 	    strcmp(statements.set_up, search->failing.set_up) == 0)
@@ -113,7 +144,7 @@ static void choose_suspects(struct search *search, enum extent extent)
 	}
 }
 
-/* The cheap tries come first, unless the replay has shown that it takes threads. */
+/* The cheap tries come first. A race on threads gets two. */
 static int find_failing(struct search *search)
 {
 	static const struct {
@@ -132,8 +163,8 @@ static int find_failing(struct search *search)
 		if (tries[i].on_threads && search->goal->run_threads < 2)
 			continue;
 		choose_suspects(search, tries[i].extent);
-		search->repetition = (struct repetition){ tries[i].on_threads ? search->goal->run_threads : 1,
-							  .laps = tries[i].laps };
+		search->repetition.threads = tries[i].on_threads ? search->goal->run_threads : 1;
+		search->repetition.laps = tries[i].laps;
 		r = try_request(search, &search->request, false);
 	}
 	return r;
@@ -178,10 +209,13 @@ static int shrink(struct search *search)
 
 static struct reproducer as_reproducer(const struct search *search, uint64_t steps_in_round)
 {
-	return (struct reproducer){
-		program_text(&search->failing, limits_for(search, &search->failing, true), search->goal->device),
-		json_incref(search->failing.calls), steps_in_round, .threads = search->repetition.threads
-	};
+	const struct repetition limits = limits_for(search, &search->failing, true);
+	struct reproducer reproducer =
+		reproducer_make(search->goal, program_text(&search->failing, limits, search->goal->device),
+				json_incref(search->failing.calls));
+	reproducer.steps_in_round = larger(steps_in_round, json_array_size(reproducer.steps));
+	reproducer.threads = limits.threads;
+	return reproducer;
 }
 
 static uint64_t count_commands(const struct trace *trace, uint32_t last)
@@ -200,9 +234,9 @@ static int shrink_and_confirm(struct search *search, struct reproducer *result)
 	const uint64_t commands = count_commands(search->trace, search->request.last);
 	const uint64_t timeout = timeout_for(limits_for(search, &search->failing, true));
 	struct reproducer first = as_reproducer(search, commands);
-	log_info("shrinking a round of %s, which has %ju commands", search->goal->round.workload, (uintmax_t)commands);
+	log_info("shrinking the calls of a round of %s", search->goal->round.workload);
 	int r = shrink(search);
-	*result = as_reproducer(search, larger(commands, json_array_size(search->failing.calls)));
+	*result = as_reproducer(search, commands);
 	if (r == 0)
 		r = reproducer_confirm(result, search->wanted, timeout, search->error);
 	if (r == -ESRCH && strcmp(first.program, result->program) != 0) {

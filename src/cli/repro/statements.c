@@ -33,6 +33,7 @@ struct writer {
 	uint32_t slot_count;
 	json_t *stem_counts;
 	struct statements *result;
+	bool one_at_a_time;
 };
 
 static bool is_event(const struct trace *trace, uint32_t object)
@@ -208,7 +209,10 @@ static void note_call(struct writer *writer, uint32_t number)
 	size_t length = 0;
 	writer->out = heap_stream(&text, &length);
 	const struct trace_step *step = &writer->trace->steps[number];
-	write_text(writer, *step->before && !step_is_command(step) ? step->before : step->call, number);
+	write_text(writer,
+		   strchr(step->call, '(') && strncmp(step->call, "status", strlen("status")) != 0 ? step->call
+												   : step->before,
+		   number);
 	fclose(writer->out);
 	json_array_append_new(writer->result->calls, json_string(text));
 	free(text);
@@ -236,6 +240,8 @@ static void write_chosen(struct writer *writer, uint32_t number)
 		return;
 	FOR_NUMBERS(object, step->ends)
 		writer->objects[object].has_ended = true;
+	if (writer->one_at_a_time && step_is_command(step) && step->gates.count == 0)
+		write_on_queue(writer, "clFinish", step->queue);
 	if (step->blocks || step->role == ROLE_AWAIT)
 		waits_note_over(&writer->waits, number);
 }
@@ -300,7 +306,7 @@ static void write_globals(struct writer *writer)
 }
 
 /* Gives the number of events, of which `event_count` is the guess. */
-static uint32_t write_pass(const struct slice *slice, bool *is_waited_for, uint32_t event_count,
+static uint32_t write_pass(const struct slice *slice, bool one_at_a_time, bool *is_waited_for, uint32_t event_count,
 			   struct statements *result)
 {
 	size_t lengths[3];
@@ -313,7 +319,8 @@ static uint32_t write_pass(const struct slice *slice, bool *is_waited_for, uint3
 				 heap_zeroed(slice->trace->object_count + 1, sizeof *writer.objects),
 				 .slots = heap_zeroed(slice->trace->step_count + 1, sizeof *writer.slots),
 				 .stem_counts = json_object(),
-				 .result = result };
+				 .result = result,
+				 .one_at_a_time = one_at_a_time };
 	writer.is_waited_for = is_waited_for;
 	if (event_count)
 		fprintf(writer.out, "\tcl_event e[%u] = { NULL };\n", event_count);
@@ -333,13 +340,13 @@ static uint32_t write_pass(const struct slice *slice, bool *is_waited_for, uint3
 	return event_count;
 }
 
-struct statements statements_write(const struct slice *slice)
+struct statements statements_write(const struct slice *slice, bool one_at_a_time)
 {
 	bool *is_waited_for = heap_zeroed(slice->trace->step_count + 1, sizeof(bool));
 	struct statements result;
-	const uint32_t event_count = write_pass(slice, is_waited_for, 0, &result);
+	const uint32_t event_count = write_pass(slice, one_at_a_time, is_waited_for, 0, &result);
 	statements_clear(&result);
-	write_pass(slice, is_waited_for, event_count, &result);
+	write_pass(slice, one_at_a_time, is_waited_for, event_count, &result);
 	free(is_waited_for);
 	return result;
 }

@@ -14,5 +14,6 @@ struct statements {
 	bool has_user_event;
 };
 
-struct statements statements_write(const struct slice *slice);
+/* With `one_at_a_time`, the host waits for each command that no user event holds back. */
+struct statements statements_write(const struct slice *slice, bool one_at_a_time);
 void statements_clear(struct statements *statements);

@@ -110,6 +110,10 @@ struct trial_result trial_run(const struct trial *trial, uint64_t timeout_usec)
 	struct trial_result result = { TRIAL_OTHER, 0 };
 	if (verdict)
 		result = read_verdict(verdict);
+	else if (status == 0 && output && strstr(output, "pass\n"))
+		result.outcome = TRIAL_PASS;
+	else if (output && strstr(output, "FAIL, with other data"))
+		result.outcome = TRIAL_OTHER_VALUE;
 	else if (status == -ETIME)
 		result.outcome = TRIAL_HANG;
 	else if (status > 0 && WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)

@@ -7,10 +7,12 @@
 #include "base/error.h"
 
 enum trial_outcome {
-	TRIAL_OTHER, /* it passed, could not run, or failed in a way that says nothing */
+	TRIAL_OTHER, /* it could not run, or failed in a way that says nothing */
 	TRIAL_WRONG,
 	TRIAL_CRASH,
 	TRIAL_HANG,
+	TRIAL_OTHER_VALUE, /* wrong, but not as svmsoak saw it */
+	TRIAL_PASS,
 };
 
 struct trial_result {

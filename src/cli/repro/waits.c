@@ -7,13 +7,14 @@
 struct waits waits_begin(const struct slice *slice)
 {
 	const size_t count = slice->trace->step_count + 1;
-	return (struct waits){ slice, heap_zeroed(count, sizeof(bool)),
+	return (struct waits){ slice, heap_zeroed(count, sizeof(bool)), heap_zeroed(count, sizeof(bool)),
 			       .visits = heap_zeroed(count, sizeof(uint32_t)) };
 }
 
 void waits_end(struct waits *waits)
 {
 	free(waits->is_over);
+	free(waits->was_listed);
 	free(waits->visits);
 	free(waits->stack.items);
 	free(waits->list.items);
@@ -36,7 +37,7 @@ static bool is_listed(const struct trace *trace, const struct trace_step *step, 
 	return numbers_have(&step->waits, trace->steps[earlier].event);
 }
 
-/* What the step lists itself stays listed, even if it is over: a driver may stumble over just that. */
+/* What the step lists itself mostly stays listed, even if it should be over: on a faulty driver it may not be. */
 static void list_nearest(struct waits *waits, uint32_t number, bool keeps_all_listed)
 {
 	const struct slice *slice = waits->slice;
@@ -49,7 +50,9 @@ static void list_nearest(struct waits *waits, uint32_t number, bool keeps_all_li
 		if (waits->visits[earlier] == waits->visit)
 			continue;
 		waits->visits[earlier] = waits->visit;
-		const bool stays = keeps_all_listed || slice->has_object[slice->trace->steps[earlier].event];
+		const struct trace_step *command = &slice->trace->steps[earlier];
+		const bool stays = keeps_all_listed || (!waits->was_listed[earlier] &&
+							(!command->blocks || slice->has_object[command->event]));
 		if (!has_event(slice, earlier) && !waits->is_over[earlier])
 			push_followed(waits, earlier);
 		else if (has_event(slice, earlier) &&
@@ -80,6 +83,8 @@ void waits_list_for_command(struct waits *waits, uint32_t number)
 void waits_list_for_host(struct waits *waits, uint32_t step)
 {
 	list_nearest(waits, step, false);
+	FOR_NUMBERS(earlier, waits->list)
+		waits->was_listed[earlier] |= waits->slice->trace->steps[step].role == ROLE_WAIT;
 }
 
 void waits_note_over(struct waits *waits, uint32_t step)

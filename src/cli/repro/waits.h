@@ -8,7 +8,8 @@
 
 struct waits {
 	const struct slice *slice;
-	bool *is_over; /* for each step: the host has waited for it */
+	bool *is_over;    /* for each step: the host has waited for it, or for one that follows it */
+	bool *was_listed; /* in a wait of the host's */
 	uint32_t *visits;
 	uint32_t visit;
 	struct numbers stack;

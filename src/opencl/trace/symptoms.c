@@ -288,7 +288,7 @@ static void infer_symptom(const struct failure *failure)
 	if (was_aborted || is_one_of(check, "event.missing event.complete order.gate"))
 		infer_from_event(check);
 	else if (is_call ? thread->last_refused == thread->last_call
-			 : is_one_of(check, "args.rebind allocation.hint migration.hint map.interior"))
+			 : is_one_of(check, "args.rebind launch.refused allocation.hint migration.hint map.interior"))
 		expect_status_of(thread->last_refused, CL_SUCCESS);
 	else if (is_one_of(check, "allocation.overlap allocation.alignment"))
 		expect_of_allocation(strcmp(check, "allocation.overlap") == 0);
