@@ -53,12 +53,12 @@ static cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags use
 	const cl_int status = driver->clEnqueueSVMMap(queue, blocking, use, pointer, size, EVENT_ARGUMENTS);
 	if (status != CL_SUCCESS || !blocking)
 		return status;
+	if (use == CL_MAP_READ)
+		spoil_overlap(pointer, size);
 	if (use & CL_MAP_WRITE)
 		lose_last_byte_at_unmap(pointer, size);
 	if (use == CL_MAP_READ && fault_is("stale-map"))
 		show_cached_byte(pointer, size);
-	if (use == CL_MAP_READ)
-		spoil_overlap(pointer, size);
 	cached.map = pointer;
 	return status;
 }

@@ -17,26 +17,26 @@ static const struct {
 	const char *check;
 	const char *words;
 	uint32_t dimensions;
+	bool has_offset;
 	uint64_t size[3];
 	uint64_t group[3];
-	bool has_offset;
 } shapes[SHAPE_COUNT] = {
-	[SHAPE_LINE] = { "grid", "in one dimension", 1, { 320, 1, 1 }, { 32, 1, 1 }, false },
-	[SHAPE_OFFSET] = { "offset", "with a global offset", 1, { 448, 1, 1 }, { 64, 1, 1 }, true },
-	[SHAPE_PLANE] = { "dimensions", "in two dimensions", 2, { 40, 12, 1 }, { 8, 4, 1 }, false },
-	[SHAPE_SPACE] = { "dimensions", "in three dimensions with offsets", 3, { 12, 15, 4 }, { 4, 3, 2 }, true },
-	[SHAPE_UNEVEN] = { "uneven", "with uneven groups", 3, { 19, 9, 5 }, { 6, 5, 2 }, true },
-	[SHAPE_ANY_GROUP] = { "any_group", "with no local size", 1, { 1000, 1, 1 }, { 0, 0, 0 }, false },
-	[SHAPE_ANY_GROUP_IN_SPACE] = { "any_group", "in three dimensions with offsets and no local size", 3,
-				       { 7, 11, 3 }, { 0, 0, 0 }, true },
-	[SHAPE_TASK] = { "task", "by clEnqueueTask", 1, { 1, 1, 1 }, { 1, 1, 1 }, false },
-	[SHAPE_FAR_OFFSET] = { "far_offset", "with an offset beyond 32 bits", 1, { 448, 1, 1 }, { 64, 1, 1 }, true },
-	[SHAPE_EMPTY] = { "empty", "with a global size of 0", 2, { 40, 0, 1 }, { 8, 4, 1 }, false },
-	[SHAPE_NO_SIZE] = { "empty", "with no global size", 1, { 0, 1, 1 }, { 0, 0, 0 }, false },
-	[SHAPE_WIDE_LINE] = { "wide", "of more than 2^32 items in one dimension", 1,
-			      { BEYOND_32_BITS + 256, 1, 1 }, { 256, 1, 1 }, false },
-	[SHAPE_WIDE_SPACE] = { "wide", "of 2^32 items in three dimensions", 3,
-			       { 4096, 1024, 1024 }, { 16, 8, 2 }, false },
+	[SHAPE_LINE] = { "grid", "in one dimension", 1, false, { 320, 1, 1 }, { 32, 1, 1 } },
+	[SHAPE_OFFSET] = { "offset", "with a global offset", 1, true, { 448, 1, 1 }, { 64, 1, 1 } },
+	[SHAPE_PLANE] = { "dimensions", "in two dimensions", 2, false, { 40, 12, 1 }, { 8, 4, 1 } },
+	[SHAPE_SPACE] = { "dimensions", "in three dimensions with offsets", 3, true, { 12, 15, 4 }, { 4, 3, 2 } },
+	[SHAPE_UNEVEN] = { "uneven", "with uneven groups", 3, true, { 19, 9, 5 }, { 6, 5, 2 } },
+	[SHAPE_ANY_GROUP] = { "any_group", "with no local size", 1, false, { 1000, 1, 1 }, { 0, 0, 0 } },
+	[SHAPE_ANY_GROUP_IN_SPACE] = { "any_group", "in three dimensions with offsets and no local size", 3, true,
+				       { 7, 11, 3 }, { 0, 0, 0 } },
+	[SHAPE_TASK] = { "task", "by clEnqueueTask", 1, false, { 1, 1, 1 }, { 1, 1, 1 } },
+	[SHAPE_FAR_OFFSET] = { "far_offset", "with an offset beyond 32 bits", 1, true, { 448, 1, 1 }, { 64, 1, 1 } },
+	[SHAPE_EMPTY] = { "empty", "with a global size of 0", 2, false, { 40, 0, 1 }, { 8, 4, 1 } },
+	[SHAPE_NO_SIZE] = { "empty", "with no global size", 1, false, { 0, 1, 1 }, { 0, 0, 0 } },
+	[SHAPE_WIDE_LINE] = { "wide", "of more than 2^32 items in one dimension", 1, false,
+			      { BEYOND_32_BITS + 256, 1, 1 }, { 256, 1, 1 } },
+	[SHAPE_WIDE_SPACE] = { "wide", "of 2^32 items in three dimensions", 3, false,
+			       { 4096, 1024, 1024 }, { 16, 8, 2 } },
 };
 /* clang-format on */
 

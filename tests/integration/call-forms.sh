@@ -53,6 +53,17 @@ test_refused_empty_grid_is_a_warning() {
 	expect_json out '[.failures[] | [.check, .severity]] | unique == [["launch.refused", "warning"]]'
 }
 
+# A known failure of one form must not hide another's, nor be blamed on it.
+test_each_form_is_judged_by_itself() {
+	local checks="($FAILURES | map(.check) | unique)"
+	inject dropped-global-offset 1 1
+	soak 1 --workloads launch --kinds coarse --threads 1 --seed 1
+	expect_json out "$checks == ([\"any_group\", \"dimensions\", \"far_offset\", \"mixed\", \"offset\"] | map(\"launch.\" + .))"
+	inject skipped-kernel 1 1
+	soak 1 --workloads launch,buffers --kinds coarse --threads 1 --seed 1
+	expect_json out "$checks | contains([\"launch.grid\", \"launch.lists\", \"buffers.kernel\", \"buffers.image\"])"
+}
+
 test_kernel_objects() {
 	expect_each_caught launch <<-'END'
 		first-release-kills-kernel object retained and released

@@ -251,7 +251,7 @@ int shadow_check(struct round *round, const struct shadow_buffer *buffer, struct
 	int r = queues_wait(round->queues);
 	if (r == 0)
 		r = view_open(round->queues, &view);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	struct failure failure;
 	const bool is_wrong = find_last_wrong_byte(round, buffer, range, view.bytes, label, &failure);

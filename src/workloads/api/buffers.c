@@ -234,22 +234,22 @@ static const struct command {
 	const char *check;
 	const char *call;
 	int (*run)(struct trial *trial);
-	bool overwrites;              /* the subject, whatever it held */
 	cl_mem_flags narrowest_flags; /* that a sub-buffer may have for it */
+	bool overwrites;              /* the subject, whatever it held */
 	bool needs_image;
 } commands[] = {
-	{ "kernel", "a kernel", run_kernel, false, CL_MEM_HOST_NO_ACCESS, false },
-	{ "read", "clEnqueueReadBuffer", run_read, false, CL_MEM_HOST_READ_ONLY, false },
-	{ "write", "clEnqueueWriteBuffer", run_write, true, CL_MEM_HOST_WRITE_ONLY, false },
-	{ "copy", "clEnqueueCopyBuffer", run_copy, false, CL_MEM_READ_ONLY, false },
-	{ "fill", "clEnqueueFillBuffer", run_fill, true, CL_MEM_WRITE_ONLY, false },
-	{ "rectangle", "clEnqueueReadBufferRect", run_read_rectangle, false, CL_MEM_HOST_READ_ONLY, false },
-	{ "rectangle", "clEnqueueWriteBufferRect", run_write_rectangle, true, CL_MEM_HOST_WRITE_ONLY, false },
-	{ "rectangle", "clEnqueueCopyBufferRect", run_copy_rectangle, false, CL_MEM_READ_ONLY, false },
-	{ "map", "clEnqueueMapBuffer", run_map, false, CL_MEM_READ_WRITE, false },
-	{ "migration", "clEnqueueMigrateMemObjects", run_migration, false, CL_MEM_READ_WRITE, false },
-	{ "image", "clEnqueueReadImage", run_read_image, false, 0, true },
-	{ "image", "clEnqueueWriteImage", run_write_image, true, 0, true },
+	{ "kernel", "a kernel", run_kernel, CL_MEM_HOST_NO_ACCESS, false, false },
+	{ "read", "clEnqueueReadBuffer", run_read, CL_MEM_HOST_READ_ONLY, false, false },
+	{ "write", "clEnqueueWriteBuffer", run_write, CL_MEM_HOST_WRITE_ONLY, true, false },
+	{ "copy", "clEnqueueCopyBuffer", run_copy, CL_MEM_READ_ONLY, false, false },
+	{ "fill", "clEnqueueFillBuffer", run_fill, CL_MEM_WRITE_ONLY, true, false },
+	{ "rectangle", "clEnqueueReadBufferRect", run_read_rectangle, CL_MEM_HOST_READ_ONLY, false, false },
+	{ "rectangle", "clEnqueueWriteBufferRect", run_write_rectangle, CL_MEM_HOST_WRITE_ONLY, true, false },
+	{ "rectangle", "clEnqueueCopyBufferRect", run_copy_rectangle, CL_MEM_READ_ONLY, false, false },
+	{ "map", "clEnqueueMapBuffer", run_map, CL_MEM_READ_WRITE, false, false },
+	{ "migration", "clEnqueueMigrateMemObjects", run_migration, CL_MEM_READ_WRITE, false, false },
+	{ "image", "clEnqueueReadImage", run_read_image, 0, false, true },
+	{ "image", "clEnqueueWriteImage", run_write_image, 0, true, true },
 };
 
 static int ask_about_part(const struct trial *trial)
@@ -360,8 +360,7 @@ static int buffers_round(struct round *round)
 
 const struct workload workload_buffers = {
 	.name = "buffers",
-	.summary =
-		"Use SVM through buffers, sub-buffers and images that lie over it, with every command that they have",
+	.summary = "Use SVM through buffers, sub-buffers and images that lie over it, with every buffer command",
 	.needs = CAN_BE_SHARED | CAN_BACK_BUFFERS,
 	.min_pool = SHADOW_MIN_POOL,
 	.kernels = { shadow_kernels, launch_form_kernels },
