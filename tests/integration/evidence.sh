@@ -210,6 +210,16 @@ test_no_program_is_written_that_did_not_fail() {
 	[[ ! -e none.c ]] || fail "a program was written"
 }
 
+test_failure_that_needs_threads_is_replayed_and_written_with_them() {
+	use_layer
+	DISGUISE_DRIVER=nvidia soak 1 --workloads alloc --kinds coarse --threads 3 --duration 60s --stop-on-failure --no-avoid-known-bugs
+	mv out run.json
+	DISGUISE_DRIVER=nvidia expect_program allocator-not-thread-safe
+	expect_json replay.json '.threads == 3 and .failures[0].class == "crash" and .minimized.threads == 3'
+	expect_text said 'crash by signal'
+	expect_status 0 ./fault.out
+}
+
 test_replay_of_one_check_takes_a_warning() {
 	soak 0 --workloads query --kinds coarse --threads 1
 	mv out run.json

@@ -42,6 +42,15 @@ test_every_fault_has_a_program_or_a_reason() {
 	awk '/^[a-z]/ && NF >= 4 { print $1 }' "$TABLE" | sort | diff faults - || fail "the layer (<) and the table (>) differ"
 }
 
+# A program keeps its contexts, programs and devices to its end, and releases all its events itself.
+test_no_other_call_passes_the_recorder_by() {
+	nm -u "$BUILD_DIR/libworker.a" | awk '/:$/ { file = $1 } $2 ~ /^cl[A-Z]/ && file !~ /^(wrappers|record_call|arguments)[.]o/ { print $2 }' |
+		sort -u >direct
+	grep -qx clGetPlatformIDs direct || fail "the list of symbols was not understood"
+	! grep -vxE 'cl(Retain|Release)(Context|Program|Device|Event)|clGet(PlatformIDs|DeviceIDs|ProgramBuildInfo)' direct ||
+		fail "these need a row in src/opencl/trace/calls.h"
+}
+
 while read -r fault at rest; do
 	[[ $fault != [a-z]* || $at == - ]] || eval "test_${fault//-/_}() { expect_fault_reproduced $fault $at $rest; }"
 done <"$TABLE"

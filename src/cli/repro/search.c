@@ -11,7 +11,7 @@
 #define MAX_TIME_TO_SHRINK (3 * MINUTE)
 #define TIME_TO_START (2 * MINUTE)
 #define SLOWEST_BYTES_A_SECOND 128000000 /* as the supervisor allows */
-#define MAX_LAP_TEXT (16 * MIB)
+#define MAX_TEXT (64 * MIB)
 
 enum {
 	FEW_LAPS = 20,
@@ -96,7 +96,8 @@ static int try_control(struct search *search)
 static int try_statements(struct search *search, const struct statements *statements)
 {
 	/* While a user event is unset, no other thread may release anything. */
-	if ((statements->has_user_event && search->repetition.threads > 1) || strlen(statements->lap) > MAX_LAP_TEXT)
+	if ((statements->has_user_event && search->repetition.threads > 1) ||
+	    strlen(statements->lap) + strlen(statements->globals) > MAX_TEXT)
 		return 0;
 	struct trial_result result;
 	int r = run_once(search, statements, limits_for(search, statements, false), &result);
@@ -117,7 +118,8 @@ static int try_request(struct search *search, const struct slice_request *reques
 	struct statements statements = statements_write(&slice, false);
 	int r = 0;
 	if (trusts_last && strcmp(statements.lap, search->failing.lap) == 0 &&
-	    strcmp(statements.set_up, search->failing.set_up) == 0)
+	    strcmp(statements.set_up, search->failing.set_up) == 0 &&
+	    strcmp(statements.globals, search->failing.globals) == 0)
 		r = 1;
 	else if (!slice.impossible)
 		r = try_statements(search, &statements);

@@ -26,11 +26,13 @@ struct writer {
 	const struct trace *trace;
 	FILE *out;
 	FILE *set_up;
+	FILE *globals;
 	struct waits waits;
 	struct object_state *objects;
 	bool *is_waited_for; /* for each step; a first pass finds out */
 	uint32_t *slots;     /* for each step, its place in the array of events */
 	uint32_t slot_count;
+	uint32_t data_count;
 	json_t *stem_counts;
 	struct statements *result;
 	bool one_at_a_time;
@@ -110,20 +112,31 @@ static void write_text(struct writer *writer, const char *text, uint32_t step)
 	}
 }
 
+static void write_bytes(FILE *out, const char *hex, uint64_t count)
+{
+	fputc('"', out);
+	for (uint64_t i = 0; i < count; i++)
+		fprintf(out, "%s\\x%.2s", i > 0 && i % BYTES_A_LINE == 0 ? "\"\n\t\"" : "", hex + 2 * i);
+	fputc('"', out);
+}
+
+/* More than a line of bytes goes among the globals, where it does not get in the reader's way. */
 static void write_data(struct writer *writer, uint32_t number)
 {
 	const struct trace_step *step = &writer->trace->steps[number];
 	const struct byte_range needed = writer->slice->data[number];
-	const uint64_t end = smaller(needed.end, strlen(step->call) / 2);
+	const uint64_t count = subtract_or_zero(smaller(needed.end, strlen(step->call) / 2), needed.begin);
 	char *offset = NULL;
 	fputs("\tmemcpy(", writer->out);
 	write_name(writer, (uint32_t)strtoul(step->before + 1, &offset, 10));
-	fprintf(writer->out, " + %" PRIu64 ", \"", (uint64_t)strtoull(offset + strlen(" + "), NULL, 10) + needed.begin);
-	for (uint64_t i = needed.begin; i < end; i++)
-		fprintf(writer->out, "%s\\x%.2s",
-			i > needed.begin && (i - needed.begin) % BYTES_A_LINE == 0 ? "\"\n\t\t\"" : "",
-			step->call + 2 * i);
-	fprintf(writer->out, "\", %" PRIu64 ");\n", end - needed.begin);
+	fprintf(writer->out, " + %" PRIu64 ", ", (uint64_t)strtoull(offset + strlen(" + "), NULL, 10) + needed.begin);
+	if (count > BYTES_A_LINE) {
+		fprintf(writer->out, "data%u", ++writer->data_count);
+		fprintf(writer->globals, "static const char data%u[] =\n\t", writer->data_count);
+	}
+	write_bytes(count > BYTES_A_LINE ? writer->globals : writer->out, step->call + 2 * needed.begin, count);
+	fputs(count > BYTES_A_LINE ? ";\n" : "", writer->globals);
+	fprintf(writer->out, ", %" PRIu64 ");\n", count);
 }
 
 static void write_statement(struct writer *writer, uint32_t number)
@@ -315,6 +328,7 @@ static uint32_t write_pass(const struct slice *slice, bool one_at_a_time, bool *
 				 slice->trace,
 				 heap_stream(&result->lap, &lengths[0]),
 				 heap_stream(&result->set_up, &lengths[1]),
+				 heap_stream(&result->globals, &lengths[2]),
 				 waits_begin(slice),
 				 heap_zeroed(slice->trace->object_count + 1, sizeof *writer.objects),
 				 .slots = heap_zeroed(slice->trace->step_count + 1, sizeof *writer.slots),
@@ -327,7 +341,7 @@ static uint32_t write_pass(const struct slice *slice, bool one_at_a_time, bool *
 	write_lap(&writer);
 	fclose(writer.out);
 	fclose(writer.set_up);
-	writer.out = heap_stream(&result->globals, &lengths[2]);
+	writer.out = writer.globals;
 	write_globals(&writer);
 	fclose(writer.out);
 	waits_end(&writer.waits);
