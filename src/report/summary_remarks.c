@@ -14,14 +14,19 @@ enum {
 	ROOM_FOR_CHECKS = 68 /* of a line of 80, leaving some for the number of the rest */
 };
 
+static void add_driver_checks(const json_t *device, json_t *checks)
+{
+	json_auto_t *findings = elements_with(json_object_get(device, "findings"), "effect", "driver");
+	FOR_EACH(finding, findings)
+		FOR_EACH(check, json_object_get(finding, "checks"))
+			sentences_add(checks, text_of(check));
+}
+
 static void add_driver_issues(const json_t *run, json_t *remarks)
 {
 	json_auto_t *checks = json_array();
 	FOR_EACH(device, json_object_get(run, "devices"))
-		FOR_EACH(finding, json_object_get(device, "findings"))
-			FOR_EACH(check,
-				 member_is(finding, "effect", "driver") ? json_object_get(finding, "checks") : NULL)
-				sentences_add(checks, text_of(check));
+		add_driver_checks(device, checks);
 	if (json_array_size(checks) == 0)
 		return;
 	char text[REMARK_SIZE];
@@ -61,6 +66,14 @@ static void add_to_group(json_t *groups, const char *key, json_t *device)
 	json_array_append(json_object_get(groups, key), device);
 }
 
+/* Such as " on GPU 2, 5". */
+static void append_titles(char text[REMARK_SIZE], const json_t *devices)
+{
+	text_append(text, REMARK_SIZE, " on %s", saved_device_title(json_array_get(devices, 0)).text);
+	for (size_t i = 1; i < json_array_size(devices); i++)
+		text_append(text, REMARK_SIZE, ", %" PRIu64, member_count(json_array_get(devices, i), "index"));
+}
+
 static void add_unwatched(const json_t *devices, json_t *remarks)
 {
 	json_auto_t *groups = json_object();
@@ -72,10 +85,8 @@ static void add_unwatched(const json_t *devices, json_t *remarks)
 	const json_t *group = NULL;
 	json_object_foreach(groups, what, group) {
 		TEXT_APPEND(text, "%s%s", *text ? "; " : "Not watched: ", what);
-		FOR_EACH(device, json_array_size(group) < json_array_size(devices) ? group : NULL)
-			TEXT_APPEND(text, "%s%s", device_index ? ", " : " on ",
-				    device_index ? units_decimal(member_count(device, "index")).text
-						 : saved_device_title(device).text);
+		if (json_array_size(group) < json_array_size(devices))
+			append_titles(text, group);
 	}
 	if (*text)
 		sentences_add(remarks, text);

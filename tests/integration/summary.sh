@@ -41,6 +41,11 @@ test_eight_sound_h100s_fit_one_screen() {
 	expect_count 8 'run as root, or in the group systemd-journal'
 }
 
+test_what_only_some_cards_hide_names_them() {
+	summarize '.devices[].unwatched = [] | .devices[2, 5].unwatched = [{what: "temperature", advice: "none"}]'
+	expect_count 1 'Not watched: temperature on GPU 2, 5'
+}
+
 test_power_is_a_mean_where_one_is_known() {
 	summarize '.devices[] |= (.mean_watts = 671.4 | .sensors_peak.power_watts = 804) | del(.devices[1].measured.heat_watts)'
 	expect_line 3 '^GPU 0 .* 687 W '
