@@ -73,10 +73,10 @@ test_while_it_runs_a_failure_is_logged_once_and_the_rest_under_verbose() {
 	expect_status 1 svmsoak run "${flags[@]}"
 	[[ $(grep -o 'GPU .: [a-z]* in sweep\|conformance\|known bugs' err) == 'GPU 5: miscompare in sweep' ]] || fail "$(cat err)"
 	rm fault
-	expect_status 1 svmsoak run "${flags[@]}" --verbose
+	expect_status 1 svmsoak run "${flags[@]}" --verbose --json
 	expect_text err 'GPU 4: this driver has known bugs'
 	expect_text err 'GPU 4: conformance in free'
-	(($(grep -c 'GPU 5: miscompare in sweep' err) > 1)) || fail "$(cat err)"
+	expect_json out "$FAILURES | length == $(grep -c '^svmsoak: GPU 5: miscompare' err)"
 	expect_status 1 svmsoak run "${flags[@]}" --strict
 	expect_text err 'GPU 4: conformance in free'
 }
