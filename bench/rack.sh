@@ -15,8 +15,8 @@ echo "each answer has $(fetch '/v1/status?workloads=summed' | wc -c) bytes, and 
 end_daemon TERM
 
 cd "$scratch"
-openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=svmsoak -addext subjectAltName=IP:127.0.0.1 \
-	-keyout key -out certificate 2>/dev/null
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=svmsoak \
+	-addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate 2>/dev/null
 mkdir no-drivers
 for ((i = 0; i < hosts; i++)); do
 	cp -a state "$i"
