@@ -20,7 +20,9 @@ enum {
 	MAX_CHECKS_TO_SHRINK = 3,
 };
 
-#define TIME_ON_THREADS (8 * SECOND) /* for all rounds of a device together */
+/* For all rounds of a device together. Who asks for a program will wait longer for a race between threads. */
+#define TIME_TO_REPEAT (8 * SECOND)
+#define TIME_TO_REPEAT_FOR_PROGRAM MINUTE
 
 struct replay {
 	const json_t *run;
@@ -130,15 +132,16 @@ static int repeat_rounds(struct replay *replay, const struct assignment *assignm
 	int r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
 	if (r < 0 || sift_failures(replay, result->failures) || (threads < 2 && !replay->shrinks))
 		return r;
+	const uint64_t usec = replay->shrinks && threads > 1 ? TIME_TO_REPEAT_FOR_PROGRAM : TIME_TO_REPEAT;
 	for (struct replay_round *round = list->rounds; round < list->rounds + list->count; round++) {
 		round->threads = threads;
-		round->usec = larger(TIME_ON_THREADS / list->count, SECOND);
+		round->usec = larger(usec / list->count, SECOND);
 		round->tries = 0;
 	}
 	replay->threads = larger(replay->threads, threads);
 	json_auto_t *other_failures = json_incref(result->failures);
 	/* Another failure than the wanted one may end a worker early. */
-	const uint64_t deadline = clock_usec() + TIME_ON_THREADS;
+	const uint64_t deadline = clock_usec() + usec;
 	do {
 		replay_worker_result_clear(result);
 		r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);

@@ -68,6 +68,9 @@ test_pocl_command_buffers() {
 test_intel_lost_wake_up() {
 	need_two_cores
 	expect_program_of intel worker.progress random coarse --threads 4 --duration 30s --hang-timeout 3s --stop-on-failure
+	expect_text said hang
+	sed -i 's/^#define SECONDS .*/#define SECONDS 2/' fault.c
+	compile_program
 	expect_pass_on pocl
 }
 

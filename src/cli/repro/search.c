@@ -17,9 +17,9 @@ enum {
 	FEW_LAPS = 20,
 	MANY_LAPS = 1000000,
 	SHORT_HANG_SECONDS = 2,
-	SECONDS_ALONE = 2,
-	SECONDS_ON_THREADS = 6,
-	PATIENCE_OF_RESULT = 5, /* times the limits of a trial */
+	MIN_SECONDS = 2,
+	MAX_SECONDS = 60,
+	PATIENCE_OF_RESULT = 4, /* times the limits of a trial */
 };
 
 enum extent {
@@ -49,7 +49,6 @@ static struct repetition limits_for(const struct search *search, const struct st
 	if (search->wanted == TRIAL_HANG && !is_result)
 		repetition.hang_seconds = smaller(repetition.hang_seconds, SHORT_HANG_SECONDS);
 	repetition.hang_seconds += statements->bytes / SLOWEST_BYTES_A_SECOND;
-	repetition.seconds = repetition.threads > 1 ? SECONDS_ON_THREADS : SECONDS_ALONE;
 	repetition.seconds *= is_result ? PATIENCE_OF_RESULT : 1;
 	repetition.laps *= is_result && repetition.laps > FEW_LAPS ? PATIENCE_OF_RESULT : 1;
 	return repetition;
@@ -92,7 +91,7 @@ static int try_control(struct search *search)
 	return r;
 }
 
-/* Returns 1 if they fail in the wanted way. Later trials get laps in proportion to those that this one took. */
+/* Returns 1 if they fail in the wanted way. Later trials get laps and time in proportion to what this one took. */
 static int try_statements(struct search *search, const struct statements *statements)
 {
 	/* While a user event is unset, no other thread may release anything. */
@@ -107,8 +106,13 @@ static int try_statements(struct search *search, const struct statements *statem
 		r = run_once(search, statements, limits_for(search, statements, false), &result);
 	/* Only the program's own watchdog can tell a hang from slow work. */
 	const bool fails = result.outcome == search->wanted && (result.lap || result.outcome != TRIAL_HANG);
-	if (fails)
+	if (fails) {
+		const uint64_t stall =
+			result.outcome == TRIAL_HANG ? limits_for(search, statements, false).hang_seconds : 0;
+		const uint64_t seconds = result.lap > 1 ? subtract_or_zero(result.usec / SECOND, stall) : 0;
 		search->repetition.laps = smaller(MANY_LAPS, FEW_LAPS * larger(result.lap, 1));
+		search->repetition.seconds = smaller(MAX_SECONDS, MIN_SECONDS + 2 * seconds);
+	}
 	return r < 0 ? r : fails;
 }
 
@@ -146,19 +150,20 @@ static void choose_suspects(struct search *search, enum extent extent)
 	}
 }
 
-/* The cheap tries come first. A race on threads gets two. */
+/* The cheap tries come first.  */
 static int find_failing(struct search *search)
 {
 	static const struct {
 		enum extent extent;
 		uint64_t laps;
+		uint64_t seconds;
 		bool on_threads;
 	} tries[] = {
-		{ ONLY_NEEDED, FEW_LAPS, false },   { WITH_OLD_DATA, FEW_LAPS, false },
-		{ WHOLE_ROUND, FEW_LAPS, false },   { WITH_OLD_DATA, MANY_LAPS, false },
-		{ WHOLE_ROUND, MANY_LAPS, false },  { WHOLE_ROUND, MANY_LAPS, true },
-		{ WITH_OLD_DATA, MANY_LAPS, true }, { WHOLE_THREAD, MANY_LAPS, false },
-		{ WHOLE_ROUND, MANY_LAPS, true },
+		{ ONLY_NEEDED, FEW_LAPS, MIN_SECONDS, false },      { WITH_OLD_DATA, FEW_LAPS, MIN_SECONDS, false },
+		{ WHOLE_ROUND, FEW_LAPS, MIN_SECONDS, false },      { WITH_OLD_DATA, MANY_LAPS, MIN_SECONDS, false },
+		{ WITH_OLD_DATA, MANY_LAPS, MIN_SECONDS, true },    { WHOLE_ROUND, MANY_LAPS, MIN_SECONDS, false },
+		{ WHOLE_THREAD, MANY_LAPS, MIN_SECONDS, false },    { WHOLE_ROUND, MANY_LAPS, MAX_SECONDS, true },
+		{ WHOLE_ROUND, MANY_LAPS, MAX_SECONDS / 4, false },
 	};
 	int r = 0;
 	for (size_t i = 0; i < COUNT_OF(tries) && r == 0; i++) {
@@ -167,6 +172,7 @@ static int find_failing(struct search *search)
 		choose_suspects(search, tries[i].extent);
 		search->repetition.threads = tries[i].on_threads ? search->goal->run_threads : 1;
 		search->repetition.laps = tries[i].laps;
+		search->repetition.seconds = tries[i].seconds;
 		r = try_request(search, &search->request, false);
 	}
 	return r;

@@ -94,7 +94,7 @@ static struct trial_result read_verdict(const char *verdict)
 		[TRIAL_WRONG] = ": wrong", [TRIAL_CRASH] = ": crash", [TRIAL_HANG] = ": hang"
 	};
 	char *rest = NULL;
-	struct trial_result result = { TRIAL_HANG, strtoull(verdict + strlen(FAILED_IN_LAP), &rest, 10) };
+	struct trial_result result = { TRIAL_HANG, .lap = strtoull(verdict + strlen(FAILED_IN_LAP), &rest, 10) };
 	while (result.outcome != TRIAL_OTHER &&
 	       strncmp(rest, words[result.outcome], strlen(words[result.outcome])) != 0)
 		result.outcome--;
@@ -104,10 +104,11 @@ static struct trial_result read_verdict(const char *verdict)
 /* The program of a script has no watchdog and no laps to tell of: it crashes, never ends, or says FAIL or an error. */
 struct trial_result trial_run(const struct trial *trial, uint64_t timeout_usec)
 {
+	const uint64_t began = clock_usec();
 	const int status = run_in_shell(trial, "ulimit -c 0; exec \"$1/program\"", timeout_usec);
 	char *output = read_output(trial);
 	const char *verdict = output ? strstr(output, FAILED_IN_LAP) : NULL;
-	struct trial_result result = { TRIAL_OTHER, 0 };
+	struct trial_result result = { .outcome = TRIAL_OTHER };
 	if (verdict)
 		result = read_verdict(verdict);
 	else if (status == 0 && output && strstr(output, "pass\n"))
@@ -121,6 +122,7 @@ struct trial_result trial_run(const struct trial *trial, uint64_t timeout_usec)
 	else if (status > 0 && WEXITSTATUS(status) == 1 && output &&
 		 (strstr(output, "FAIL\n") || strstr(output, ": error ")))
 		result.outcome = TRIAL_WRONG;
+	result.usec = clock_usec() - began;
 	free(output);
 	return result;
 }

@@ -18,6 +18,7 @@ enum trial_outcome {
 struct trial_result {
 	enum trial_outcome outcome;
 	uint64_t lap; /* in which it failed, or 0 if it did not say */
+	uint64_t usec;
 };
 
 struct trial {
