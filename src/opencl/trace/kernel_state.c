@@ -138,6 +138,8 @@ static void access_narrowed(struct step_text *step, uint32_t argument)
 	const enum trace_use use = narrowed.uses[argument];
 	if (!narrowed.is_known[argument])
 		access_argument(step, trace_thread->launched.arguments[argument]);
+	else if (use == TRACE_CHANGES)
+		access_argument(step, narrowed.extents[argument]);
 	else if (use != TRACE_UNUSED)
 		step_access(step, tokens[use], narrowed.extents[argument]);
 	if (narrowed.is_known[argument] && use == TRACE_CHANGES_BYTEWISE)

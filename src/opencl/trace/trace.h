@@ -35,6 +35,7 @@ enum trace_use {
 	TRACE_UNUSED,
 	TRACE_READS,
 	TRACE_OVERWRITES,
+	TRACE_CHANGES,
 	TRACE_READS_BYTEWISE, /* each byte bears only on the byte at the same place of the range that it changes */
 	TRACE_CHANGES_BYTEWISE,
 };
