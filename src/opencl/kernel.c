@@ -175,6 +175,14 @@ int kernel_launch(struct queues *queues, const struct kernel_source *kernel, con
 	return kernel_launch_groups(queues, kernel, block, job, tiles, (uint32_t)smaller(tiles, MAX_GROUPS));
 }
 
+int kernel_launch_within(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
+			 uint64_t bytes, const void *job, uint32_t tiles)
+{
+	const int r = kernel_launch(queues, kernel, block, job, tiles);
+	trace_launch_uses(DATA_PARAMETER, TRACE_CHANGES, 0, bytes);
+	return r;
+}
+
 static bool receipt_is_whole(const struct queues *queues, const struct pending_launch *pending)
 {
 	const struct launch *launch = &pending->launch;

@@ -50,3 +50,6 @@ static inline uint32_t kernel_tiles(uint64_t items, uint64_t items_per_tile)
 {
 	return (uint32_t)(round_up(items, items_per_tile) / items_per_tile);
 }
+/* As kernel_launch(), for a kernel that touches only the first bytes of the block. */
+int kernel_launch_within(struct queues *queues, const struct kernel_source *kernel, const struct block *block,
+			 uint64_t bytes, const void *job, uint32_t tiles);

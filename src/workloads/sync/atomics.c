@@ -95,8 +95,8 @@ static int prepare_on_device(struct round *round, const struct block *block, con
 static int launch_race(struct round *round, const struct kernel_source *kernel, const struct block *block,
 		       struct race race)
 {
-	return kernel_launch(round->queues, kernel, block, &race,
-			     kernel_tiles(race.words * race.steps / 2, RACE_TILE_ITEMS));
+	return kernel_launch_within(round->queues, kernel, block, size_of(race), &race,
+				    kernel_tiles(race.words * race.steps / 2, RACE_TILE_ITEMS));
 }
 
 /* A receipt is stamped with an atomic too, so the audit goes ahead after a bad one, to tell what else is wrong. */
