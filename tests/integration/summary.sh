@@ -54,7 +54,7 @@ test_power_is_a_mean_where_one_is_known() {
 
 test_run_and_check_of_eight_sound_cards_fit_one_screen() {
 	pose_as_eight_cards
-	expect_status 0 svmsoak run "${SMALL[@]}" "${EIGHT_CARDS[@]}" --workloads sweep,free --duration 0.3s
+	expect_status 0 svmsoak run "${SMALL[@]}" "${EIGHT_CARDS[@]}" --workloads sweep,query --duration 0.3s
 	expect_one_screen
 	expect_count 8 ' pass '
 	expect_count 1 'driver issues: '
@@ -67,7 +67,7 @@ test_run_and_check_of_eight_sound_cards_fit_one_screen() {
 }
 
 test_while_it_runs_a_failure_is_logged_once_and_the_rest_under_verbose() {
-	local flags=("${SMALL[@]}" "${EIGHT_CARDS[@]}" --devices '4,5' --workloads 'sweep,free' --duration 0.3s)
+	local flags=("${SMALL[@]}" "${EIGHT_CARDS[@]}" --devices '4,5' --workloads 'sweep,query' --duration 0.3s)
 	pose_as_eight_cards
 	spoil_card 5
 	expect_status 1 svmsoak run "${flags[@]}"
@@ -75,10 +75,10 @@ test_while_it_runs_a_failure_is_logged_once_and_the_rest_under_verbose() {
 	rm fault
 	expect_status 1 svmsoak run "${flags[@]}" --verbose --json
 	expect_text err 'GPU 4: this driver has known bugs'
-	expect_text err 'GPU 4: conformance in free'
+	expect_text err 'GPU 4: conformance in query'
 	expect_json out "$FAILURES | length == $(grep -c '^svmsoak: GPU 5: miscompare' err)"
 	expect_status 1 svmsoak run "${flags[@]}" --strict
-	expect_text err 'GPU 4: conformance in free'
+	expect_text err 'GPU 4: conformance in query'
 }
 
 test_one_stuck_bit_among_eight_cards_is_told_first_and_once() {
