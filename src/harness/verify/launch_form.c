@@ -248,6 +248,7 @@ int launch_form_transform(struct round *round, struct launch_form form, struct s
 		r = grid_launch(queues, kernel, form.shape, &job.grid);
 		trace_launch_uses(TARGET_PARAMETER, TRACE_CHANGES_BYTEWISE, transform.offset, transform.length);
 		trace_launch_uses(SOURCE_PARAMETER, TRACE_READS_BYTEWISE, transform.source_offset, transform.length);
+		trace_launch_uses(RECEIPT_PARAMETER, TRACE_CHANGES, 0, sizeof(struct receipt));
 		if (r == 0 && grid_items(&job.grid))
 			shadow_note_transform(round, target, source, transform);
 	}
