@@ -73,8 +73,8 @@ int reproducer_from_script(const struct reproducer_goal *goal, struct reproducer
 		*result = reproducer_make(goal, heap_copy_text(member_text(answer.script, "c")),
 					  json_incref(json_object_get(answer.script, "steps")));
 	result->steps_in_round = count;
+	result->keep = keep;
 	replay_worker_result_clear(&answer);
-	free(keep);
 	return r < 0 ? r
 		     : reproducer_confirm(result, reproducer_wanted_outcome(goal),
 					  goal->assignment->plan.hang_timeout_usec + MINUTE, error);

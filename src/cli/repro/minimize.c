@@ -17,6 +17,13 @@ json_t *minimize(const struct reproducer_goal *goal, struct error *error)
 	struct reproducer traced = { 0 };
 	const bool tries_script = suits_script(goal) && !goal->needs_same_check;
 	int r = tries_script ? reproducer_from_script(goal, &scripted, error) : -ESRCH;
+	/* A script's program knows only the plain form of each command, so the trace of what is left may do better. */
+	struct reproducer_goal shrunk = *goal;
+	shrunk.round.as_script = true;
+	shrunk.round.keep = scripted.keep;
+	if (r == -ESRCH && scripted.steps)
+		r = reproducer_from_trace(&shrunk, &traced, error);
+	traced.steps_in_round = larger(traced.steps_in_round, scripted.steps_in_round);
 	if (r < 0 && r != -ENOEXEC)
 		r = reproducer_from_trace(goal, &traced, error);
 	/* Without a compiler, a script still gives the commands. */

@@ -92,6 +92,7 @@ json_t *reproducer_to_json(const struct reproducer *reproducer, const struct rep
 void reproducer_clear(struct reproducer *reproducer)
 {
 	free(reproducer->program);
+	free(reproducer->keep);
 	json_decref(reproducer->steps);
 	*reproducer = (struct reproducer){ 0 };
 }

@@ -18,6 +18,7 @@ struct reproducer_goal {
 struct reproducer {
 	char *program;
 	json_t *steps;
+	char *keep;            /* of a script: '1' for each of its steps that is left */
 	char check[NAME_SIZE]; /* with `message`, of the failure that it was made from */
 	char message[SENTENCE_SIZE];
 	uint64_t steps_in_round;

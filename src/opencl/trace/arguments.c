@@ -147,13 +147,27 @@ static void write_properties(const struct argument *argument, const char *type, 
 static void write_sources(const struct argument *argument)
 {
 	const char *const *texts = argument->pointer;
-	const size_t *lengths =
-		call_pointer(argument->call, argument->kind == KIND_BINARIES ? KIND_SIZES : KIND_SOURCE_LENGTHS);
-	buffer_add(argument->out, "(const %s *[]){ ", argument->kind == KIND_BINARIES ? "byte" : "char");
+	const size_t *lengths = call_pointer(argument->call, KIND_SOURCE_LENGTHS);
+	buffer_add(argument->out, "(const char *[]){ ");
 	for (uint64_t i = 0; i < argument->count; i++)
-		buffer_add(argument->out, "%s%s$%u", i ? ", " : "",
-			   argument->kind == KIND_BINARIES ? "(const byte *)" : "",
+		buffer_add(argument->out, "%s$%u", i ? ", " : "",
 			   text_object(texts[i], lengths && lengths[i] ? lengths[i] : strlen(texts[i])));
+	buffer_add(argument->out, " }");
+}
+
+/* A binary suits only one driver, so the program asks for its own, of the program that the thread asked last. */
+static void write_binaries(const struct argument *argument)
+{
+	const bool gives_sizes = argument->kind == KIND_SIZES;
+	const uintptr_t *devices = call_pointer(argument->call, KIND_DEVICES);
+	const uint32_t program = trace_thread->last_asked_program;
+	if (!program)
+		return write_unknown(argument);
+	step_access(argument->step, TOKEN_READS, (struct extent){ program, 0, 1 });
+	buffer_add(argument->out, gives_sizes ? "(size_t[]){ " : "(const byte *[]){ ");
+	for (uint64_t i = 0; i < argument->count; i++)
+		buffer_add(argument->out, "%sbinary_of($%u, $%u).%s", i ? ", " : "", program, handle_find(devices[i]),
+			   gives_sizes ? "size" : "bytes");
 	buffer_add(argument->out, " }");
 }
 
@@ -406,6 +420,8 @@ static void write_indirect(const struct argument *argument)
 	switch (argument->kind) {
 	case KIND_SIZES:
 	case KIND_TRIPLE:
+		if (call_find(argument->call, KIND_BINARIES) >= 0)
+			return write_binaries(argument);
 		return write_sizes(argument, argument->kind == KIND_TRIPLE ? 3 : smaller(argument->count, 4096));
 	case KIND_TEXT:
 		return buffer_add_string(argument->out, argument->pointer, strlen(argument->pointer), false);
@@ -453,8 +469,9 @@ static void write_indirect(const struct argument *argument)
 		write_value(argument->out, argument->pointer, call_number(argument->call, KIND_VALUE_SIZE));
 		return;
 	case KIND_SOURCES:
-	case KIND_BINARIES:
 		return write_sources(argument);
+	case KIND_BINARIES:
+		return write_binaries(argument);
 	case KIND_POINTS:
 		return write_points(argument);
 	case KIND_POINT_OUT:

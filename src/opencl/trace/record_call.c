@@ -205,6 +205,8 @@ static void write_step(struct call *call)
 	trace_thread->query.length = 0;
 	if (is_query(call))
 		buffer_add(&trace_thread->query, "%s", step.call.text);
+	if (row->category == CALL_PROGRAM_QUERY)
+		trace_thread->last_asked_program = handle_find(call->arguments[0]);
 	if (row->category == CALL_POLL || row->category == CALL_PROGRAM_QUERY) {
 		step_discard(&step);
 		return;

@@ -68,6 +68,7 @@ struct trace_thread {
 	uint32_t last_allocation_step;
 	uint64_t last_address;
 	uint32_t last_launch;
+	uint32_t last_asked_program;
 	struct reach launched;
 	struct buffer query; /* as C, or empty if another call has come since */
 	uint64_t answer;
