@@ -141,9 +141,10 @@ static void visit(struct slicer *slicer, uint32_t number)
 		choose_objects(slicer, &step->uses);
 		if (succeeds)
 			choose_objects(slicer, &step->makes);
-		if (step->is_impossible)
-			slice->impossible = number;
 	}
+	/* Nothing tells what such a command writes, so whatever comes later may rest on it. */
+	if (step->is_impossible && (slice->has_step[number] || (step_is_command(step) && succeeds)))
+		slice->impossible = number;
 	free(met.items);
 }
 

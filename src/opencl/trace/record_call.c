@@ -130,6 +130,7 @@ static void note_reference(const struct call *call, uint32_t object, struct step
 	const uint32_t newest = object_at(object)->reference;
 	if (call->row->category != CALL_RETAIN) {
 		step_token(step, TOKEN_ENDS, newest ? newest : object);
+		object_at(object)->is_held &= newest != 0;
 		const uint32_t older = object_at(newest)->reference;
 		object_at(object)->reference = older;
 		return;
@@ -264,6 +265,21 @@ static void name_listed_objects(const struct call *call)
 	}
 }
 
+/* If the driver gives a handle that is in use, that is the fault, and no later call can tell which object it means. */
+static void bind_object(const struct call *call, uint64_t handle)
+{
+	const enum kind kind = call->row->result;
+	const uint32_t holder = handle_find(handle);
+	const bool is_in_use = object_at(holder)->is_held;
+	handle_bind(handle, is_in_use ? 0 : call->made);
+	object_at(call->made)->is_held = kind == KIND_KERNEL || kind == KIND_QUEUE || kind == KIND_BUFFER;
+	if (!is_in_use)
+		return;
+	struct step_text step = { 0 };
+	buffer_add(&step.before, "FORBID((void *)$%u == (void *)$%u);", call->made, holder);
+	recorder_write(TRACE_SYMPTOM, " %c%u\t", TOKEN_STEP, step_write(&step));
+}
+
 static void bind_results(const struct call *call, uint64_t result)
 {
 	const enum kind kind = call->row->result;
@@ -275,7 +291,7 @@ static void bind_results(const struct call *call, uint64_t result)
 		trace_thread->last_allocation_step = call->step;
 		trace_thread->last_address = result;
 	} else if (kind != KIND_STATUS && kind != KIND_VOID) {
-		handle_bind(result, call->made);
+		bind_object(call, result);
 	} else if (call_number(call, KIND_MAPPED)) {
 		region_add(REGION_MAP, call_number(call, KIND_MAPPED), length, call->made);
 	} else if (call_number(call, KIND_FREE_NOTIFY)) {

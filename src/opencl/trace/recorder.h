@@ -52,6 +52,7 @@ struct object {
 	bool is_announced;     /* a callback or scratch that no call has been given yet */
 	struct extent storage; /* of memory: its own, or that which it lies over */
 	bool holds_pointers;
+	bool is_held; /* the driver has given it, its releases are recorded, and its last one has not come */
 	struct reach *reach;
 	uint32_t related; /* of a callback, its event; of a command buffer, its queue; of an event, who sets it */
 };
