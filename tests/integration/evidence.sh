@@ -203,7 +203,7 @@ test_no_program_is_written_that_did_not_fail() {
 	fail_once --workloads fill --max-size 1KiB
 	CC="${CC:-cc} $PWD/mend.c" expect_status 1 svmsoak replay run.json --emit-c none.c --json
 	expect_text err 'none.c was not written'
-	expect_json out '.minimized | (.steps | length == 1) and .tries == 5 and .failed == 0 and .c == null'
+	expect_json out '.minimized | (.steps | length == 1) and .tries == 6 and .failed == 0 and .c == null'
 	CC=no-such-compiler expect_status 1 svmsoak replay run.json --emit-c none.c --json
 	expect_text err 'takes a C compiler'
 	expect_json out '.minimized | (.steps | length == 1) and .tries == 0'

@@ -9,8 +9,8 @@
 #include "base/text.h"
 
 enum {
-	TRIES = 5,
-	TRIES_OF_A_HANG = 3, /* each takes the whole timeout */
+	MIN_TRIES = 3,
+	MAX_TRIES = 6, /* for a program that does not fail every time */
 };
 
 struct reproducer reproducer_make(const struct reproducer_goal *goal, char *program, json_t *steps)
@@ -34,13 +34,13 @@ int reproducer_confirm(struct reproducer *reproducer, enum trial_outcome wanted,
 {
 	struct trial trial;
 	const int r = trial_open(&trial, reproducer->program, error);
-	const uint64_t tries = r < 0 ? 0 : wanted == TRIAL_HANG ? TRIES_OF_A_HANG : TRIES;
-	reproducer->failed = 0;
-	for (reproducer->tries = 0; reproducer->tries < tries; reproducer->tries++)
+	reproducer->tries = reproducer->failed = 0;
+	for (; r == 0 && reproducer->tries < (reproducer->failed == reproducer->tries ? MIN_TRIES : MAX_TRIES);
+	     reproducer->tries++)
 		reproducer->failed += trial_run(&trial, timeout_usec).outcome == wanted;
 	trial_close(&trial);
 	if (r == 0 && reproducer->failed == 0)
-		return error_set(error, -ESRCH, "the program did not fail in %" PRIu64 " tries", tries);
+		return error_set(error, -ESRCH, "the program did not fail in %" PRIu64 " tries", reproducer->tries);
 	return r;
 }
 
