@@ -8,11 +8,13 @@
 #include "harness/verify/oracle.h"
 #include "harness/workload.h"
 #include "kernels/large.h"
+#include "opencl/trace/trace.h"
 #include "opencl/view.h"
 
 enum {
 	WIDEST_EDGE = 4097,
 	END_GUARD = 8192,
+	DEVICE_MAXIMUM = 0,
 };
 
 #define MAX_WITH_SECOND_BLOCK (6 * GIB + WIDEST_EDGE)
@@ -41,16 +43,22 @@ struct large_test {
 	struct stride points;
 };
 
-/* The one that crosses both boundaries comes first. Returns how many there are. */
+/*
+ * Returns how many there are. The one that crosses both boundaries comes first. The device's largest is too slow for
+ * the first minute, but comes early enough for a burn-in of ten, which has a round only every two or three minutes.
+ */
 static size_t list_sizes(uint64_t room, const struct target *target, uint64_t edge, uint64_t *sizes)
 {
-	static const uint64_t gibibytes[] = { 5, 1, 6, 2, 3, 4 };
+	static const uint64_t gibibytes[] = { 5, 1, 6, DEVICE_MAXIMUM, 2, 3, 4 };
 	size_t count = 0;
-	for (size_t i = 0; i < COUNT_OF(gibibytes); i++)
-		if (gibibytes[i] * GIB + WIDEST_EDGE <= smaller(room, target->max_allocation))
+	for (size_t i = 0; i < COUNT_OF(gibibytes); i++) {
+		if (gibibytes[i] == DEVICE_MAXIMUM) {
+			if (target->max_allocation <= room)
+				sizes[count++] = target->max_allocation;
+		} else if (gibibytes[i] * GIB + WIDEST_EDGE <= smaller(room, target->max_allocation)) {
 			sizes[count++] = gibibytes[i] * GIB + edge;
-	if (target->max_allocation <= room)
-		sizes[count++] = target->max_allocation;
+		}
+	}
 	return count;
 }
 
@@ -245,8 +253,10 @@ static int fill_avoiding_quirks(struct large_test *test, const struct overlay *f
 	uint8_t last = span_byte(fill->span, end.offset);
 	if (queues_wait(round->queues) < 0 || block_read(round->queues, end, 1, &last) < 0)
 		return -EIO;
-	if (last == span_byte(fill->span, end.offset))
+	const uint8_t right = span_byte(fill->span, end.offset);
+	if (last == right)
 		return 0;
+	trace_expect(&last, &right, &last, 1);
 	r = check_cut_fill(test, fill, copy);
 	return r < 0 ? r : fill_in_pieces(test, fill);
 }
