@@ -275,10 +275,16 @@ static int replay_devices(struct replay *replay, struct error *error)
 
 static void print_outcome(const struct replay *replay, enum verdict verdict)
 {
+	/* A round that is repeated may give the same record many times. */
+	json_auto_t *told = json_array();
 	FOR_EACH(record, replay->failures) {
-		report_line(stdout, "%s in %s on %s memory, round %" PRIu64 ": %s", member_text(record, "class"),
+		char line[2 * SENTENCE_SIZE];
+		TEXT_FORMAT(line, "%s in %s on %s memory, round %" PRIu64 ": %s", member_text(record, "class"),
 			    member_text(record, "workload"), member_text(record, "kind"), member_count(record, "round"),
 			    member_text(record, "message"));
+		if (!sentences_add(told, line))
+			continue;
+		report_line(stdout, "%s", line);
 		if (json_object_get(record, "diagnosis"))
 			report_line(stdout, "  diagnosis: %s",
 				    member_text(json_object_get(record, "diagnosis"), "summary"));

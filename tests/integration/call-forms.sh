@@ -101,10 +101,14 @@ test_wait_lists_and_events() {
 		unmap-ignores-wait-list unmap after an unmap
 		marker-ignores-wait-list marker after a marker
 		empty-launch-ignores-wait-list empty after an empty launch
-		kernel-ignores-wait-list kernel after a kernel
 		marker-ignores-queue .* by a marker in an out-of-order queue
 		shortened-wait-list read|copy by one event of a long wait list
 	END
+	# This fault also lets a kernel past its user event, and either may be seen first.
+	inject kernel-ignores-wait-list 1 1
+	run_until 'any(.failures[]; .check == "order.kernel" and (.message | contains("after a kernel")))
+		and any(.failures[]; .check == "order.gate")' --workloads order --kinds coarse --threads 1
+	expect_json out '.verdict == "fail"'
 	expect_each_caught buffers <<<'buffer-migration-ignores-wait-list migration clEnqueueMigrateMemObjects'
 }
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The real faults of PoCL 7.1 and of Intel's runtime (docs/drivers.md) come out of replay as programs that fail.
+# The real faults of the CPU runtimes (docs/drivers.md) come out of replay as programs that fail.
 # Where the other runtime lacks the fault, the program passes there.
 # shellcheck source=tests/integration/lib-reproducers.sh
 . "$(dirname "$0")/lib-reproducers.sh"
@@ -65,6 +65,42 @@ test_pocl_command_buffers() {
 	expect_program_of pocl clCommandSVMMemcpyKHR cmdbuf system
 }
 
+test_pocl_recorded_fill_of_malloc_memory() {
+	expect_program_of pocl worker.signal cmdbuf system
+	expect_text fault.c clCommandSVMMemFillKHR
+}
+
+test_debians_pocl_rectangle_between_sub_buffers() {
+	local seed=0
+	eventually next_seed_shows worker.signal --workloads buffers --kinds coarse --no-avoid-known-bugs
+	expect_program old-pocl-rectangle --check worker.signal
+	expect_text fault.c clEnqueueCopyBufferRect
+	expect_pass_on pocl
+}
+
+# The symptom of an excused bug is told apart from other wrong data, and must still be recorded.
+test_imitated_bug_that_is_excused() {
+	local seed=0
+	need_two_cores
+	use_layer
+	export DISGUISE_DRIVER=nvidia
+	eventually next_seed_shows order.unmap --workloads order --kinds coarse
+	expect_json run.json '.verdict == "pass"'
+	expect_program nvidia-unmap --check order.unmap
+	OPENCL_LAYERS='' expect_status 0 ./fault.out
+}
+
+# The refusal comes late in its round, and needs only the SVM under the image and the kernel that it waits for.
+test_refused_call_leaves_out_its_data() {
+	local seed=0
+	use_layer
+	export DISGUISE_DRIVER=nvidia
+	eventually next_seed_shows clEnqueueReadImage --workloads buffers --kinds coarse --no-avoid-known-bugs
+	expect_program nvidia-image --check clEnqueueReadImage
+	expect_json replay.json '.minimized.steps | length <= 4'
+	OPENCL_LAYERS='' expect_status 0 ./fault.out
+}
+
 test_intel_lost_wake_up() {
 	need_two_cores
 	expect_program_of intel worker.progress random coarse --threads 4 --duration 30s --hang-timeout 3s --stop-on-failure
@@ -77,6 +113,24 @@ test_intel_lost_wake_up() {
 test_intel_copy_that_reads_early() {
 	need_two_cores
 	expect_program_of intel random.tape random system --duration 10s --hang-timeout 3s --stop-on-failure
+}
+
+test_intel_command_that_is_overtaken_on_a_sub_device() {
+	need_two_cores
+	expect_program_of intel subdevices.handover subdevices coarse --duration 10s --stop-on-failure
+	expect_pass_on pocl
+}
+
+test_intel_global_id_of_32_bits() {
+	expect_program_of intel launch.far_offset launch coarse
+	expect_pass_on pocl
+}
+
+test_intel_sub_buffer_that_forgets_its_svm() {
+	for check in buffers.uses_svm buffers.host_pointer; do
+		expect_program_of intel "$check" buffers coarse
+		expect_pass_on pocl
+	done
 }
 
 test_intel_refused_hints() {

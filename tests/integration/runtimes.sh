@@ -80,7 +80,7 @@ test_intel_passes_the_driver_profile_until_a_fault_is_added() {
 		| length == 14 and all(.bytes_verified > 0 or .excused > 0)"
 
 	# In the very workload whose other checks are excused.
-	inject dropped-uneven-group 1
+	inject dropped-uneven-group 1 1
 	expect_caught '.check == "launch.uneven" and .known_issue == null' --profile driver --workloads launch "${known[@]}"
 }
 

@@ -156,14 +156,13 @@ test_order_with_ignored_wait_lists() {
 		copy order.read|order.copy
 		fill order.fill
 		migration order.migration
-		kernel order.gate
 	END
 }
 
 test_order_with_a_barrier_or_callback_that_does_not_wait() {
 	for fault in barrier-ignores-wait-list early-event-callback; do
 		inject "$fault" 1 1
-		expect_finding order coarse ordering 'order.(map|read|copy|fill|free|migration)'
+		expect_finding order coarse ordering 'order.(map|read|copy|fill|free|migration|kernel|unmap|marker|empty)'
 		expect_message 'a user event that a callback sets'
 	done
 }

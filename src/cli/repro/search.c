@@ -23,7 +23,8 @@ enum {
 };
 
 enum extent {
-	ONLY_NEEDED, /* what the symptom rests on, or the call that broke down */
+	WITHOUT_DATA, /* only a command that failed or broke down, and its objects */
+	ONLY_NEEDED,  /* what the symptom rests on, or the call that broke down */
 	WITH_OLD_DATA,
 	WHOLE_ROUND,
 	WHOLE_THREAD, /* with its earlier rounds, and the set-up */
@@ -138,6 +139,7 @@ static void choose_suspects(struct search *search, enum extent extent)
 {
 	struct slice_request *request = &search->request;
 	const struct trace_step *last = &search->trace->steps[request->last];
+	request->ignores_data = extent == WITHOUT_DATA;
 	request->keeps_old_data = extent >= WITH_OLD_DATA;
 	request->suspects.count = 0;
 	uint32_t number = extent == WHOLE_THREAD  ? 1
@@ -150,7 +152,18 @@ static void choose_suspects(struct search *search, enum extent extent)
 	}
 }
 
-/* The cheap tries come first.  */
+/* Such a command is valid whatever the memory holds. A kernel is not: it may follow pointers. */
+static bool only_moves_data(const struct trace *trace, uint32_t number)
+{
+	const struct trace_step *step = &trace->steps[number];
+	FOR_NUMBERS(object, step->uses)
+		if (strcmp(trace->objects[object].stem, "kernel") == 0 ||
+		    strcmp(trace->objects[object].stem, "commands") == 0)
+			return false;
+	return step_is_command(step);
+}
+
+/* The cheap tries come first. */
 static int find_failing(struct search *search)
 {
 	static const struct {
@@ -159,15 +172,16 @@ static int find_failing(struct search *search)
 		uint64_t seconds;
 		bool on_threads;
 	} tries[] = {
-		{ ONLY_NEEDED, FEW_LAPS, MIN_SECONDS, false },      { WITH_OLD_DATA, FEW_LAPS, MIN_SECONDS, false },
-		{ WHOLE_ROUND, FEW_LAPS, MIN_SECONDS, false },      { WITH_OLD_DATA, MANY_LAPS, MIN_SECONDS, false },
-		{ WITH_OLD_DATA, MANY_LAPS, MIN_SECONDS, true },    { WHOLE_ROUND, MANY_LAPS, MIN_SECONDS, false },
-		{ WHOLE_THREAD, MANY_LAPS, MIN_SECONDS, false },    { WHOLE_ROUND, MANY_LAPS, MAX_SECONDS, true },
-		{ WHOLE_ROUND, MANY_LAPS, MAX_SECONDS / 4, false },
+		{ WITHOUT_DATA, FEW_LAPS, MIN_SECONDS, false },   { ONLY_NEEDED, FEW_LAPS, MIN_SECONDS, false },
+		{ WITH_OLD_DATA, FEW_LAPS, MIN_SECONDS, false },  { WHOLE_ROUND, FEW_LAPS, MIN_SECONDS, false },
+		{ WITH_OLD_DATA, MANY_LAPS, MIN_SECONDS, false }, { WITH_OLD_DATA, MANY_LAPS, MIN_SECONDS, true },
+		{ WHOLE_ROUND, MANY_LAPS, MIN_SECONDS, false },   { WHOLE_THREAD, MANY_LAPS, MIN_SECONDS, false },
+		{ WHOLE_ROUND, MANY_LAPS, MAX_SECONDS, true },    { WHOLE_ROUND, MANY_LAPS, MAX_SECONDS / 4, false },
 	};
 	int r = 0;
 	for (size_t i = 0; i < COUNT_OF(tries) && r == 0; i++) {
-		if (tries[i].on_threads && search->goal->run_threads < 2)
+		if ((tries[i].on_threads && search->goal->run_threads < 2) ||
+		    (tries[i].extent == WITHOUT_DATA && !only_moves_data(search->trace, search->request.last)))
 			continue;
 		choose_suspects(search, tries[i].extent);
 		search->repetition.threads = tries[i].on_threads ? search->goal->run_threads : 1;

@@ -19,6 +19,7 @@ struct slicer {
 	struct slice *slice;
 	struct needs *needs; /* for each object */
 	uint32_t older_writers;
+	bool ignores_data;
 	uint32_t position;
 	bool has_added_later_step;
 };
@@ -137,7 +138,8 @@ static void visit(struct slicer *slicer, uint32_t number)
 					     larger(data->end, met.items[i].range.end) };
 	slice->has_step[number] |= met.count > 0;
 	if (slice->has_step[number]) {
-		need_inputs(slicer, step, &met);
+		if (number != slice->last || !slicer->ignores_data)
+			need_inputs(slicer, step, &met);
 		choose_objects(slicer, &step->uses);
 		if (succeeds)
 			choose_objects(slicer, &step->makes);
@@ -166,7 +168,7 @@ struct slice slice_make(const struct trace *trace, const struct slice_request *r
 			       heap_zeroed(trace->object_count + 1, sizeof(bool)),
 			       .data = heap_zeroed(request->last + 1, sizeof(struct byte_range)) };
 	struct slicer slicer = { &slice, heap_zeroed(trace->object_count + 1, sizeof(struct needs)),
-				 .older_writers = request->keeps_old_data };
+				 .older_writers = request->keeps_old_data, .ignores_data = request->ignores_data };
 	FOR_NUMBERS(suspect, request->suspects) {
 		choose_step(&slicer, suspect);
 		slice.data[suspect] = all_bytes;

@@ -9,6 +9,7 @@
 struct slice_request {
 	uint32_t last;                       /* no later step is chosen */
 	const struct trace_symptom *symptom; /* NULL for a crash or a hang */
+	bool ignores_data;                   /* the last step may read anything */
 	bool keeps_old_data;     /* also what the checked bytes held before, which a lost write leaves there */
 	struct numbers suspects; /* further steps, which may bring the fault about */
 };

@@ -9,6 +9,7 @@
 #include "harness/queued_free.h"
 #include "harness/verify/shadow_buffer.h"
 #include "harness/workload.h"
+#include "opencl/trace/trace.h"
 
 #define GATE_HELD_FOR MSEC
 #define IDLE_MARKERS 2
@@ -213,6 +214,7 @@ static void excuse_old_data(const struct trial *trial)
 	}
 	if (old_bytes == 0)
 		return;
+	trace_expect(copy->block.pointer, copy->shadow, copy->block.pointer, copy->block.size);
 	struct failure failure = round_finding(trial->round, trial->label.check);
 	TEXT_FORMAT(failure.message, "%s, %" PRIu64 " of %" PRIu64 " bytes still held the data from before the kernel",
 		    trial->label.occasion, old_bytes, copy->block.size);
