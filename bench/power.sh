@@ -2,7 +2,8 @@
 # power.sh [FLAG...]: how hot `svmsoak run FLAG...` keeps the machine's first NVIDIA card, from start to exit.
 # With KEEP=FOLDER, the run's JSON and the readings are left there: seconds, watts, the card's mean of a second, its clock,
 # whether it was holding that clock down for its power limit, and the workloads under way.
-# With TURNS=PROGRAM, which `make bench/turns` builds, it also tells in which workloads the card was cool.
+# With TURNS=PROGRAM, which `make bench/turns` builds, it also tells in which workloads the card was cool, and how hot it was
+# outside the turns of `pulse`, which idles it on purpose.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -68,7 +69,16 @@ awk -v limit="$limit" -v began="$began" -v ended="$ended" '
 			cool, NR, cool_yet_capped
 		print first ? "first above half of the limit after " first : "never above half of the limit"
 	}' "$scratch/power"
-[[ -z ${TURNS-} ]] || awk -v limit="$limit" '
+[[ ${TURNS-} ]] || exit 0
+awk -v limit="$limit" '
+	$6 !~ /^pulse/ { count++; seconds += $1 - before; hot += $2 > 0.9 * limit; hot_on_average += $3 > 0.9 * limit }
+	{ before = $1 }
+	END {
+		if (count < NR)
+			printf "outside the turns of pulse: %.0f s, %.1f%% of it above 90%% (%.1f%% by the mean of the last second)\n",
+				seconds, 100 * hot / count, 100 * hot_on_average / count
+	}' "$scratch/power"
+awk -v limit="$limit" '
 	{ count[$6]++; sum[$6] += $2; cool[$6] += $2 <= 0.9 * limit }
 	END {
 		for (turn in count)
