@@ -14,16 +14,6 @@
 #include "report/saved_run.h"
 #include "report/text.h"
 
-void report_line(FILE *out, const char *format, ...)
-{
-	char line[2048];
-	va_list arguments;
-	va_start(arguments, format);
-	text_vformat(line, sizeof line, format, arguments);
-	va_end(arguments);
-	fprintf(out, "%s\n", line);
-}
-
 void report_device_heading(const json_t *device, FILE *out)
 {
 	report_line(out, "%s: %s", saved_device_title(device).text, member_text(device, "name"));

@@ -61,7 +61,7 @@ test_load_idles_while_nobody_reads_the_log() {
 	mkfifo log
 	exec 5<>log
 	inject chatter 1 1
-	in_background svmsoak run --json "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 60s --hang-timeout 3s >out 2>log
+	in_background svmsoak run --json --verbose "${SMALL[@]}" "${ONE_PAIR[@]}" --duration 60s --hang-timeout 3s >out 2>log
 	local supervisor=$started
 	eventually test -s fault
 	dd if=/dev/zero of=log bs=1 oflag=nonblock 2>/dev/null || true

@@ -1,9 +1,11 @@
+#include "workloads/devices/chains.h"
+
 #include <assert.h>
 #include <errno.h>
 
 #include "base/text.h"
 #include "kernels/peer.h"
-#include "workloads/devices/trials.h"
+#include "workloads/devices/trial_kernels.h"
 
 enum {
 	MAX_BLOCKS = 7,

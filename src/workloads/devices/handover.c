@@ -1,7 +1,8 @@
+#include "workloads/devices/handover.h"
+
 #include <errno.h>
 
 #include "base/text.h"
-#include "workloads/devices/trials.h"
 
 enum {
 	SHARED_BUFFERS = 2,

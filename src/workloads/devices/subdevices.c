@@ -1,4 +1,5 @@
 #include "harness/workload.h"
+#include "workloads/devices/trial_kernels.h"
 #include "workloads/devices/trials.h"
 
 static const char *device_skip_reason(const struct target *target)

@@ -1,8 +1,10 @@
+#include "workloads/devices/sums.h"
+
 #include <errno.h>
 
 #include "base/text.h"
 #include "kernels/peer.h"
-#include "workloads/devices/trials.h"
+#include "workloads/devices/trial_kernels.h"
 
 enum {
 	MAX_COUNTERS = 1024,
