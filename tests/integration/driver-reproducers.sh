@@ -6,9 +6,10 @@
 
 patience=300
 
+# Odd rounds of `random` have uneven groups, so their programs do not run on PoCL.
 next_seed_shows() { # CHECK FLAG...
 	timeout 120 svmsoak run --json "${SMALL[@]}" --duration 0.3s --threads 1 --seed $((++seed)) "${@:2}" >run.json 2>run.log || true
-	json_is run.json "any(.failures[]; .check == \"$1\")"
+	json_is run.json "any(.failures[]; .check == \"$1\" and (.workload != \"random\" or .round % 2 == 0))"
 }
 
 expect_program_of() { # RUNTIME CHECK WORKLOAD KIND [FLAG]...
@@ -112,7 +113,7 @@ test_intel_lost_wake_up() {
 
 test_intel_copy_that_reads_early() {
 	need_two_cores
-	expect_program_of intel random.tape random system --duration 10s --hang-timeout 3s --stop-on-failure
+	expect_program_of intel random.contents random coarse,system --duration 10s --hang-timeout 3s --stop-on-failure
 }
 
 test_intel_command_that_is_overtaken_on_a_sub_device() {
