@@ -1,12 +1,12 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/json_util.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/replay_peers.h"
+#include "cli/replay_rounds.h"
 #include "cli/repro/minimize.h"
 #include "cli/run_source.h"
 #include "report/saved_run.h"
@@ -15,21 +15,13 @@
 #include "supervisor/worker_query.h"
 
 enum {
-	MAX_ROUNDS = 20, /* of one device */
-	TRIES = 3,
 	MAX_CHECKS_TO_SHRINK = 3,
 };
 
-/* For all rounds of a device together. Who asks for a program will wait longer for a race between threads. */
-#define TIME_TO_REPEAT (8 * SECOND)
-#define TIME_TO_REPEAT_FOR_PROGRAM MINUTE
-
 struct replay {
-	const json_t *run;
+	struct replay_request request;
 	json_t *inventory; /* listed when the first round is to be repeated */
 	const char *device_wanted;
-	const char *check_wanted;
-	bool shrinks;
 	uint64_t threads; /* the most that a round was repeated on */
 	uint32_t round_count;
 	json_t *failures;
@@ -37,49 +29,6 @@ struct replay {
 	json_t *smallest;
 	struct error why_no_program;
 };
-
-struct round_list {
-	struct replay_round rounds[MAX_ROUNDS];
-	size_t count;
-};
-
-static void add_round(struct round_list *list, const json_t *record, json_t *reasons)
-{
-	const struct replay_round round = { .workload = member_text(record, "workload"),
-					    .kind = member_text(record, "kind"),
-					    .round = member_count(record, "round"),
-					    .tries = TRIES };
-	if (!*round.workload || !*round.kind || !json_object_get(record, "round")) {
-		sentences_add(reasons, "a failure that names no round cannot be repeated");
-		return;
-	}
-	for (const struct replay_round *known = list->rounds; known < list->rounds + list->count; known++)
-		if (known->round == round.round && strcmp(known->workload, round.workload) == 0 &&
-		    strcmp(known->kind, round.kind) == 0)
-			return;
-	if (list->count == MAX_ROUNDS)
-		sentences_add(reasons, "only the first 20 failing rounds of a device are repeated");
-	else
-		list->rounds[list->count++] = round;
-}
-
-static bool is_wanted(const struct replay *replay, const json_t *record)
-{
-	return replay->check_wanted ? member_is(record, "check", replay->check_wanted)
-				    : saved_record_fails(replay->run, record);
-}
-
-/* Failures come before warnings, which count only if they fail the run. The names point into `run`. */
-static struct round_list list_failing_rounds(const struct replay *replay, const json_t *device)
-{
-	json_auto_t *records = saved_items_of(replay->run, "failures", device);
-	struct round_list list = { 0 };
-	for (size_t pass = 0; pass < 2; pass++)
-		FOR_EACH(record, records)
-			if (member_is(record, "severity", pass ? "warning" : "failure") && is_wanted(replay, record))
-				add_round(&list, record, replay->reasons);
-	return list;
-}
 
 static int find_device(const struct replay *replay, const json_t *saved, struct device *device, struct error *error)
 {
@@ -100,7 +49,7 @@ static int find_device(const struct replay *replay, const json_t *saved, struct 
 static int copy_plan(const struct replay *replay, const json_t *saved, struct assignment *assignment,
 		     struct error *error)
 {
-	json_auto_t *plan = json_deep_copy(json_object_get(replay->run, "plan"));
+	json_auto_t *plan = json_deep_copy(json_object_get(replay->request.run, "plan"));
 	if (member_count(saved, "budget_bytes"))
 		member_set_text(plan, "memory", units_exact_size(member_count(saved, "budget_bytes")).text);
 	struct settings settings;
@@ -109,46 +58,6 @@ static int copy_plan(const struct replay *replay, const json_t *saved, struct as
 	assignment->plan = settings.plan;
 	if (r == 0 && !settings.plan.seed.fixed)
 		return error_set(error, -EINVAL, "the run's plan has no seed");
-	return r;
-}
-
-/* Gives whether a wanted failure came again. A warning that is asked for by name counts, and no other that did not. */
-static bool sift_failures(const struct replay *replay, json_t *failures)
-{
-	bool has_wanted = false;
-	for (size_t i = json_array_size(failures); i-- > 0;) {
-		const json_t *record = json_array_get(failures, i);
-		has_wanted |= is_wanted(replay, record);
-		if (!is_wanted(replay, record) && !saved_record_fails(replay->run, record))
-			json_array_remove(failures, i);
-	}
-	return has_wanted;
-}
-
-/* Each round alone at first. If none fails so, then over and over, on as many threads as the run had. */
-static int repeat_rounds(struct replay *replay, const struct assignment *assignment, struct round_list *list,
-			 uint64_t threads, struct replay_worker_result *result, struct error *error)
-{
-	int r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
-	if (r < 0 || sift_failures(replay, result->failures) || (threads < 2 && !replay->shrinks))
-		return r;
-	const uint64_t usec = replay->shrinks && threads > 1 ? TIME_TO_REPEAT_FOR_PROGRAM : TIME_TO_REPEAT;
-	for (struct replay_round *round = list->rounds; round < list->rounds + list->count; round++) {
-		round->threads = threads;
-		round->usec = larger(usec / list->count, SECOND);
-		round->tries = 0;
-	}
-	replay->threads = larger(replay->threads, threads);
-	json_auto_t *other_failures = json_incref(result->failures);
-	/* Another failure than the wanted one may end a worker early. */
-	const uint64_t deadline = clock_usec() + usec;
-	do {
-		replay_worker_result_clear(result);
-		r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
-	} while (r == 0 && !sift_failures(replay, result->failures) && json_array_size(result->failures) > 0 &&
-		 clock_usec() < deadline);
-	if (json_array_size(result->failures) == 0)
-		json_array_extend(result->failures, other_failures);
 	return r;
 }
 
@@ -184,7 +93,7 @@ static void shrink_first_that_can_be(struct replay *replay, struct reproducer_go
 {
 	json_auto_t *checks = json_array();
 	FOR_EACH(record, failures) {
-		if (has_program(replay) || !is_wanted(replay, record) ||
+		if (has_program(replay) || !replay_wants(&replay->request, record) ||
 		    json_array_size(checks) == MAX_CHECKS_TO_SHRINK ||
 		    !sentences_add(checks, member_text(record, "check")))
 			continue;
@@ -207,23 +116,23 @@ static int replay_on(struct replay *replay, const json_t *saved, const struct de
 		     struct assignment assignment, struct round_list *list, struct error *error)
 {
 	struct replay_peers peers = { 0 };
-	json_auto_t *records = saved_items_of(replay->run, "failures", saved);
+	json_auto_t *records = saved_items_of(replay->request.run, "failures", saved);
 	replay_peers_take(&peers, records, device, replay->inventory, replay->reasons);
 	assignment.peers = peers.ids;
-	assignment.plan.strict |= replay->check_wanted != NULL;
-	const uint64_t threads = smaller(larger(member_count(saved, "threads"), 1), MAX_THREADS - 1);
+	assignment.plan.strict |= replay->request.check_wanted != NULL;
 	struct replay_worker_result result = { 0 };
-	const int r = repeat_rounds(replay, &assignment, list, threads, &result, error);
+	const int r = round_list_repeat(list, &replay->request, saved, &assignment, &result, error);
+	replay->threads = larger(replay->threads, list->rounds->threads);
 	replay_peers_name_in(&peers, device, result.failures);
 	FOR_EACH(record, result.failures)
 		member_set_text(record, "device", device->id);
 	json_array_extend(replay->failures, result.failures);
 	json_array_extend(replay->reasons, result.incomplete_reasons);
-	const struct reproducer_goal goal = {
-		&assignment, .needs_same_check = replay->check_wanted != NULL, .run_threads = threads,
-		.device = { device->name, count_namesakes_before(replay->inventory, device) }
-	};
-	if (replay->shrinks)
+	const struct reproducer_goal goal = { &assignment, .needs_same_check = replay->request.check_wanted != NULL,
+					      .run_threads = replay_threads(saved),
+					      .device = { device->name,
+							  count_namesakes_before(replay->inventory, device) } };
+	if (replay->request.shrinks)
 		shrink_first_that_can_be(replay, goal, list, result.failures);
 	replay_worker_result_clear(&result);
 	replay_peers_release(&peers);
@@ -235,8 +144,9 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 	struct device device;
 	struct device_lock lock = { 0 };
 	struct assignment assignment = { .device_id = device.id,
-					 .host_share = member_count(replay->inventory, "host_available_bytes") /
-						       json_array_size(json_object_get(replay->run, "devices")) };
+					 .host_share =
+						 member_count(replay->inventory, "host_available_bytes") /
+						 json_array_size(json_object_get(replay->request.run, "devices")) };
 	int r = copy_plan(replay, saved, &assignment, error);
 	if (r == 0)
 		r = find_device(replay, saved, &device, error);
@@ -250,11 +160,11 @@ static int replay_device(struct replay *replay, const json_t *saved, struct roun
 
 static int replay_devices(struct replay *replay, struct error *error)
 {
-	if (!member_is(replay->run, "version", PACKAGE_VERSION))
+	if (!member_is(replay->request.run, "version", PACKAGE_VERSION))
 		sentences_add(replay->reasons,
 			      "another version of svmsoak made the run, so its rounds may have had other commands");
-	FOR_EACH(saved, json_object_get(replay->run, "devices")) {
-		struct round_list list = list_failing_rounds(replay, saved);
+	FOR_EACH(saved, json_object_get(replay->request.run, "devices")) {
+		struct round_list list = round_list_of(&replay->request, saved, replay->reasons);
 		if (list.count == 0)
 			continue;
 		replay->round_count += list.count;
@@ -269,8 +179,8 @@ static int replay_devices(struct replay *replay, struct error *error)
 	if (replay->round_count > 0)
 		return 0;
 	return error_set(error, -EINVAL, "the run has no %s%s that names a round, so there is nothing to repeat",
-			 replay->check_wanted ? "record of the check " : "failure",
-			 replay->check_wanted ? replay->check_wanted : "");
+			 replay->request.check_wanted ? "record of the check " : "failure",
+			 replay->request.check_wanted ? replay->request.check_wanted : "");
 }
 
 static void print_outcome(const struct replay *replay, enum verdict verdict)
@@ -355,11 +265,11 @@ int command_replay(char *const *arguments)
 	const char *program_path = NULL;
 	const struct own_flag own_flags[] = {
 		{ "", SOURCE_HELP, NULL, &source, "FILE|ID" },
-		{ "minimize", "Shrink a round to the fewest commands that fail", &replay.shrinks, NULL, NULL },
+		{ "minimize", "Shrink a round to the fewest commands that fail", &replay.request.shrinks, NULL, NULL },
 		{ "emit-c", "Minimize, and write those commands as a C program, if that fails", NULL, &program_path,
 		  "FILE" },
-		{ "check", "Take only the records of this check, even if they are warnings", NULL, &replay.check_wanted,
-		  "NAME" },
+		{ "check", "Take only the records of this check, even if they are warnings", NULL,
+		  &replay.request.check_wanted, "NAME" },
 		{ "device", "Use this device in place of the run's own", NULL, &replay.device_wanted, "ID" },
 		{ "json", "Print JSON, and only that, on standard output", &remote.as_json, NULL, NULL },
 		REMOTE_DAEMON_FLAGS(remote),
@@ -380,8 +290,8 @@ int command_replay(char *const *arguments)
 	if (member_flag(run, "check"))
 		return command_fail(&error, error_set(&error, STATUS_USAGE, "%s is a " CHECK_ONLY, source));
 
-	replay.run = run;
-	replay.shrinks |= program_path != NULL;
+	replay.request.run = run;
+	replay.request.shrinks |= program_path != NULL;
 	replay.failures = json_array();
 	replay.reasons = json_array();
 	const int exit_status = replay_devices(&replay, &error) < 0 ? command_fail(&error, STATUS_USAGE)

@@ -12,7 +12,7 @@ static const struct field pair_fields[] = {
 static const struct field replay_fields[] = {
 	FIELD(replay_round, workload), FIELD(replay_round, kind), FIELD(replay_round, round), FIELD(replay_round, tries),
 	FIELD(replay_round, as_script), FIELD(replay_round, keep), FIELD(replay_round, describe),
-	FIELD(replay_round, threads), FIELD(replay_round, usec), { 0 } };
+	FIELD(replay_round, threads), FIELD(replay_round, usec), FIELD(replay_round, among_kinds), { 0 } };
 static const struct field assignment_fields[] = {
 	FIELD(assignment, plan), FIELD(assignment, device_id), FIELD(assignment, peers), FIELD(assignment, host_share),
 	FIELD(assignment, first_round), FIELD(assignment, has_failed), FIELD(assignment, paused),

@@ -44,6 +44,7 @@ struct replay_round {
 	bool describe;    /* answer with MESSAGE_SCRIPT instead of running them */
 	uint64_t threads; /* if not 0, so many run it at once, again and again for `usec` */
 	uint64_t usec;
+	bool among_kinds; /* with the workload's rounds on all of the run's kinds in between */
 };
 
 struct assignment {

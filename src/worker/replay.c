@@ -107,18 +107,16 @@ static bool has_failed_again(const struct repetition *repetition)
 	return repetition->worker->stats.failure_count != repetition->failures_before;
 }
 
-static int run_entry(const struct repetition *repetition, struct queues *queues)
+static int run_entry(const struct repetition *repetition, const struct memory_kind *kind, uint64_t number,
+		     struct queues *queues)
 {
 	struct worker *worker = repetition->worker;
 	const struct workload *workload = repetition->workload;
-	const struct memory_kind *kind = repetition->kind;
 	const struct replay_round *entry = repetition->entry;
 	trace_begin_round();
-	struct round round = { .state = &worker->state,
-			       .queues = queues,
-			       .workload = workload->name,
-			       .kind = kind,
-			       .number = entry->round };
+	struct round round = {
+		.state = &worker->state, .queues = queues, .workload = workload->name, .kind = kind, .number = number
+	};
 	if (!workload->covers_resident)
 		return run_part(worker, workload, round, entry);
 	/* The whole round, since this time the faulty memory may lie in another block. */
@@ -126,6 +124,17 @@ static int run_entry(const struct repetition *repetition, struct queues *queues)
 	for (; round.part < resident_count_chunks(worker->state.resident, kind) && r == 0; round.part++)
 		r = run_part(worker, workload, round, entry);
 	return r;
+}
+
+/* What an earlier round has left in a queue or a kernel object may spoil only a round on another kind. */
+static int run_after_other_kind(const struct repetition *repetition, uint64_t turn, struct queues *queues)
+{
+	const struct worker *worker = repetition->worker;
+	const struct memory_kind *other = worker->state.kinds[turn % worker->state.kind_count];
+	const int r = workload_selection_includes(worker, repetition->workload, other)
+			      ? run_entry(repetition, other, turn / worker->state.kind_count, queues)
+			      : 0;
+	return r < 0 ? r : run_entry(repetition, repetition->kind, repetition->entry->round, queues);
 }
 
 static void *repeat_until_deadline(void *argument)
@@ -139,9 +148,12 @@ static void *repeat_until_deadline(void *argument)
 	activity_set_state(activity, ACTIVITY_BUSY);
 	int r = queues_open(&self->queues, &worker->context, activity);
 	self->queues.number = self->number;
-	while (r == 0 && !has_failed_again(repetition) && clock_usec() < repetition->deadline &&
-	       !worker->state.stopping && !trace_is_full())
-		r = run_entry(repetition, &self->queues);
+	for (uint64_t turn = 0; r == 0 && !has_failed_again(repetition) && clock_usec() < repetition->deadline &&
+				!worker->state.stopping && !trace_is_full();
+	     turn++)
+		r = repetition->entry->among_kinds
+			    ? run_after_other_kind(repetition, turn, &self->queues)
+			    : run_entry(repetition, repetition->kind, repetition->entry->round, &self->queues);
 	if (r == 0)
 		queues_close(&self->queues);
 	activity_set_state(activity, ACTIVITY_IDLE);
@@ -217,7 +229,7 @@ static int replay_entry(struct worker *worker, const struct replay_round *entry)
 					       .failures_before = worker->stats.failure_count };
 	int r = entry->threads ? repeat_on_threads(repetition) : 0;
 	for (uint64_t try = 0; try < entry->tries && r == 0 && !has_failed_again(&repetition); try++)
-		r = run_entry(&repetition, &worker->queues);
+		r = run_entry(&repetition, kind, entry->round, &worker->queues);
 	if (r == 0 && (*workload)->is_steered && !has_failed_again(&repetition))
 		channel_send_sentence(MESSAGE_INCOMPLETE, "a round of %s alone does not heat the card as the run did",
 				      (*workload)->name);

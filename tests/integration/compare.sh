@@ -123,7 +123,7 @@ test_cards_that_only_look_alike_are_told_apart() {
 test_hardware_warnings_show_within_100_columns() {
 	local n host=gpu-h100-sxm5-row12-rack04-position
 	for n in 1 2 3 4; do
-		node "$host-$n" "1.0$n" $((n / 4 * 20)) ".host.name += \".datacenter-west.research.example.org\"
+		node "$host-$n" "1.0$n" $((n == 4 ? 20 : 0)) ".host.name += \".datacenter-west.research.example.org\"
 			| .plan.workloads = [range(20) | \"workload\\(.)\"]
 			| .devices[0] += {name: \"NVIDIA H100 80GB HBM3\", driver: \"580.178.04\", serial: \"165172408017$n\",
 				measured: {link_both_ways_bytes_per_second: 99000000000}}

@@ -4,7 +4,7 @@
 # shellcheck source=tests/integration/lib-reproducers.sh
 . "$(dirname "$0")/lib-reproducers.sh"
 
-patience=300
+patience=300 replays=3
 
 # Odd rounds of `random` have uneven groups, so their programs do not run on PoCL.
 next_seed_shows() { # CHECK FLAG...
@@ -120,6 +120,16 @@ test_intel_command_that_is_overtaken_on_a_sub_device() {
 	need_two_cores
 	expect_program_of intel subdevices.handover subdevices coarse --duration 10s --stop-on-failure
 	expect_pass_on pocl
+}
+
+# A round on malloc memory fails only in a queue that an earlier round on SVM has used.
+test_intel_failure_that_needs_another_kind_is_replayed() {
+	need_two_cores
+	use_runtime intel
+	run_until 'any(.failures[]; .kind == "system")' --workloads subdevices --kinds fine,system --threads 1
+	jq '.failures |= map(select(.kind == "system"))' out >run.json
+	expect_status 1 svmsoak replay run.json --json
+	expect_json out '.failures | length > 0 and all(.check == "subdevices.handover" and .kind == "system")'
 }
 
 test_intel_global_id_of_32_bits() {

@@ -10,7 +10,11 @@ expect_fault_reproduced() { # FAULT AT WORKLOAD KIND SETTING...
 	local setting flags=(--duration 60s --stop-on-failure) wanted=() status=1
 	for setting in "${@:5}"; do
 		case $setting in
-		races) need_two_cores ;;
+		races)
+			need_two_cores
+			replays=3
+			;;
+		timed) replays=3 ;;
 		two-devices) export POCL_DEVICES='pthread pthread' ;;
 		runtime=*) use_runtime "${setting#*=}" ;;
 		check=*) wanted=("--$setting") flags=() status=0 ;;
@@ -38,7 +42,7 @@ list_faults_of_the_layer() {
 
 test_every_fault_has_a_program_or_a_reason() {
 	(list_faults_of_the_layer) >faults
-	grep -qx hang faults && grep -qx peer-copy-hangs faults || fail "the layer's source was not understood"
+	(($(grep -cxE 'hang|peer-copy-hangs' faults) == 2)) || fail "the layer's source was not understood"
 	awk '/^[a-z]/ && NF >= 4 { print $1 }' "$TABLE" | sort | diff faults - || fail "the layer (<) and the table (>) differ"
 }
 
