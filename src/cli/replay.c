@@ -119,6 +119,12 @@ static int replay_on(struct replay *replay, const json_t *saved, const struct de
 	json_auto_t *records = saved_items_of(replay->request.run, "failures", saved);
 	replay_peers_take(&peers, records, device, replay->inventory, replay->reasons);
 	assignment.peers = peers.ids;
+	const struct run_device replayed = { .device = *device };
+	assignment.replayed = &replayed;
+	/* What the run excused must not pass for the failure that is sought, unless it is asked for by name. */
+	if (!replay->request.check_wanted)
+		assignment.plan.known_issues =
+			json_object_get(json_object_get(replay->request.run, "known_issues"), "lines");
 	assignment.plan.strict |= replay->request.check_wanted != NULL;
 	struct replay_worker_result result = { 0 };
 	const int r = round_list_repeat(list, &replay->request, saved, &assignment, &result, error);

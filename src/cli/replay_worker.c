@@ -1,19 +1,24 @@
 #include "cli/replay_worker.h"
 
 #include "base/json_util.h"
-#include "model/run.h"
+#include "model/known_issues.h"
 #include "supervisor/child.h"
 
 struct collector {
-	const struct plan *plan;
+	const struct assignment *assignment;
 	struct replay_worker_result *result;
 };
 
 static void take_failure(const struct collector *collector, struct failure failure)
 {
+	const struct plan *plan = &collector->assignment->plan;
+	known_issues_excuse(plan, collector->assignment->replayed, &failure);
+	if (failure.known_issue_line &&
+	    (failure.category == CLASS_CRASH || failure.category == CLASS_HANG || failure.category == CLASS_API_ERROR))
+		sentences_add(collector->result->incomplete_reasons, "a known issue cut the replay short");
 	failure.time = time(NULL);
 	failure.id = json_array_size(collector->result->failures) + 1;
-	if (plan_fails_on(collector->plan, &failure))
+	if (plan_fails_on(plan, &failure))
 		json_array_append_new(collector->result->failures, failure_to_json(&failure));
 }
 
@@ -49,7 +54,7 @@ int replay_worker_rounds(const struct assignment *assignment, struct replay_roun
 	message.assignment.replay = rounds;
 	message.assignment.replay_count = count;
 	return child_run("soak", assignment->plan.hang_timeout_usec, &message, &listener,
-			 &(struct collector){ &assignment->plan, result }, error);
+			 &(struct collector){ assignment, result }, error);
 }
 
 void replay_worker_result_clear(struct replay_worker_result *result)

@@ -20,14 +20,14 @@ struct workload {
 	const struct kernel_source *const *kernels[3];
 	/* Optional. Only a workload with this list runs on pinned memory, and there it takes the place of those. */
 	const struct kernel_source *const *pinned_kernels;
-	uint32_t needs; /* capabilities of the memory kind */
-	enum host_role host_role;
-	enum group_kind group; /* whose members it runs on, with its kernels there in place of the main context */
 	/*
 	 * For one that measures the device. Now and then its turn begins with so much time free of the background load;
 	 * see round.is_alone. What its other rounds measure is dropped.
 	 */
 	uint64_t alone_usec;
+	uint32_t needs; /* capabilities of the memory kind */
+	enum host_role host_role;
+	enum group_kind group;    /* whose members it runs on, with its kernels there in place of the main context */
 	bool sets_power;          /* the background load rests in its turns */
 	bool on_one_kind;         /* the kind makes no difference, so `kinds = all` runs it on the first only */
 	bool covers_resident;     /* rather than working in the pool */

@@ -69,7 +69,7 @@ bool known_issue_is_skip(const json_t *line)
 static int read_field(const char **rest, bool may_hold_spaces, struct field *field, struct error *error)
 {
 	const char *at = *rest;
-	const char quote = *at == '"' || *at == '\'' ? *at++ : '\0';
+	const char quote = (char)(*at == '"' || *at == '\'' ? *at++ : '\0');
 	const char own_ends[] = { '#', field->separator, '\0' };
 	const char *ends = may_hold_spaces && field->separator ? own_ends : "#" BLANKS SEPARATORS;
 	char raw[sizeof field->text] = "";

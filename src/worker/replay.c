@@ -114,9 +114,13 @@ static int run_entry(const struct repetition *repetition, const struct memory_ki
 	const struct workload *workload = repetition->workload;
 	const struct replay_round *entry = repetition->entry;
 	trace_begin_round();
-	struct round round = {
-		.state = &worker->state, .queues = queues, .workload = workload->name, .kind = kind, .number = number
-	};
+	/* In a turn of its own, `heat` steers its arithmetic as it did in the run. */
+	struct round round = { .state = &worker->state,
+			       .queues = queues,
+			       .workload = workload->name,
+			       .kind = kind,
+			       .number = number,
+			       .own_turn = 1 };
 	if (!workload->covers_resident)
 		return run_part(worker, workload, round, entry);
 	/* The whole round, since this time the faulty memory may lie in another block. */
@@ -126,15 +130,18 @@ static int run_entry(const struct repetition *repetition, const struct memory_ki
 	return r;
 }
 
-/* What an earlier round has left in a queue or a kernel object may spoil only a round on another kind. */
-static int run_after_other_kind(const struct repetition *repetition, uint64_t turn, struct queues *queues)
+static int repeat_once(const struct repetition *repetition, uint64_t count, struct queues *queues)
 {
 	const struct worker *worker = repetition->worker;
-	const struct memory_kind *other = worker->state.kinds[turn % worker->state.kind_count];
-	const int r = workload_selection_includes(worker, repetition->workload, other)
-			      ? run_entry(repetition, other, turn / worker->state.kind_count, queues)
-			      : 0;
-	return r < 0 ? r : run_entry(repetition, repetition->kind, repetition->entry->round, queues);
+	const size_t kinds = worker->state.kind_count;
+	const struct memory_kind *other = worker->state.kinds[count % kinds];
+	/* What an earlier round has left in a queue or a kernel object may spoil only a round on another kind. */
+	if (repetition->entry->among_kinds && workload_selection_includes(worker, repetition->workload, other) &&
+	    run_entry(repetition, other, count / kinds, queues) < 0)
+		return -EIO;
+	/* A steered round has other operands than it had in the run anyway, so new ones are the better chance. */
+	const uint64_t number = repetition->entry->round + (repetition->workload->is_steered ? count : 0);
+	return run_entry(repetition, repetition->kind, number, queues);
 }
 
 static void *repeat_until_deadline(void *argument)
@@ -148,12 +155,10 @@ static void *repeat_until_deadline(void *argument)
 	activity_set_state(activity, ACTIVITY_BUSY);
 	int r = queues_open(&self->queues, &worker->context, activity);
 	self->queues.number = self->number;
-	for (uint64_t turn = 0; r == 0 && !has_failed_again(repetition) && clock_usec() < repetition->deadline &&
-				!worker->state.stopping && !trace_is_full();
-	     turn++)
-		r = repetition->entry->among_kinds
-			    ? run_after_other_kind(repetition, turn, &self->queues)
-			    : run_entry(repetition, repetition->kind, repetition->entry->round, &self->queues);
+	uint64_t count = 0;
+	while (r == 0 && !has_failed_again(repetition) && clock_usec() < repetition->deadline &&
+	       !worker->state.stopping && !trace_is_full())
+		r = repeat_once(repetition, count++, &self->queues);
 	if (r == 0)
 		queues_close(&self->queues);
 	activity_set_state(activity, ACTIVITY_IDLE);

@@ -200,4 +200,16 @@ test_request_sends_lines_and_names_no_file() {
 	stop_daemon
 }
 
+test_replay_passes_over_what_the_run_excused() {
+	inject refused-copy-that-writes 1 1
+	know 'query.map_flags query *' 'query.exec_info_* query *' 'query.copy_overlap query *'
+	soak 1 --workloads query --seed 1
+	mv out run.json
+	expect_json run.json 'any(.failures[]; .check == "query.map_flags" and .known_issue_line == 1)'
+	expect_status 1 svmsoak replay run.json --json
+	expect_json out '.failures | length > 0 and all(.class == "miscompare")'
+	FAULT='' expect_status 0 svmsoak replay run.json
+	FAULT='' expect_status 1 svmsoak replay run.json --check query.map_flags
+}
+
 run_tests

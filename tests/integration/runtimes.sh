@@ -58,10 +58,12 @@ test_pocl_passes_the_driver_profile_until_a_fault_is_added() {
 	# Only half of the rounds of `chase` pass a list, so its crashes take their time.
 	soak_until ".tested_seconds >= 20 and ($calls | keys) - $set_aside == [] and $ALL_WARNINGS_SEEN" --profile driver "${known[@]}"
 	expect_json out "$crashes | all(${calls}[$PAIR] as \$call | \$call != null and (.message | contains(\"was in \" + \$call)))"
-	expect_json out ".failures | map(select(.class | IN(\"crash\", \"api_error\"))) | group_by($PAIR) | all(map(.count) | add == 2)"
+	# A command buffer that is still pending shows once in thousands of rounds, so it is counted in neither direction.
+	expect_json out ".failures | map(select((.class | IN(\"crash\", \"api_error\")) and .check != \"clEnqueueCommandBufferKHR\"))
+		| group_by($PAIR) | all(map(.count) | add == 2)"
 	expect_json out "$set_aside == ($calls | keys)"
 	# Either of the two faults of cmdbuf may set it aside before the other has shown.
-	expect_json out '.known_issues | .perhaps_fixed - [.lines[] | select(.workload == "cmdbuf" and .kind == "system").line] == []'
+	expect_json out '.known_issues | .perhaps_fixed - [.lines[] | select(.workload == "cmdbuf" and .check != "event.type").line] == []'
 	expect_pairs_that_ran $((PAIRS - 9))
 
 	inject short-copy 20000

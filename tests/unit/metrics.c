@@ -45,8 +45,8 @@ static void readings_come_in_base_units(void **state)
 		"\nsvmsoak_core_max_hertz{device=\"a\"} 1980000000\n",
 		"\nsvmsoak_memory_bus_bytes{device=\"a\"} 640\n",
 		"\nsvmsoak_busy_ratio{device=\"a\"} 0.5\n",
-		"\nsvmsoak_throttle{device=\"a\",reason=\"power\"} "
-		"1\nsvmsoak_throttle{device=\"a\",reason=\"thermal\"} 1\n",
+		("\nsvmsoak_throttle{device=\"a\",reason=\"power\"} 1\n"
+		 "svmsoak_throttle{device=\"a\",reason=\"thermal\"} 1\n"),
 		"\nsvmsoak_remap_pending{device=\"a\"} 0\n",
 		"\nsvmsoak_fabric{device=\"a\",state=\"failed\"} 1\n",
 		"\nsvmsoak_worker_queued_seconds_total{device=\"a\"} 2\n",

@@ -26,6 +26,7 @@ static void openapi_document_has_exactly_the_routes(void **state)
 		fail_msg("%s is described and not served", json_object_iter_key(json_object_iter(paths)));
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as our own schemas */
 static size_t count_described_fields(json_t *schema, const char *name)
 {
 	size_t count = 0;

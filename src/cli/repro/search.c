@@ -168,8 +168,8 @@ static int find_failing(struct search *search)
 {
 	static const struct {
 		enum extent extent;
-		uint64_t laps;
-		uint64_t seconds;
+		uint32_t laps;
+		uint32_t seconds;
 		bool on_threads;
 	} tries[] = {
 		{ WITHOUT_DATA, FEW_LAPS, MIN_SECONDS, false },   { ONLY_NEEDED, FEW_LAPS, MIN_SECONDS, false },

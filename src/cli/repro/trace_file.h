@@ -13,7 +13,7 @@ struct numbers {
 };
 
 #define FOR_NUMBERS(name, list)                                                                                        \
-	for (uint32_t name##_at = 0, name = 0; name##_at < (list).count && (name = (list).items[name##_at], true);     \
+	for (uint32_t name##_at = 0, (name) = 0; name##_at < (list).count && ((name) = (list).items[name##_at], true); \
 	     name##_at++)
 
 void numbers_add(struct numbers *list, uint32_t number);

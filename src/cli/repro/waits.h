@@ -20,7 +20,7 @@ struct waits waits_begin(const struct slice *slice);
 void waits_end(struct waits *waits);
 
 /* The wait list of a command that is in the slice. */
-void waits_list_for_command(struct waits *waits, uint32_t step);
+void waits_list_for_command(struct waits *waits, uint32_t number);
 /* What the host must wait for in place of this step, which waits or blocks. */
 void waits_list_for_host(struct waits *waits, uint32_t step);
 /* The host has waited for the step, and so for all that it follows. */
