@@ -133,7 +133,8 @@ static int replay_on(struct replay *replay, const json_t *saved, const struct de
 	FOR_EACH(record, result.failures)
 		member_set_text(record, "device", device->id);
 	json_array_extend(replay->failures, result.failures);
-	json_array_extend(replay->reasons, result.incomplete_reasons);
+	FOR_EACH(reason, result.incomplete_reasons)
+		sentences_add(replay->reasons, text_of(reason));
 	const struct reproducer_goal goal = { &assignment, .needs_same_check = replay->request.check_wanted != NULL,
 					      .run_threads = replay_threads(saved),
 					      .device = { device->name,
