@@ -1,7 +1,8 @@
 #!/bin/bash
 # How long does the status of a rack take? bench/rack.sh HOSTS SILENT [--KEY VALUE]...
 # Each host is a daemon with TLS on loopback, and has a copy of one run made with the flags. The silent ones are frozen.
-# All daemons share this machine's processors, so a slow or busy one may need a TIMEOUT above the client's own.
+# All daemons share this machine's processors, and libmicrohttpd 0.9.75 polls during a handshake. So they yield to the
+# client, and a slow or busy machine may still need a TIMEOUT above the client's own.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -20,7 +21,7 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -su
 mkdir no-drivers
 for ((i = 0; i < hosts; i++)); do
 	cp -a state "$i"
-	OCL_ICD_VENDORS=$PWD/no-drivers svmsoakd --config /dev/null --state-dir "$i" --listen 127.0.0.1:0 --no-autostart \
+	OCL_ICD_VENDORS=$PWD/no-drivers chrt --idle 0 svmsoakd --config /dev/null --state-dir "$i" --listen 127.0.0.1:0 --no-autostart \
 		--tls-cert certificate --tls-key key 2>"$i.log" &
 	daemons+=($!)
 	disown

@@ -24,6 +24,7 @@ struct transfer {
 	struct curl_slist *headers;
 	char *text;
 	size_t length;
+	size_t room;
 	CURLcode code;
 	long status;
 	char trouble[CURL_ERROR_SIZE];
@@ -35,7 +36,10 @@ static size_t take_bytes(const char *bytes, size_t size, size_t count, void *con
 	struct transfer *transfer = context;
 	if (count == 0 || transfer->length + count > MAX_ANSWER)
 		return 0;
-	transfer->text = heap_resize(transfer->text, transfer->length + count, 1);
+	if (transfer->length + count > transfer->room) {
+		transfer->room = 2 * (transfer->length + count);
+		transfer->text = heap_resize(transfer->text, transfer->room, 1);
+	}
 	memcpy(transfer->text + transfer->length, bytes, count);
 	transfer->length += count;
 	return count;

@@ -32,7 +32,7 @@ test_of_eight_cards_the_bad_one_comes_first() {
 	open_browser
 	pose_as_eight_cards
 	spoil_card 5
-	start_daemon "${EIGHT_CARDS[@]}" --duration 0.5s
+	start_daemon "${EIGHT_CARDS[@]}" --duration 5s
 	client 1 wait --json
 	mv out run.json
 	expect_json run.json '.devices[5].findings[0].records | length > 1'

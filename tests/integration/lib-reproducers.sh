@@ -3,13 +3,6 @@
 # shellcheck source=tests/integration/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# A sanitized layer loads only into a sanitized program. Those leave memory for the system to free.
-if [[ ${SANITIZED-} ]]; then
-	export CC="cc -fsanitize=address,undefined $SOURCE_DIR/tests/no-leak-check.c"
-else
-	unset CC
-fi
-
 compile_program() {
 	# shellcheck disable=SC2086
 	expect_status 0 ${CC:-cc} -Wall -Werror fault.c -o fault.out -pthread -lOpenCL

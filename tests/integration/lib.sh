@@ -7,6 +7,13 @@ PATH=$BUILD_DIR:$PATH
 export POCL_CACHE_DIR=${TEST_KERNEL_CACHE:-$BUILD_DIR/tests/cache} no_proxy='*'
 unset OPENCL_LAYERS JOURNAL_STREAM NOTIFY_SOCKET STATE_DIRECTORY
 
+# For the programs of `replay`. A sanitized layer loads only into a sanitized one. They leave memory for the system to free.
+if [[ ${SANITIZED-} ]]; then
+	export CC="cc -fsanitize=address,undefined $SOURCE_DIR/tests/no-leak-check.c"
+else
+	unset CC
+fi
+
 # PoCL alone, whatever else this machine has. Its real cards are left out on purpose, and so are not missing.
 export CUDA_VISIBLE_DEVICES=
 readonly POCL_ICD=${POCL_ICD:-/etc/OpenCL/vendors/pocl.icd}
