@@ -106,9 +106,10 @@ test_short_run_covers_all_and_says_what_was_not_moved() {
 test_replay_on_buffers_covers_the_stand_ins() {
 	pose_as_card
 	soak 0 "${MOVING[@]}" --duration 1ms
-	# With more threads, a second worker would try the round on those, and allocate again.
+	# With more threads or kinds, a second worker would try the round on those, and allocate again.
 	for kind in buffer coarse; do
-		jq --arg kind "$kind" '.verdict = "fail" | .devices[0].threads = 1 | .failures = [{id: 1, class: "miscompare", severity: "failure",
+		jq --arg kind "$kind" '.verdict = "fail" | .devices[0] |= (.threads = 1 | .workloads |= map(select(.kind == $kind)))
+			| .failures = [{id: 1, class: "miscompare", severity: "failure",
 			check: "sweep.pattern", device: .devices[0].id, workload: "sweep", kind: $kind, round: 0, count: 1}]' out >"$kind.json"
 	done
 	inject logged-allocations 1 1

@@ -63,7 +63,7 @@ test_pocl_passes_the_driver_profile_until_a_fault_is_added() {
 		| group_by($PAIR) | all(map(.count) | add == 2)"
 	expect_json out "$set_aside == ($calls | keys)"
 	# Either of the two faults of cmdbuf may set it aside before the other has shown.
-	expect_json out '.known_issues | .perhaps_fixed - [.lines[] | select(.workload == "cmdbuf" and .check != "event.type").line] == []'
+	expect_json out '.known_issues | [.perhaps_fixed[].line] - [.lines[] | select(.workload == "cmdbuf" and .check != "event.type").line] == []'
 	expect_pairs_that_ran $((PAIRS - 9))
 
 	inject short-copy 20000
