@@ -61,6 +61,21 @@ static void list_nearest(struct waits *waits, uint32_t number, bool keeps_all_li
 	}
 }
 
+/* A driver's fault may depend on the length of a list, or on an event's place in it. */
+static void restore_repeats(struct waits *waits, const struct trace_step *step)
+{
+	const struct trace *trace = waits->slice->trace;
+	struct numbers list = { 0 };
+	FOR_NUMBERS(event, step->waits)
+		if (numbers_have(&waits->list, trace->objects[event].maker))
+			numbers_add(&list, trace->objects[event].maker);
+	FOR_NUMBERS(earlier, waits->list)
+		if (!numbers_have(&list, earlier))
+			numbers_add(&list, earlier);
+	free(waits->list.items);
+	waits->list = list;
+}
+
 void waits_list_for_command(struct waits *waits, uint32_t number)
 {
 	const struct trace *trace = waits->slice->trace;
@@ -78,6 +93,7 @@ void waits_list_for_command(struct waits *waits, uint32_t number)
 			waits->list.items[kept++] = earlier;
 	}
 	waits->list.count = kept;
+	restore_repeats(waits, step);
 }
 
 void waits_list_for_host(struct waits *waits, uint32_t step)
