@@ -28,7 +28,7 @@ static void assignment_arrives_whole(void **state)
 	settings_init(&settings, false);
 	settings.plan.threads = 7;
 	struct pair_message set_aside[] = { { "fill", "coarse", NULL }, { "copy", "fine", NULL } };
-	struct replay_round replay = { "random", "system", 12, 3, true, "0110", true, 4, 1000 };
+	struct replay_round replay = { "random", "system", 12, 3, true, "0110", true, 4, 1000, true };
 	round_trip(&(struct message){ MESSAGE_ASSIGNMENT,
 				      .assignment = { settings.plan, "card", 40 * GIB, 9, true, true, set_aside, 2,
 						      &replay, 1, .trace_path = "trace" } });
@@ -46,7 +46,7 @@ static void assignment_arrives_whole(void **state)
 	assert_string_equal(got->replay->kind, "system");
 	assert_string_equal(got->replay->keep, "0110");
 	assert_string_equal(got->trace_path, "trace");
-	assert_true(got->replay->threads == 4 && got->replay->usec == 1000);
+	assert_true(got->replay->threads == 4 && got->replay->usec == 1000 && got->replay->among_kinds);
 	assert_true(got->replay->round == 12 && got->replay->tries == 3 && got->replay->as_script &&
 		    got->replay->describe);
 
