@@ -161,6 +161,7 @@ static void *repeat_until_deadline(void *argument)
 		r = repeat_once(repetition, count++, &self->queues);
 	if (r == 0)
 		queues_close(&self->queues);
+	trace_leave_thread();
 	activity_set_state(activity, ACTIVITY_IDLE);
 	sem_post(&repetition->finished);
 	return NULL;

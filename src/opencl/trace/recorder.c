@@ -89,6 +89,14 @@ void trace_enter_thread(uint32_t number)
 	trace_thread = recorder.file < 0 ? NULL : &state;
 }
 
+void trace_leave_thread(void)
+{
+	if (!trace_thread)
+		return;
+	free(trace_thread->query.text);
+	trace_thread = NULL;
+}
+
 bool trace_is_on(void)
 {
 	return trace_thread != NULL;

@@ -12,6 +12,7 @@
 int trace_open(const char *path);
 /* From now on this thread is traced, if a trace is open. Number 0 is the one that sets up. */
 void trace_enter_thread(uint32_t number);
+void trace_leave_thread(void);
 bool trace_is_on(void);
 bool trace_is_full(void);
 void trace_begin_round(void);
