@@ -93,12 +93,13 @@ test_known_error_does_not_excuse_a_lost_device() {
 }
 
 # `order` tries a map first in each round.
+# The fault spoils every trial. A race would not do: only a check's first records name their rounds.
 test_known_failure_hides_none_later_in_its_round() {
-	know 'order.map order coarse'
-	inject barrier-ignores-wait-list 1 1
-	run_until 'any(.failures | group_by(.round)[]; any(.check == "order.map") and any(.severity == "failure"))' \
-		--workloads order "${usual_flags[@]}" --seed 1
-	expect_json out '.verdict == "fail"'
+	know 'order.map order coarse' 'event.type order coarse'
+	inject skipped-kernel 1 1
+	soak 1 --workloads order --seed 1
+	expect_json out '[.failures[] | select(.round == 0 and (.check | startswith("order."))) | [.check, .severity]][:2]
+		== [["order.map", "warning"], ["order.read", "failure"]]'
 }
 
 test_skipped_pair_is_not_run_and_no_pass_by_itself() {
