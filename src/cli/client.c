@@ -22,27 +22,18 @@ struct transfer {
 	struct client *client;
 	CURL *curl;
 	struct curl_slist *headers;
+	FILE *answer; /* writes to `text` */
 	char *text;
 	size_t length;
-	size_t room;
 	CURLcode code;
 	long status;
 	char trouble[CURL_ERROR_SIZE];
 };
 
 /* Taking less than was given ends the transfer. */
-static size_t take_bytes(const char *bytes, size_t size, size_t count, void *context)
+static size_t take_bytes(const char *bytes, size_t size, size_t count, void *answer)
 {
-	struct transfer *transfer = context;
-	if (count == 0 || transfer->length + count > MAX_ANSWER)
-		return 0;
-	if (transfer->length + count > transfer->room) {
-		transfer->room = 2 * (transfer->length + count);
-		transfer->text = heap_resize(transfer->text, transfer->room, 1);
-	}
-	memcpy(transfer->text + transfer->length, bytes, count);
-	transfer->length += count;
-	return count;
+	return (size_t)ftell(answer) + count > MAX_ANSWER ? 0 : fwrite(bytes, size, count, answer);
 }
 
 static void use_token(struct transfer *transfer)
@@ -56,6 +47,7 @@ static void begin(struct transfer *transfer, struct client *client, const char *
 {
 	CURL *curl = curl_easy_init();
 	*transfer = (struct transfer){ client, curl, .code = CURLE_FAILED_INIT };
+	transfer->answer = heap_stream(&transfer->text, &transfer->length);
 	char url[sizeof client->url + 256];
 	TEXT_FORMAT(url, "%s%s", client->url, path);
 	curl_easy_setopt(curl, CURLOPT_URL, url);
@@ -63,7 +55,7 @@ static void begin(struct transfer *transfer, struct client *client, const char *
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(client->timeout_usec / MSEC));
 	curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer->answer);
 	curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->trouble);
 	if (content) {
@@ -82,11 +74,12 @@ static bool tries_again(struct transfer *transfer, CURLcode code)
 {
 	struct client *client = transfer->client;
 	transfer->code = code;
+	fflush(transfer->answer);
 	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &transfer->status);
 	if (transfer->status != 401 || client->token_in_use + 1 >= client->token_count)
 		return false;
 	client->token_in_use++;
-	transfer->length = 0;
+	rewind(transfer->answer);
 	use_token(transfer);
 	return true;
 }
@@ -95,6 +88,7 @@ static void release(struct transfer *transfer)
 {
 	curl_easy_cleanup(transfer->curl);
 	curl_slist_free_all(transfer->headers);
+	fclose(transfer->answer);
 	free(transfer->text);
 }
 
