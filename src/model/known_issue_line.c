@@ -78,6 +78,9 @@ static int read_field(const char **rest, bool may_hold_spaces, struct field *fie
 			return error_set(error, -EINVAL, "a quote is left open");
 		if (length + 1 == sizeof raw)
 			return error_set(error, -EINVAL, "a field may have at most %zu bytes", sizeof raw - 1);
+		if (iscntrl((unsigned char)*at) && !strchr(BLANKS, *at))
+			return error_set(error, -EINVAL,
+					 "it holds a control character, such as a terminal's colour code");
 		raw[length] = *at;
 		at += *at == quote ? 2 : 1;
 	}

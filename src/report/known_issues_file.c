@@ -1,5 +1,6 @@
 #include "report/known_issues_file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -57,13 +58,14 @@ json_t *known_issues_to_request(const json_t *lines)
 	return texts;
 }
 
-/* A pattern for just this name. A star in it becomes a question mark, which is the nearest that a pattern comes. */
+/* A pattern for just this name. For a star or a control character, a question mark is the nearest that one comes. */
 static void set_pattern(json_t *line, const char *key, const char *name)
 {
 	char pattern[KNOWN_ISSUE_FIELD_SIZE];
 	TEXT_COPY(pattern, name);
-	for (char *star = strchr(pattern, '*'); star; star = strchr(star, '*'))
-		*star = '?';
+	for (char *at = pattern; *at; at++)
+		if (*at == '*' || iscntrl((unsigned char)*at))
+			*at = '?';
 	const char *trimmed = text_trim(pattern);
 	member_set_text(line, key, *trimmed ? trimmed : KNOWN_ISSUE_NONE);
 }

@@ -132,7 +132,7 @@ test_no_line_excuses_the_hardware() {
 
 test_written_file_passes_its_run_and_no_other() {
 	inject short-fill 1 1
-	export DISGUISE_NAME=' A "fast", #1; it'\''s [0x56a0] \ é* '
+	export DISGUISE_NAME=' A "fast", #1; it'\''s [0x56a0] \ é* '$'\e[0m '
 	soak 1 --workloads fill,query --known-issues none --seed 1
 	mv out run.json
 	expect_status 0 svmsoak report run.json --format known-issues

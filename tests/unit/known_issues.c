@@ -61,6 +61,8 @@ static void test_bad_lines_say_what_is_wrong(void **state)
 		{ "* * * \"a", "left open" },
 		{ "* * * \"a\"b", "follows a closing quote" },
 		{ "* * * \u201ca\u201d", "curly quote" },
+		{ "\033[31mfill.guard fill *", "control character" },
+		{ "* * * \"a\033[0m\"", "control character" },
 		{ "# a\r* * *", "CR alone" },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
