@@ -119,15 +119,14 @@ static int replay_on(struct replay *replay, const json_t *saved, const struct de
 	json_auto_t *records = saved_items_of(replay->request.run, "failures", saved);
 	replay_peers_take(&peers, records, device, replay->inventory, replay->reasons);
 	assignment.peers = peers.ids;
-	const struct run_device replayed = { .device = *device };
-	assignment.replayed = &replayed;
 	/* What the run excused must not pass for the failure that is sought, unless it is asked for by name. */
 	if (!replay->request.check_wanted)
 		assignment.plan.known_issues =
 			json_object_get(json_object_get(replay->request.run, "known_issues"), "lines");
 	assignment.plan.strict |= replay->request.check_wanted != NULL;
+	const struct replay_setup setup = { assignment, &(struct run_device){ .device = *device } };
 	struct replay_worker_result result = { 0 };
-	const int r = round_list_repeat(list, &replay->request, saved, &assignment, &result, error);
+	const int r = round_list_repeat(list, &replay->request, saved, &setup, &result, error);
 	replay->threads = larger(replay->threads, list->rounds->threads);
 	replay_peers_name_in(&peers, device, result.failures);
 	FOR_EACH(record, result.failures)
@@ -135,10 +134,10 @@ static int replay_on(struct replay *replay, const json_t *saved, const struct de
 	json_array_extend(replay->failures, result.failures);
 	FOR_EACH(reason, result.incomplete_reasons)
 		sentences_add(replay->reasons, text_of(reason));
-	const struct reproducer_goal goal = { &assignment, .needs_same_check = replay->request.check_wanted != NULL,
-					      .run_threads = replay_threads(saved),
-					      .device = { device->name,
-							  count_namesakes_before(replay->inventory, device) } };
+	const struct reproducer_goal goal = {
+		&setup, .needs_same_check = replay->request.check_wanted != NULL, .run_threads = replay_threads(saved),
+		.device = { device->name, count_namesakes_before(replay->inventory, device) }
+	};
 	if (replay->request.shrinks)
 		shrink_first_that_can_be(replay, goal, list, result.failures);
 	replay_worker_result_clear(&result);

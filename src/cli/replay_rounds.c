@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_util.h"
+#include "base/text.h"
 #include "report/saved_run.h"
 
 enum {
@@ -68,21 +69,39 @@ static bool sift_failures(const struct replay_request *request, json_t *failures
 	return has_wanted;
 }
 
-/* The other kinds only set the stage, and may have faults of their own. */
-static void drop_failures_of_other_kinds(const struct round_list *list, json_t *failures)
+/* A fault of another kind is not the one that is sought, but it ends the worker's repeats and so rules out a pass. */
+static void drop_failures_of_other_kinds(const struct replay_request *request, const struct round_list *list,
+					 struct replay_worker_result *result)
 {
-	for (size_t i = json_array_size(failures); i-- > 0;) {
-		const char *kind = member_text(json_array_get(failures, i), "kind");
+	for (size_t i = json_array_size(result->failures); i-- > 0;) {
+		const json_t *record = json_array_get(result->failures, i);
+		const char *kind = member_text(record, "kind");
 		bool is_own = !*kind;
 		for (const struct replay_round *round = list->rounds; round < list->rounds + list->count; round++)
 			is_own |= strcmp(round->kind, kind) == 0;
-		if (!is_own)
-			json_array_remove(failures, i);
+		if (is_own)
+			continue;
+		char reason[SENTENCE_SIZE];
+		TEXT_FORMAT(reason, "a failure of %s on %s memory cut the replay short", member_text(record, "check"),
+			    kind);
+		if (saved_record_fails(request->run, record))
+			sentences_add(result->incomplete_reasons, reason);
+		json_array_remove(result->failures, i);
 	}
 }
 
+/* A later worker takes back nothing that an earlier one found. Only its own failures take the place of theirs. */
+static void merge_result(struct replay_worker_result *result, const struct replay_worker_result *later)
+{
+	FOR_EACH(reason, later->incomplete_reasons)
+		sentences_add(result->incomplete_reasons, text_of(reason));
+	if (json_array_size(later->failures) > 0)
+		json_array_clear(result->failures);
+	json_array_extend(result->failures, later->failures);
+}
+
 /* Returns 1 if a wanted failure came again. */
-static int repeat_for_a_while(const struct replay_request *request, const struct assignment *assignment,
+static int repeat_for_a_while(const struct replay_request *request, const struct replay_setup *setup,
 			      struct round_list *list, struct replay_round how, struct replay_worker_result *result,
 			      struct error *error)
 {
@@ -92,20 +111,19 @@ static int repeat_for_a_while(const struct replay_request *request, const struct
 		round->among_kinds = how.among_kinds;
 		round->tries = 0;
 	}
-	json_auto_t *other_failures = json_incref(result->failures);
 	/* Another failure than the wanted one may end a worker early. */
 	const uint64_t deadline = clock_usec() + how.usec;
 	int r = 0;
 	for (bool has_ended_early = true; r == 0 && has_ended_early && clock_usec() < deadline;) {
-		replay_worker_result_clear(result);
-		r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
-		has_ended_early = json_array_size(result->failures) > 0;
+		struct replay_worker_result later;
+		r = replay_worker_rounds(setup, list->rounds, list->count, &later, error);
+		has_ended_early = json_array_size(later.failures) > 0;
 		if (how.among_kinds)
-			drop_failures_of_other_kinds(list, result->failures);
-		r = r < 0 ? r : sift_failures(request, result->failures);
+			drop_failures_of_other_kinds(request, list, &later);
+		r = r < 0 ? r : sift_failures(request, later.failures);
+		merge_result(result, &later);
+		replay_worker_result_clear(&later);
 	}
-	if (json_array_size(result->failures) == 0)
-		json_array_extend(result->failures, other_failures);
 	return r;
 }
 
@@ -120,18 +138,18 @@ static bool ran_on_other_kinds(const json_t *saved, const struct round_list *lis
 }
 
 int round_list_repeat(struct round_list *list, const struct replay_request *request, const json_t *saved,
-		      const struct assignment *assignment, struct replay_worker_result *result, struct error *error)
+		      const struct replay_setup *setup, struct replay_worker_result *result, struct error *error)
 {
 	const uint64_t threads = replay_threads(saved);
-	int r = replay_worker_rounds(assignment, list->rounds, list->count, result, error);
+	int r = replay_worker_rounds(setup, list->rounds, list->count, result, error);
 	r = r < 0 ? r : sift_failures(request, result->failures);
 	const uint64_t usec = request->shrinks && threads > 1 ? TIME_TO_REPEAT_FOR_PROGRAM : TIME_TO_REPEAT;
 	if (r == 0 && (threads > 1 || request->shrinks))
-		r = repeat_for_a_while(request, assignment, list,
-				       (struct replay_round){ .threads = threads, .usec = usec }, result, error);
+		r = repeat_for_a_while(request, setup, list, (struct replay_round){ .threads = threads, .usec = usec },
+				       result, error);
 	if (r == 0 && ran_on_other_kinds(saved, list))
 		r = repeat_for_a_while(
-			request, assignment, list,
+			request, setup, list,
 			(struct replay_round){ .threads = threads, .usec = TIME_TO_REPEAT, .among_kinds = true },
 			result, error);
 	return r < 0 ? r : 0;

@@ -29,4 +29,4 @@ struct round_list round_list_of(const struct replay_request *request, const json
  * list is left saying how they were run last.
  */
 int round_list_repeat(struct round_list *list, const struct replay_request *request, const json_t *saved,
-		      const struct assignment *assignment, struct replay_worker_result *result, struct error *error);
+		      const struct replay_setup *setup, struct replay_worker_result *result, struct error *error);

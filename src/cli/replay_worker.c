@@ -5,14 +5,14 @@
 #include "supervisor/child.h"
 
 struct collector {
-	const struct assignment *assignment;
+	const struct replay_setup *setup;
 	struct replay_worker_result *result;
 };
 
 static void take_failure(const struct collector *collector, struct failure failure)
 {
-	const struct plan *plan = &collector->assignment->plan;
-	known_issues_excuse(plan, collector->assignment->replayed, &failure);
+	const struct plan *plan = &collector->setup->assignment.plan;
+	known_issues_excuse(plan, collector->setup->device, &failure);
 	if (failure.known_issue_line &&
 	    (failure.category == CLASS_CRASH || failure.category == CLASS_HANG || failure.category == CLASS_API_ERROR))
 		sentences_add(collector->result->incomplete_reasons, "a known issue cut the replay short");
@@ -45,16 +45,16 @@ static void on_ended(void *owner, const struct child_ending *ending)
 		take_failure(collector, ending->failure);
 }
 
-int replay_worker_rounds(const struct assignment *assignment, struct replay_round *rounds, size_t count,
+int replay_worker_rounds(const struct replay_setup *setup, struct replay_round *rounds, size_t count,
 			 struct replay_worker_result *result, struct error *error)
 {
 	static const struct child_listener listener = { on_message, on_ended, NULL };
 	*result = (struct replay_worker_result){ json_array(), json_array(), NULL, 0 };
-	struct message message = { MESSAGE_ASSIGNMENT, .assignment = *assignment };
+	struct message message = { MESSAGE_ASSIGNMENT, .assignment = setup->assignment };
 	message.assignment.replay = rounds;
 	message.assignment.replay_count = count;
-	return child_run("soak", assignment->plan.hang_timeout_usec, &message, &listener,
-			 &(struct collector){ assignment, result }, error);
+	return child_run("soak", setup->assignment.plan.hang_timeout_usec, &message, &listener,
+			 &(struct collector){ setup, result }, error);
 }
 
 void replay_worker_result_clear(struct replay_worker_result *result)

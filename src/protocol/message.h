@@ -58,9 +58,8 @@ struct assignment {
 	size_t set_aside_count;
 	struct replay_round *replay; /* the only rounds to run, or NULL */
 	size_t replay_count;
-	json_t *peers;                     /* the ids of the other devices that `peer` may use, or NULL */
-	const char *trace_path;            /* where to record the replay; empty for nowhere */
-	const struct run_device *replayed; /* not sent: the device that a replay matches known issues against */
+	json_t *peers;          /* the ids of the other devices that `peer` may use, or NULL */
+	const char *trace_path; /* where to record the replay; empty for nowhere */
 };
 
 /* What a pair has done since the last progress message. */

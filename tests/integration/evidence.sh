@@ -125,6 +125,16 @@ test_replay_of_the_sweep_and_of_a_crash() {
 	expect_json out '.failures[0].class == "crash" and (.minimized.steps | length == 1)'
 }
 
+# The fault spoils only SVM, and so never the round on a plain buffer that the records are made to name.
+test_replay_is_incomplete_when_another_kind_fails() {
+	inject wrong-copy
+	run_until 'any(.failures[]; .severity == "failure")' --workloads link --kinds coarse,buffer --threads 1
+	jq '.failures |= map(select(.severity == "failure") | .kind = "buffer")' out >run.json
+	inject wrong-copy 1 1
+	expect_status 3 svmsoak replay run.json --json
+	expect_json out '.failures == [] and any(.reasons[]; endswith("on coarse memory cut the replay short"))'
+}
+
 test_replay_never_passes_what_it_did_not_repeat() {
 	soak 0 --workloads sweep --kinds coarse
 	mv out passed.json

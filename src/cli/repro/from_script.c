@@ -11,7 +11,7 @@
 #include "cli/repro/bisect.h"
 
 struct search {
-	const struct assignment *assignment;
+	const struct replay_setup *setup;
 	const struct replay_round *round;
 	struct error *error;
 };
@@ -22,7 +22,7 @@ static int ask_worker(const struct search *search, const char *keep, bool descri
 	round.as_script = true;
 	round.keep = keep;
 	round.describe = describe;
-	const int r = replay_worker_rounds(search->assignment, &round, 1, result, search->error);
+	const int r = replay_worker_rounds(search->setup, &round, 1, result, search->error);
 	if (r == 0 && json_array_size(result->incomplete_reasons) > 0)
 		return error_set(search->error, -ESRCH, "%s", element_text(result->incomplete_reasons, 0));
 	return r;
@@ -57,7 +57,7 @@ static int narrow_down(struct search *search, char *keep)
 
 int reproducer_from_script(const struct reproducer_goal *goal, struct reproducer *result, struct error *error)
 {
-	struct search search = { goal->assignment, &goal->round, error };
+	struct search search = { goal->setup, &goal->round, error };
 	struct replay_worker_result answer;
 	int r = describe(&search, "", &answer);
 	const uint64_t count = answer.step_count;
@@ -77,5 +77,5 @@ int reproducer_from_script(const struct reproducer_goal *goal, struct reproducer
 	replay_worker_result_clear(&answer);
 	return r < 0 ? r
 		     : reproducer_confirm(result, reproducer_wanted_outcome(goal),
-					  goal->assignment->plan.hang_timeout_usec + MINUTE, error);
+					  goal->setup->assignment.plan.hang_timeout_usec + MINUTE, error);
 }

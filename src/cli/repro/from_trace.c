@@ -22,10 +22,10 @@ static int record(const struct reproducer_goal *goal, struct replay_round round,
 		return error_set(error, -EIO, "cannot make a file for the round's calls: %m");
 	char path[64];
 	TEXT_FORMAT(path, "/proc/%d/fd/%d", getpid(), fileno(file));
-	struct assignment assignment = *goal->assignment;
-	assignment.trace_path = path;
+	struct replay_setup setup = *goal->setup;
+	setup.assignment.trace_path = path;
 	struct replay_worker_result result;
-	int r = replay_worker_rounds(&assignment, &round, 1, &result, error);
+	int r = replay_worker_rounds(&setup, &round, 1, &result, error);
 	json_array_extend(failures, result.failures);
 	replay_worker_result_clear(&result);
 	if (r == 0)

@@ -67,7 +67,7 @@ static json_t *program_with_heading(const struct reproducer *reproducer, const s
 		" * Build with cc FILE -pthread -lOpenCL. Exit status: 0 if all is right, 1 or a signal if not, 2 if "
 		"it "
 		"cannot run.\n */\n%s",
-		goal->assignment->plan.seed.value, reproducer->failed, reproducer->tries, reproducer->program);
+		goal->setup->assignment.plan.seed.value, reproducer->failed, reproducer->tries, reproducer->program);
 	fclose(out);
 	json_t *program = json_string(text);
 	free(text);

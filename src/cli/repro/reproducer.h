@@ -6,7 +6,7 @@
 #include "cli/repro/trial.h"
 
 struct reproducer_goal {
-	const struct assignment *assignment;
+	const struct replay_setup *setup;
 	struct replay_round round; /* with `threads` if it failed only when it was repeated on them */
 	const json_t *failure;     /* the record of the replay that the program is to show */
 	bool needs_same_check;     /* otherwise another failure of the same round will do */

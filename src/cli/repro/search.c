@@ -46,7 +46,7 @@ struct search {
 static struct repetition limits_for(const struct search *search, const struct statements *statements, bool is_result)
 {
 	struct repetition repetition = search->repetition;
-	repetition.hang_seconds = round_up(search->goal->assignment->plan.hang_timeout_usec, SECOND) / SECOND;
+	repetition.hang_seconds = round_up(search->goal->setup->assignment.plan.hang_timeout_usec, SECOND) / SECOND;
 	if (search->wanted == TRIAL_HANG && !is_result)
 		repetition.hang_seconds = smaller(repetition.hang_seconds, SHORT_HANG_SECONDS);
 	repetition.hang_seconds += statements->bytes / SLOWEST_BYTES_A_SECOND;
