@@ -101,9 +101,13 @@ test_wait_lists_and_events() {
 		unmap-ignores-wait-list unmap after an unmap
 		marker-ignores-wait-list marker after a marker
 		empty-launch-ignores-wait-list empty after an empty launch
-		marker-ignores-queue .* by a marker in an out-of-order queue
 		shortened-wait-list read|copy by one event of a long wait list
 	END
+	# A marker that follows a barrier may show this fault first, so the run goes on until the link by a marker has.
+	inject marker-ignores-queue 1 1
+	run_until 'any(.failures[]; .severity == "failure" and (.message | contains("by a marker in an out-of-order queue")))' \
+		--workloads order --kinds coarse --threads 1
+	expect_json out '.verdict == "fail"'
 	# This fault also lets a kernel past its user event, and either may be seen first.
 	inject kernel-ignores-wait-list 1 1
 	run_until 'any(.failures[]; .check == "order.kernel" and (.message | contains("after a kernel")))
