@@ -10,7 +10,7 @@ readonly STILL_BUFFERS='(.devices[0].notes // [] | any(contains("plain buffers o
 
 pose_as_card() {
 	use_layer
-	export DISGUISE_CARD_BYTES=$((1 << 30)) DISGUISE_SERIAL=$BASHPID
+	export DISGUISE_CARD_BYTES=$((1 << 30))
 }
 
 test_it_is_on_for_cards_only_and_counts_as_its_own_work() {

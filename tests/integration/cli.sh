@@ -7,7 +7,7 @@ usual_flags=(--workloads 'sweep,fill,copy,alloc')
 
 pose_as_card() {
 	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID
+	export DISGUISE_CARD_BYTES=$((512 << 20))
 }
 
 test_clean_run_passes_and_tests_every_pair() {

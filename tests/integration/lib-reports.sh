@@ -25,7 +25,7 @@ set_sensors() { # NAME=VALUE...
 
 pose_as_card_with_sensors() {
 	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID SVMSOAK_HOST_ROOT=$PWD
+	export DISGUISE_CARD_BYTES=$((512 << 20)) SVMSOAK_HOST_ROOT=$PWD
 	export LD_LIBRARY_PATH=$BUILD_DIR/tests/nvml NVML_CARDS=$PWD/cards
 	expect_status 0 svmsoak devices --json
 	mkdir -p cards/0

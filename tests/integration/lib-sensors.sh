@@ -7,7 +7,7 @@ readonly JOURNAL_WRITER=/lib/systemd/systemd-journal-remote
 
 pose_as_card() {
 	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID SVMSOAK_HOST_ROOT=$PWD
+	export DISGUISE_CARD_BYTES=$((512 << 20)) SVMSOAK_HOST_ROOT=$PWD
 	export LD_LIBRARY_PATH=$BUILD_DIR/tests/nvml NVML_CARDS=$PWD/cards
 }
 

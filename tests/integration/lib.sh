@@ -121,6 +121,14 @@ use_runtime() { # NAME, of a prefix in $TEST_RUNTIMES
 	export OCL_ICD_VENDORS=$TEST_RUNTIMES/$1/etc/OpenCL/vendors
 }
 
+# For a run that must pass where the runtime has a fault that shows only now and then.
+use_runtime_with_its_issues() { # NAME; sets the flags $known
+	local -A files=([pocl]=pocl-7.1.txt [intel]=intel-cpu.txt)
+	use_runtime "$1"
+	known=(--known-issues "$SOURCE_DIR/etc/known-issues/${files[$1]}")
+	[[ $1 != intel ]] || known+=(--hang-timeout 10s)
+}
+
 in_background() { # COMMAND...; its id is left in $started, and it is ended with the test
 	"$@" &
 	started=$!
@@ -239,6 +247,8 @@ run_one_test() {
 	mkdir vendors
 	cp "$POCL_ICD" vendors/
 	export OCL_ICD_VENDORS=$test_folder/vendors
+	# A card is locked under its UUID, so tests that run side by side must not pose as the same one.
+	export DISGUISE_SERIAL=$BASHPID
 	: >started
 	trap end_started_processes EXIT
 	"$1"

@@ -39,7 +39,7 @@ test_link_is_measured_only_with_long_transfers() {
 # Each large transfer takes about a tenth of a second here, and a round has 66 of them.
 test_slow_link_does_not_hold_up_a_stop() {
 	inject slow-link 1 1
-	FAULT_BYTES=12 DISGUISE_CARD_BYTES=$((1 << 30)) DISGUISE_SERIAL=$BASHPID \
+	FAULT_BYTES=12 DISGUISE_CARD_BYTES=$((1 << 30)) \
 		start_daemon --workloads link --kinds buffer --threads 1 --memory 10MiB --background-load=false
 	eventually test -s fault
 	client 0 stop --json

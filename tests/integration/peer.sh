@@ -231,8 +231,8 @@ test_device_that_cannot_be_split_skips_subdevices() {
 
 test_intels_sub_devices_race_each_other() {
 	need_two_cores
-	use_runtime intel
-	soak_until '.devices[0].workloads[0].overlaps > 0' --workloads subdevices --kinds fine-atomic --threads 1
+	use_runtime_with_its_issues intel
+	soak_until '.devices[0].workloads[0].overlaps > 0' --workloads subdevices --kinds fine-atomic --threads 1 "${known[@]}"
 }
 
 test_revision_of_command_buffers_that_was_never_run_is_skipped() {
@@ -245,8 +245,8 @@ test_revision_of_command_buffers_that_was_never_run_is_skipped() {
 test_command_buffers_pass_in_both_revisions() {
 	local runtime
 	for runtime in pocl intel; do
-		use_runtime "$runtime"
-		soak 0 --workloads cmdbuf --kinds coarse,fine --devices 0
+		use_runtime_with_its_issues "$runtime"
+		soak 0 --workloads cmdbuf --kinds coarse,fine --devices 0 "${known[@]}"
 		expect_json out '.devices[0].workloads | all(.rounds > 0 and .bytes_verified > 0)'
 	done
 }

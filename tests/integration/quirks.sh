@@ -152,7 +152,7 @@ test_amd_card_is_found_by_its_topology() {
 
 test_fine_grain_memory_is_no_coverage_of_a_card() {
 	imitate rocm
-	export DISGUISE_CARD_BYTES=$((1 << 30)) DISGUISE_SERIAL=$BASHPID
+	export DISGUISE_CARD_BYTES=$((1 << 30))
 	soak 0 --workloads sweep --kinds coarse --threads 1
 	local covered
 	covered=$(jq '.devices[0].covered_bytes' out)

@@ -165,7 +165,7 @@ test_third_crash_fails_the_run_and_holds_autostart() {
 
 test_card_that_is_gone_or_changed_after_a_restart() {
 	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID
+	export DISGUISE_CARD_BYTES=$((512 << 20))
 	start_daemon --duration 1h "${ONE_PAIR[@]}"
 	await_testing
 	stop_daemon

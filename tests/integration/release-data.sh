@@ -117,7 +117,7 @@ test_stored_runs_render_in_every_format() {
 test_run_that_had_not_ended_is_taken_up_and_passes() {
 	local old_id new_id
 	use_layer
-	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_SERIAL=$BASHPID DISGUISE_NAME='Second GPU'
+	export DISGUISE_CARD_BYTES=$((512 << 20)) DISGUISE_NAME='Second GPU'
 	expect_status 0 svmsoak devices --json
 	stored_run "$UNENDED_RUN" >old.json
 	old_id=$(jq -r '.devices[0].id' old.json) new_id=$(jq -r '.devices[0].id' out)

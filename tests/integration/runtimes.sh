@@ -13,14 +13,6 @@ readonly PAIR='"\(.workload // .name) \(.kind)"'
 readonly ALL_WARNINGS_SEEN='([.known_issues.lines[]
 	| select(.check | test("^(query|event|allocation|migration|buffers)[.]|far_offset")).line] - [.failures[].known_issue_line] == [])'
 
-readonly -A ISSUES=([pocl]=pocl-7.1.txt [intel]=intel-cpu.txt)
-
-use_runtime_with_its_issues() { # NAME; sets the flags $known
-	use_runtime "$1"
-	known=(--known-issues "$SOURCE_DIR/etc/known-issues/${ISSUES[$1]}")
-	[[ $1 != intel ]] || known+=(--hang-timeout 10s)
-}
-
 # The layer only lowers the largest allocation, so that `large` has room. One core gives no sub-devices.
 use_runtime_for_all() { # NAME
 	need_two_cores

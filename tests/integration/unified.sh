@@ -38,9 +38,9 @@ test_host_races_the_device_only_on_a_type_with_concurrent_atomics() {
 }
 
 test_system_type_comes_from_both_allocators() {
-	use_runtime intel
+	use_runtime_with_its_issues intel
 	use_unified
-	soak 0 --kinds unified-5,unified-5-malloc --workloads fill,copy,alloc,map,share,free,chase,order --duration 2s
+	soak 0 --kinds unified-5,unified-5-malloc --workloads fill,copy,alloc,map,share,free,chase,order --duration 2s "${known[@]}"
 	expect_text unified 'type=5 '
 	expect_json out "$FAILURES == [] and (.devices[0].workloads | length == 16 and all(.state == \"ran\"))"
 }
