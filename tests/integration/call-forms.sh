@@ -106,8 +106,10 @@ test_wait_lists_and_events() {
 	# A marker that follows a barrier may show this fault first, so the run goes on until the link by a marker has.
 	inject marker-ignores-queue 1 1
 	run_until 'any(.failures[]; .severity == "failure" and (.message | contains("by a marker in an out-of-order queue")))' \
-		--workloads order --kinds coarse --threads 1
-	expect_json out '.verdict == "fail"'
+		--workloads order --kinds coarse --threads 1 --seed 1
+	expect_fired
+	expect_json out ".verdict == \"fail\" and (.reasons | length > 0)
+		and all(${FAILURES}[]; $IN_A_ROUND and (.check | startswith(\"order.\")))"
 	# This fault also lets a kernel past its user event, and either may be seen first.
 	inject kernel-ignores-wait-list 1 1
 	run_until 'any(.failures[]; .check == "order.kernel" and (.message | contains("after a kernel")))
