@@ -61,14 +61,18 @@ static int copy_plan(const struct replay *replay, const json_t *saved, struct as
 	return r;
 }
 
-/* A failure that names no round came while the worker was setting up for the first. */
+/*
+ * A failure of a round that is not listed came beside a listed one of its pair. One that names no round came while the
+ * worker was setting up for the first.
+ */
 static struct replay_round round_of(const struct round_list *list, const json_t *record)
 {
+	const struct replay_round *best = NULL;
 	for (const struct replay_round *round = list->rounds; round < list->rounds + list->count; round++)
 		if (member_is(record, "workload", round->workload) && member_is(record, "kind", round->kind) &&
-		    member_count(record, "round") == round->round)
-			return *round;
-	return list->rounds[0];
+		    (!best || member_count(record, "round") == round->round))
+			best = round;
+	return best ? *best : list->rounds[0];
 }
 
 static uint32_t count_namesakes_before(const json_t *inventory, const struct device *device)

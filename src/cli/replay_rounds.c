@@ -147,7 +147,8 @@ int round_list_repeat(struct round_list *list, const struct replay_request *requ
 	if (r == 0 && (threads > 1 || request->shrinks))
 		r = repeat_for_a_while(request, setup, list, (struct replay_round){ .threads = threads, .usec = usec },
 				       result, error);
-	if (r == 0 && ran_on_other_kinds(saved, list))
+	/* Threads with the same round take turns if it needs most of the memory. In the run each had another. */
+	if (r == 0 && (threads > 1 || ran_on_other_kinds(saved, list)))
 		r = repeat_for_a_while(
 			request, setup, list,
 			(struct replay_round){ .threads = threads, .usec = TIME_TO_REPEAT, .among_kinds = true },

@@ -220,6 +220,37 @@ test_no_program_is_written_that_did_not_fail() {
 	[[ ! -e none.c ]] || fail "a program was written"
 }
 
+# Until the first program is compiled the workers have another fault, whose wrong value no program meets.
+test_round_is_recorded_again_if_its_wrong_value_does_not_come_back() {
+	cp "$BUILD_DIR/svmsoak" .
+	printf '%s\n' '#!/bin/sh' "touch compiled; exec ${CC:-cc} \"\$@\"" >compiler
+	printf '%s\n' '#!/bin/sh' "[ -e '$PWD/compiled' ] || FAULT=ignored-null-argument" \
+		"exec '$BUILD_DIR/svmsoak-worker' \"\$@\"" >svmsoak-worker
+	chmod +x compiler svmsoak-worker
+	inject wrong-vector-argument 1 1
+	fail_once --workloads args
+	CC=$PWD/compiler expect_status 1 ./svmsoak replay run.json --emit-c fault.c
+	expect_text err 'the round is recorded again'
+	compile_program
+	expect_status 1 ./fault.out
+	expect_text out 'wrong result'
+	FAULT='' expect_status 0 ./fault.out
+}
+
+# With this seed round 1 takes most of the memory, so threads that all repeat it never meet in the allocator.
+test_failure_that_needs_threads_with_other_rounds_is_replayed() {
+	use_layer
+	export DISGUISE_DRIVER=nvidia
+	soak 1 --workloads alloc --kinds coarse --threads 3 --duration 60s --stop-on-failure --no-avoid-known-bugs --seed 13
+	jq '.failures[].round = 1' out >run.json
+	expect_status 1 svmsoak replay run.json --json
+	expect_json out '.failures | length > 0 and all(.class == "crash")'
+	# The crash comes in a round that the run does not name, and must not be laid on the first that it does.
+	jq '.failures = [.failures[0] + {workload: "later"}] + .failures' run.json >two.json
+	expect_status 1 svmsoak replay two.json --minimize --json
+	expect_json out '.minimized | .workload == "alloc" and .threads == 3 and .failed > 0'
+}
+
 test_failure_that_needs_threads_is_replayed_and_written_with_them() {
 	use_layer
 	DISGUISE_DRIVER=nvidia soak 1 --workloads alloc --kinds coarse --threads 3 --duration 60s --stop-on-failure --no-avoid-known-bugs
