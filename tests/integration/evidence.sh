@@ -286,6 +286,7 @@ next_seed_gives_a_short_program_that_fails() {
 # The search may lose the race, and then finds no round, a long one or one that hardly ever fails.
 test_reproducer_of_a_race() {
 	local seed=0
+	allow_driver_to_copy_freed_memory
 	patience=400 eventually next_seed_gives_a_short_program_that_fails
 	expect_text said FAIL
 	expect_text fault.c 'for (int lap'

@@ -101,6 +101,13 @@ inject() { # FAULT [AT [EVERY]]
 	rm -f fault
 }
 
+# In `random`, a free that waits for a command which ignores its own wait list can overtake a copy. The faulty driver
+# then copies freed memory. A sanitizer still reports any such access of svmsoak's own.
+allow_driver_to_copy_freed_memory() {
+	echo 'interceptor_via_lib:libpocl.so' >faulty-driver.supp
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:suppressions=$PWD/faulty-driver.supp
+}
+
 expect_fired() {
 	expect_text fault "fired $FAULT"
 }

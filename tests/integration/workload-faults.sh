@@ -224,6 +224,7 @@ test_race_without_overlap_is_inconclusive() {
 }
 
 test_random_with_ignored_wait_lists() {
+	allow_driver_to_copy_freed_memory
 	for command in copy fill kernel; do
 		inject "$command-ignores-wait-list" 1 1
 		expect_finding random coarse miscompare 'random.(tape|visit|contents)'
