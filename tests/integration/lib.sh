@@ -102,7 +102,7 @@ inject() { # FAULT [AT [EVERY]]
 }
 
 # In `random`, a free that waits for a command which ignores its own wait list can overtake a copy. The faulty driver
-# then copies freed memory. A sanitizer still reports any such access of svmsoak's own.
+# then copies freed memory. This hides the sanitizer's reports on C library calls made under PoCL, by callbacks too.
 allow_driver_to_copy_freed_memory() {
 	echo 'interceptor_via_lib:libpocl.so' >faulty-driver.supp
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:suppressions=$PWD/faulty-driver.supp
